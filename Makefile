@@ -1,0 +1,46 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+# The version that the published results were measured with.
+TORCH := torch==2.13.0
+# A folder with the earlier recipe, for the benchmarks that compare with it. Optional.
+SPIKE ?=
+
+.PHONY: demo test lint docs bench soak test-ecosystem test-install
+
+demo: .venv/installed
+	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
+	$(BIN)/lostcities train quick --out $$out && \
+	$(BIN)/lostcities eval $$out --against heuristic --deals 2000
+
+# Numba checks no bounds unless asked, so the core's tests run a second time with checks on.
+test: .venv/installed
+	$(BIN)/pytest -q -n 2 --dist worksteal
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/core tests/game tests/agents/test_search.py \
+		--ignore tests/core/test_compiling.py -k "not every_view"
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
+
+bench: .venv/installed
+	$(BIN)/pip install --quiet open_spiel
+	$(BIN)/python benchmarks/stepping.py
+	$(BIN)/python benchmarks/learning.py $(if $(SPIKE),--spike $(SPIKE))
+
+soak: .venv/installed
+	$(BIN)/python tests/soak.py
+
+test-ecosystem: .venv/installed
+	TORCH=$(TORCH) bash tests/ecosystem.sh
+
+test-install: .venv/installed
+	TORCH=$(TORCH) bash tests/install.sh
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[train,render,dev]'
+	touch $@

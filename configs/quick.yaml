@@ -1,0 +1,2 @@
+budget:
+  minutes: 2.5

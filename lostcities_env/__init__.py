@@ -1,0 +1,53 @@
+"""Lost Cities for reinforcement learning. Importing this registers the environments."""
+
+import gymnasium
+import pettingzoo
+
+from .agents.base import Agent
+from .agents.observation_agent import ObservationAgent
+from .agents.specs import load_agent
+from .envs.aec import env, raw_env
+from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
+from .evaluation.paired import Result, evaluate
+from .evaluation.ratings import Ladder, ladder
+from .game.game import Game
+from .game.observing import observation_layout, observe
+from .game.record import Record
+from .game.vector import VectorGame
+from .game.view import Card, Turn, View
+from .game.words import describe, parse_action
+from .version import __version__
+
+__all__ = [
+    "Agent",
+    "AgentError",
+    "Card",
+    "Game",
+    "IllegalActionError",
+    "InputError",
+    "Ladder",
+    "LostCitiesError",
+    "ObservationAgent",
+    "Record",
+    "Result",
+    "Turn",
+    "VectorGame",
+    "View",
+    "__version__",
+    "describe",
+    "env",
+    "evaluate",
+    "ladder",
+    "load_agent",
+    "observation_layout",
+    "observe",
+    "parse_action",
+    "raw_env",
+]
+
+gymnasium.register(
+    "LostCities-v0",
+    entry_point="lostcities_env.envs.single:LostCitiesEnv",
+    vector_entry_point="lostcities_env.envs.vector:LostCitiesVectorEnv",
+)
+pettingzoo.register("aec", "lostcities/lost_cities-v0", entry_point="lostcities_env.envs.aec:env")

@@ -1,0 +1,66 @@
+"""The `random` and `greedy` bots, and the calls through which every bot plays."""
+
+from . import heuristic
+from .cards import FITS, LOWEST, NO_CARD, color_of, value_of
+from .heuristic import Style
+from .jit import helper, kernel
+from .rng import below
+from .rules import DISCARD, DRAW_DECK, DRAW_PILE, can_take, fits, lay
+from .state import HAND_SIZE, Array, State
+from .stepping import finish_turn
+
+RANDOM, GREEDY, HEURISTIC = range(3)
+
+
+@helper
+def _random_action(s: State) -> int:
+    """Draw candidates until one is legal, which is uniform over the legal ones."""
+    while True:
+        if s.laid == NO_CARD:
+            action = below(s.agent_rng, DRAW_DECK)
+            if action >= DISCARD or fits(s, s.player, s.hands[s.player, action]):
+                return action
+        else:
+            action = DRAW_DECK + below(s.agent_rng, s.colors + 1)
+            if action == DRAW_DECK or can_take(s, action - DRAW_PILE):
+                return action
+
+
+@helper
+def _greedy_action(s: State) -> int:
+    """Play the smallest step up; with nothing to play, discard the lowest card. Draw blind."""
+    if s.laid != NO_CARD:
+        return DRAW_DECK
+    best, best_cost = DISCARD, 100
+    for slot in range(HAND_SIZE):
+        card = s.hands[s.player, slot]
+        if fits(s, s.player, card):
+            top = max(LOWEST[FITS[s.expeditions[s.player, color_of(card)]]] - 1, 0)
+            action, cost = slot, value_of(card) - top
+        else:
+            action, cost = DISCARD + slot, 20 + value_of(card)
+        if cost < best_cost:
+            best, best_cost = action, cost
+    return best
+
+
+@helper
+def _choose(s: State, bot: int, style: Style) -> int:
+    if bot == RANDOM:
+        return _random_action(s)
+    if bot == GREEDY:
+        return _greedy_action(s)
+    return heuristic.choose_card(s, style) if s.laid == NO_CARD else heuristic.choose_draw(s, style)
+
+
+@kernel
+def choose(games: Array, bot: int, styles: Array) -> int:
+    return _choose(games[0], bot, styles[0])
+
+
+@kernel
+def play_turns(games: Array, logs: Array, rows: Array, bot: int, styles: Array) -> None:
+    for row in rows:
+        s = games[row]
+        lay(s, _choose(s, bot, styles[0]))
+        finish_turn(s, logs[row], _choose(s, bot, styles[0]))

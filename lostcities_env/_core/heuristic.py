@@ -1,0 +1,163 @@
+"""The `heuristic` bot. It reads only what its own seat can see.
+
+It gives each colour a prospect: the score that the expedition should reach with the cards in
+hand and a share of those to come. A move is worth what it adds to the bot's own prospect, less
+what it hands to the opponent, and a play also earns the price of the turn that it saves.
+"""
+
+from typing import Any, NamedTuple
+
+from .cards import (
+    BONUS,
+    EXPEDITION_COST,
+    FITS,
+    LOWEST,
+    NO_CARD,
+    NUMBERS,
+    POINTS,
+    SIZE,
+    WAGERS,
+    color_of,
+    contains,
+    multiplier,
+    set_of,
+    value_of,
+)
+from .jit import helper
+from .rules import DISCARD, DRAW_DECK, DRAW_PILE, can_take, fits, top_of_pile, unseen
+from .state import HAND_SIZE, State
+
+
+class Style(NamedTuple):
+    """The constants of `heuristic-v1`, as tuned by benchmarks/tune_heuristic.py."""
+
+    reach: float = 0.42  # the share of fitting unseen cards that it expects to lay
+    reach_delay: float = 8.0  # that share is halved when the deck is this small
+    held_share: float = 0.95  # the share of fitting cards in hand that it expects to lay
+    held_wager: float = 0.6  # what a wager in hand counts for, beside one laid
+    wager_margin: float = 2.0  # points to spare before a wager repays
+    opening_cost: float = 2.0  # extra caution before a new expedition
+    crowding: float = 0.7  # and more for each that is open already
+    doubt: float = 6.0  # the uncertainty that keeps a weak unopened colour worth something
+    bonus_from: float = 5.5  # the expected length at which the bonus starts to count
+    bonus_slope: float = 0.3
+    turn_price: float = 1.0  # what a play earns over a discard, with time to spare
+    hurry: float = 8.0  # and on top of that when no turn is spare
+    future_cards: float = 0.25  # turns to reserve for each turn's draw
+    gift: float = 0.6  # how much the opponent's gain from a discard counts
+    gift_unopened: float = 0.25  # the same before they have opened that colour
+    gift_wager: float = 8.0  # the points that a wager is worth to them
+    clutter: float = 0.5  # the reward for shedding a card that no longer fits
+    take: float = 4.0  # what a pile's card must add to beat the deck
+    stall: float = 4.0  # the worth of delaying the end when short of turns
+
+
+@helper
+def _prospect(s: State, style: Any, expedition: int, held: int, hidden: int, crowd: int) -> float:
+    """The expected final score of one colour. `crowd` counts the other open expeditions."""
+    ready, to_come = held & FITS[expedition], hidden & FITS[expedition] & NUMBERS
+    draws = max(s.deck_size - 2, 0)
+    reach = style.reach * draws / (draws + style.reach_delay)
+    points = POINTS[expedition] + style.held_share * POINTS[ready] + reach * POINTS[to_come]
+    length = SIZE[expedition] + style.held_share * SIZE[ready] + reach * SIZE[to_come]
+
+    profit = points - EXPEDITION_COST
+    wager_profit = profit - style.wager_margin
+    value = profit + wager_profit * (expedition & WAGERS)
+    value += style.held_wager * max(wager_profit, 0.0) * (ready & WAGERS)
+    value += BONUS * min(max((length - style.bonus_from) * style.bonus_slope, 0.0), 1.0)
+    value -= style.opening_cost + style.crowding * crowd
+    if expedition != 0:
+        return value
+    # An unopened colour can be dropped, so it is worth a smooth max(value, 0).
+    doubt = style.doubt * reach
+    return (value + (value * value + 4 * doubt * doubt) ** 0.5) / 2
+
+
+@helper
+def _survey(s: State) -> tuple[int, int]:
+    """The mover's open expeditions, and the cards in hand that wait to be laid on them."""
+    opened = queued = 0
+    for color in range(s.colors):
+        expedition = s.expeditions[s.player, color]
+        if expedition != 0:
+            opened += 1
+            queued += SIZE[s.held[s.player, color] & FITS[expedition]]
+    return opened, queued
+
+
+@helper
+def _in_time(held: int, expedition: int, turns: int) -> int:
+    """The highest fitting cards in hand that `turns` turns can lay."""
+    ready = held & FITS[expedition]
+    while SIZE[ready] > turns:
+        ready -= 1 << LOWEST[ready]
+    return ready
+
+
+@helper
+def _gift(s: State, style: Any, card: int) -> float:
+    you = 1 - s.player
+    if s.deck_size <= 2 or not fits(s, you, card):
+        return 0.0
+    theirs = s.expeditions[you, color_of(card)]
+    worth = value_of(card) * multiplier(theirs) if value_of(card) else style.gift_wager
+    return worth * (style.gift if theirs != 0 else style.gift_unopened)
+
+
+@helper
+def choose_card(s: State, style: Any) -> int:
+    me, turns = s.player, (s.deck_size + 1) // 2
+    opened, queued = _survey(s)
+    spare = turns - queued - style.future_cards * (turns - 1)
+    price = style.turn_price + style.hurry / (1 + max(spare, 0.0))
+
+    best, best_worth, previous = DISCARD, -1e9, NO_CARD
+    for slot in range(HAND_SIZE):
+        card = s.hands[me, slot]
+        if card == previous:
+            continue
+        color, previous = color_of(card), card
+        mine, hidden = s.expeditions[me, color], unseen(s, me, color)
+        crowd, rest = opened - (mine != 0), s.held[me, color] - set_of(card)
+        plan = _in_time(s.held[me, color], mine, turns)
+        now = _prospect(s, style, mine, plan, hidden, crowd)
+
+        worth = style.clutter - _gift(s, style, card)
+        if fits(s, me, card):
+            kept = _in_time(rest, mine, turns - 1)
+            worth += _prospect(s, style, mine, kept, hidden, crowd) - now - style.clutter
+            after = mine + set_of(card)
+            play = _prospect(s, style, after, _in_time(rest, after, turns - 1), hidden, crowd) - now
+            if mine != 0 and contains(plan, card):
+                # Short of turns, the cards that score most go first.
+                play += price + (queued > turns) * value_of(card) * multiplier(mine)
+            elif spare > 0:
+                play += style.turn_price
+            if play > best_worth:
+                best, best_worth = slot, play
+        if worth > best_worth:
+            best, best_worth = DISCARD + slot, worth
+    return best
+
+
+@helper
+def choose_draw(s: State, style: Any) -> int:
+    me = s.player
+    opened, queued = _survey(s)
+    turns = s.deck_size // 2  # still to come after a draw from a pile
+    short = queued > (s.deck_size - 1) // 2
+
+    best, best_worth = DRAW_DECK, style.take
+    for color in range(s.colors):
+        if not can_take(s, color):
+            continue
+        card, worth = top_of_pile(s, color), style.stall * short
+        if turns > 0 and fits(s, me, card):
+            mine, held, hidden = s.expeditions[me, color], s.held[me, color], unseen(s, me, color)
+            crowd, more = opened - (mine != 0), held + set_of(card)
+            worth += _prospect(s, style, mine, _in_time(more, mine, turns), hidden, crowd)
+            worth -= _prospect(s, style, mine, _in_time(held, mine, turns), hidden, crowd)
+        if worth > best_worth:
+            best, best_worth = DRAW_PILE + color, worth
+    return best

@@ -1,0 +1,248 @@
+"""The one encoder of observations, action masks and the critic's hidden features."""
+
+from typing import Any
+
+import numpy as np
+
+from . import layout
+from .cards import (
+    BONUS,
+    CARDS_PER_COLOR,
+    COUNTS,
+    EVERY_CARD,
+    EXPEDITION_COST,
+    FITS,
+    LOWEST,
+    NO_CARD,
+    POINTS,
+    SCORE,
+    SIZE,
+    color_of,
+    multiplier,
+    set_of,
+    value_of,
+)
+from .jit import helper
+from .layout import COLOR_WIDTH, DECK_STEPS, LIMIT
+from .rules import DISCARD, DRAW_DECK, DRAW_PILE, NO_PILE, can_take, fits, top_of_deck, unseen
+from .state import HAND_SIZE, Array, State
+
+_COLOR, _TABLE = layout.record(layout.COLOR_PARTS), layout.record(layout.TABLE_PARTS)
+_SIDE, _HIDDEN = layout.record(layout.OWN_SIDE), layout.record(layout.HIDDEN_PARTS)
+_SIDES_START = layout.spans(layout.COLOR_PARTS)["started"].start
+_SIDES_END = _SIDES_START + 2 * _SIDE.itemsize
+
+
+def _as_records(rows: Array) -> Array:
+    """A table whose rows `_copy` moves in a word or two, where a loop would move each byte."""
+    return rows.astype(np.int8).view([("bytes", "i1", rows.shape[1:])])[:, 0].copy()
+
+
+_CARD_SETS = _as_records(COUNTS)
+_DECK_AT_MOST = _as_records(np.arange(128)[:, None] <= DECK_STEPS)
+_NUMBERS = np.arange(100 * LIMIT + 100)
+_DIGITS = _as_records(np.column_stack([_NUMBERS // 100, _NUMBERS // 10 % 10, _NUMBERS % 10]))
+_QUARTER_POINTS = (POINTS + 2) // 4
+_FIFTH_SCORE = np.clip((SCORE + 2) // 5, -LIMIT, LIMIT).astype(np.int8)
+
+
+@helper
+def write_observation(s: State, me: int, out: Array) -> None:
+    me &= 1
+    # Of the unseen cards each player draws about half the deck, and the opponent holds a hand.
+    share = 32 * s.deck_size // (s.deck_size + HAND_SIZE)
+    blocks = out[: s.colors * COLOR_WIDTH].view(_COLOR)
+    for color in range(s.colors):
+        _write_color(s, me, color, share, blocks[color:])
+    _write_table(s, me, out[s.colors * COLOR_WIDTH :].view(_TABLE)[0])
+
+    if s.last_laid != NO_CARD:
+        last = blocks[color_of(s.last_laid)]
+        last.last_played = _shown(s.last_laid) * (not s.last_discarded)
+        last.last_discarded = _shown(s.last_laid) * s.last_discarded
+    if s.last_taken != NO_CARD:
+        blocks[color_of(s.last_taken)].last_taken = _shown(s.last_taken)
+    if s.laid != NO_CARD:
+        now = blocks[color_of(s.laid)]
+        now.laid, now.blocked = _shown(s.laid), s.blocked_pile != NO_PILE
+
+
+@helper
+def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> None:
+    held, known = _set(s.held[me, color]), _set(s.known[me ^ 1, color])
+    mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
+    hidden, piled = _set(unseen(s, me, color)), _set(s.piled[color])
+    playable, to_come = held & FITS[mine], hidden & FITS[mine]
+    out, pile, size = blocks[0], s.piles[color], s.pile_sizes[color]
+    top = _set(set_of(pile[max(size - 1, 0)]) * (size > 0))
+    second = _set(set_of(pile[max(size - 2, 0)]) * (size > 1))
+
+    _copy(out.hand, _CARD_SETS, held)
+    _copy(out.playable, _CARD_SETS, playable)
+    _copy(out.gifts, _CARD_SETS, held & FITS[theirs])
+    _copy(out.to_come, _CARD_SETS, to_come)
+    _copy(out.opponent_prospects, _CARD_SETS, _set(hidden + known) & FITS[theirs])
+    _copy(out.pile_top, _CARD_SETS, top)
+    _copy(out.unseen, _CARD_SETS, hidden)
+    _copy(out.opponent_known, _CARD_SETS, known)
+    _copy(out.expedition, _CARD_SETS, mine)
+    _copy(out.opponent_expedition, _CARD_SETS, theirs)
+
+    sides = blocks.view(np.int8)[_SIDES_START:_SIDES_END].view(_SIDE)
+    _write_side(sides[0], mine, held, hidden, share * 3 // 4, top, second, piled)
+    _write_side(sides[1], theirs, known, hidden, 56 - share, top, second, piled)
+
+    lowest = LOWEST[playable]
+    skipped = to_come & ((1 << lowest) - 1)
+    out.next_value = max(lowest, 1) * (playable != 0)
+    out.skipped_count = SIZE[skipped]
+    out.skipped_points = _quarter(POINTS[skipped] * multiplier(mine))
+
+    out.last_played = out.last_discarded = out.last_taken = out.laid = out.blocked = 0
+    for depth in range(CARDS_PER_COLOR):
+        out.pile[depth] = 0
+    for depth in range(CARDS_PER_COLOR):
+        if depth >= size:  # a fixed bound keeps the compiler from vectorising so short a loop
+            break
+        out.pile[depth] = _shown(pile[size - 1 - depth])
+
+
+@helper
+def _write_side(
+    out: Any, expedition: int, held: int, hidden: int, share: int, top: int, second: int, pile: int
+) -> None:
+    fitting = FITS[expedition]
+    ready, to_come = held & fitting, hidden & fitting
+    with_ready = _set(expedition + ready)
+    out.started, out.wagers = expedition != 0, multiplier(expedition) - 1
+    out.length, out.points = SIZE[expedition], _QUARTER_POINTS[expedition]
+    out.score, out.ready_score = _FIFTH_SCORE[expedition], _FIFTH_SCORE[with_ready]
+    out.ready_count, out.ready_points = SIZE[ready], _QUARTER_POINTS[ready]
+    out.to_come_count, out.to_come_points = SIZE[to_come], _QUARTER_POINTS[to_come]
+    out.outlook = _outlook(with_ready, to_come, share)
+    out.pile_top_fits, out.pile_second_fits = top & fitting != 0, second & fitting != 0
+    out.pile_top_points = _quarter(POINTS[top & fitting] * multiplier(expedition))
+    out.pile_points = _QUARTER_POINTS[pile & fitting]
+
+
+@helper
+def _write_table(s: State, me: int, out: Any) -> None:
+    queued = opponent_queued = 0
+    for color in range(s.colors):
+        mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
+        queued += SIZE[_set(s.held[me, color]) & FITS[mine]] * (mine != 0)
+        opponent_queued += SIZE[_set(s.known[me ^ 1, color]) & FITS[theirs]] * (theirs != 0)
+    out.queued, out.opponent_queued = queued, opponent_queued
+    out.spare_turns = min(max((s.deck_size + 1) // 2 - queued, -4), 4)
+    deck_size = s.deck_size
+    _copy(out.deck_at_most, _DECK_AT_MOST, deck_size)
+    out.deck_fours, out.deck_odd = deck_size // 4, deck_size % 2
+
+    lead, banked_lead = s.scores[me] - s.scores[1 - me], s.banked[me] - s.banked[1 - me]
+    out.round_lead = _clip((lead - banked_lead + 5) // 10)
+    out.banked_lead, out.lead = _clip((banked_lead + 5) // 10), _clip(lead // 2)
+    for i in range(2):
+        out.rounds_to_follow[i] = s.rounds - s.round - 1 > i
+
+    for slot in range(HAND_SIZE):
+        card = s.hands[me, slot]
+        out.slot_colors[slot] = color_of(card)
+        out.slot_ranks[slot] = max(value_of(card) - 1, 0) * (card != NO_CARD)
+    out.to_move, out.drawing = s.player == me and not s.done, s.laid != NO_CARD
+    out.started_round, out.round = s.starter == me, s.round
+    _write_digits(out.deck_size, deck_size)
+    _write_digits(out.turn, s.turn)
+    _write_digits(out.turns_until_close, max(s.piles_close_after - s.turn, 0))
+    _write_digits(out.banked, s.banked[me])
+    _write_digits(out.opponent_banked, s.banked[1 - me])
+
+
+@helper
+def write_hidden(s: State, me: int, block: Array) -> None:
+    colors = block.view(_HIDDEN)
+    for color in range(s.colors):
+        out, held = colors[color], s.held[1 - me, color]
+        theirs = s.expeditions[1 - me, color]
+        playable = held & FITS[theirs]
+        deck = unseen(s, me, color) + s.known[1 - me, color] - held
+        on_top = s.deck_size > 0 and color_of(top_of_deck(s)) == color
+        _copy(out.opponent_hand, _CARD_SETS, held)
+        _copy(out.opponent_playable, _CARD_SETS, playable)
+        _copy(out.deck, _CARD_SETS, deck)
+        _copy(out.deck_top, _CARD_SETS, set_of(top_of_deck(s)) if on_top else 0)
+        out.opponent_playable_count = SIZE[playable]
+        out.opponent_playable_points = _QUARTER_POINTS[playable]
+        out.opponent_playable_score = _FIFTH_SCORE[theirs + playable]
+        out.opponent_true_outlook = _outlook(theirs + playable, deck & FITS[theirs], 24)
+
+
+@helper
+def write_mask(s: State, me: int, whole_turn: bool, out: Array) -> None:
+    for action in range(len(out)):
+        out[action] = 0
+    if s.done or s.player != me:
+        return
+    if whole_turn:
+        _write_turn_mask(s, out)
+    elif s.laid == NO_CARD:
+        for slot in range(HAND_SIZE):
+            out[slot], out[DISCARD + slot] = fits(s, me, s.hands[me, slot]), 1
+    else:
+        out[DRAW_DECK] = 1
+        for color in range(s.colors):
+            out[DRAW_PILE + color] = can_take(s, color)
+
+
+@helper
+def _write_turn_mask(s: State, out: Array) -> None:
+    draws = s.colors + 1
+    for slot in range(HAND_SIZE):
+        card = s.hands[s.player, slot]
+        playable, play, discard = fits(s, s.player, card), slot * draws, (DISCARD + slot) * draws
+        out[play], out[discard] = playable, 1
+        for color in range(s.colors):
+            is_open = can_take(s, color)
+            out[play + 1 + color] = is_open & playable
+            out[discard + 1 + color] = is_open & (color != color_of(card))
+
+
+@helper
+def _outlook(cards: int, to_come: int, share: int) -> int:
+    """The score of `cards` with `share` 64ths of those to come, the bonus phased in, in fifths."""
+    points = 64 * (POINTS[cards] - EXPEDITION_COST) + share * POINTS[to_come]
+    length = 64 * SIZE[cards] + share * SIZE[to_come]
+    bonus = BONUS * min(max(length - 6 * 64, 0), 128) // 2
+    return _clip(((points * multiplier(cards) + bonus) // 64 + 2) // 5)
+
+
+@helper
+def _set(cards: int) -> int:
+    """The same set. The mask proves it is not negative, which spares each look-up a check."""
+    return cards & EVERY_CARD
+
+
+@helper
+def _copy(out: Array, table: Array, row: int) -> None:
+    out[:].view(table.dtype)[0] = table[row]
+
+
+@helper
+def _write_digits(out: Array, number: int) -> None:
+    _copy(out, _DIGITS, min(abs(number), len(_DIGITS) - 1))
+    if number < 0:
+        out[0], out[1], out[2] = -out[0], -out[1], -out[2]
+
+
+@helper
+def _shown(card: int) -> int:
+    return max(value_of(card), 1)
+
+
+@helper
+def _quarter(points: int) -> int:
+    return min((points + 2) // 4, LIMIT)
+
+
+@helper
+def _clip(value: int) -> int:
+    return min(max(value, -LIMIT), LIMIT)

@@ -1,0 +1,188 @@
+"""The rules of Lost Cities. Scoring, and which cards fit an expedition, are tables in `cards`.
+
+Where the printed rules are silent:
+- With level totals, the player who went second starts the next round.
+- Players remember the cards that were face up (`known`, and whole piles).
+- The piles close for drawing after `piles_close_after` turns of a round.
+"""
+
+from .cards import (
+    CARDS_PER_COLOR,
+    COLOR_VALUES,
+    EVERY_CARD,
+    FITS,
+    NO_CARD,
+    SCORE,
+    WAGER,
+    color_of,
+    contains,
+    set_of,
+    value_of,
+)
+from .jit import helper
+from .rng import shuffle
+from .state import HAND_SIZE, NOBODY, State
+
+DISCARD, DRAW_DECK, DRAW_PILE = 8, 16, 17
+NO_PILE = -1
+
+
+@helper
+def shuffle_decks(s: State) -> None:
+    for round_ in range(s.rounds):
+        deck = s.decks[round_, : s.colors * CARDS_PER_COLOR]
+        for i in range(len(deck)):
+            deck[i] = i // CARDS_PER_COLOR * 16 + COLOR_VALUES[i % CARDS_PER_COLOR]
+        shuffle(s.deal_rng, deck)
+
+
+@helper
+def start_game(s: State) -> None:
+    s.round = s.turns = s.closed_rounds = s.starter = 0
+    s.done, s.forfeiter = False, NOBODY
+    for seat in range(2):
+        s.scores[seat] = s.opened[seat] = s.wagered[seat] = 0
+    s.paid[0] = s.paid[1] = s.paid[2] = 0
+    _start_round(s)
+
+
+@helper
+def _start_round(s: State) -> None:
+    for color in range(s.colors):
+        s.piled[color] = s.pile_sizes[color] = 0
+    for seat in range(2):
+        s.banked[seat] = s.scores[seat]
+        for color in range(s.colors):
+            s.held[seat, color] = s.known[seat, color] = s.expeditions[seat, color] = 0
+        for size in range(HAND_SIZE):
+            add_to_hand(s, seat, s.decks[s.round, seat * HAND_SIZE + size], size)
+    s.deck_size = s.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
+    s.player, s.turn = s.starter, 0
+    s.laid = s.last_laid = s.last_taken = NO_CARD
+    s.blocked_pile, s.last_discarded = NO_PILE, False
+
+
+@helper
+def add_to_hand(s: State, seat: int, card: int, size: int) -> None:
+    """Sort a card into a hand that holds `size` cards."""
+    slot = size
+    while slot > 0 and s.hands[seat, slot - 1] > card:
+        s.hands[seat, slot] = s.hands[seat, slot - 1]
+        slot -= 1
+    s.hands[seat, slot] = card
+    s.held[seat, color_of(card)] += set_of(card)
+
+
+@helper
+def top_of_deck(s: State) -> int:
+    return s.decks[s.round, s.colors * CARDS_PER_COLOR - s.deck_size]
+
+
+@helper
+def top_of_pile(s: State, color: int) -> int:
+    return s.piles[color, s.pile_sizes[color] - 1]
+
+
+@helper
+def unseen(s: State, seat: int, color: int) -> int:
+    """The cards that `seat` cannot place: those in the deck, or hidden in the other hand."""
+    on_table = s.expeditions[0, color] + s.expeditions[1, color] + s.piled[color]
+    return EVERY_CARD - on_table - s.held[seat, color] - s.known[1 - seat, color]
+
+
+@helper
+def fits(s: State, seat: int, card: int) -> bool:
+    return contains(FITS[s.expeditions[seat, color_of(card)]], card)
+
+
+@helper
+def can_take(s: State, color: int) -> bool:
+    return (s.pile_sizes[color] > 0) & (color != s.blocked_pile) & (s.turn < s.piles_close_after)
+
+
+@helper
+def is_legal(s: State, action: int) -> bool:
+    if s.done or not 0 <= action < DRAW_PILE + s.colors:
+        return False
+    if s.laid != NO_CARD:
+        return action == DRAW_DECK or (action >= DRAW_PILE and can_take(s, action - DRAW_PILE))
+    if action < DISCARD:
+        return fits(s, s.player, s.hands[s.player, action])
+    return action < DRAW_DECK
+
+
+@helper
+def split_turn(s: State, action: int) -> tuple[int, int]:
+    """A whole-turn action as its card action and its draw action."""
+    return action // (s.colors + 1), DRAW_DECK + action % (s.colors + 1)
+
+
+@helper
+def is_legal_turn(s: State, action: int) -> bool:
+    card_action, draw_action = split_turn(s, action)
+    if not (0 <= card_action < DRAW_DECK and is_legal(s, card_action)):
+        return False
+    pile = draw_action - DRAW_PILE
+    takes_back = card_action >= DISCARD and pile == color_of(s.hands[s.player, card_action % 8])
+    return draw_action == DRAW_DECK or (can_take(s, pile) and not takes_back)
+
+
+@helper
+def lay(s: State, action: int) -> None:
+    me, slot = s.player, action % HAND_SIZE
+    card = s.hands[me, slot]
+    color = color_of(card)
+    for later in range(slot, HAND_SIZE - 1):
+        s.hands[me, later] = s.hands[me, later + 1]
+    s.hands[me, HAND_SIZE - 1] = NO_CARD
+    s.held[me, color] -= set_of(card)
+    if contains(s.known[me, color], card):
+        s.known[me, color] -= set_of(card)
+    s.laid, s.card_action = card, action
+
+    if action >= DISCARD:
+        s.piles[color, s.pile_sizes[color]] = card
+        s.pile_sizes[color] += 1
+        s.piled[color] += set_of(card)
+        s.blocked_pile = color
+    else:
+        before = s.expeditions[me, color]
+        s.expeditions[me, color] += set_of(card)
+        s.scores[me] += SCORE[s.expeditions[me, color]] - SCORE[before]
+        s.opened[me] += before == 0
+        s.wagered[me] += value_of(card) == WAGER
+
+
+@helper
+def draw(s: State, action: int) -> None:
+    me = s.player
+    if action == DRAW_DECK:
+        card, s.last_taken = top_of_deck(s), NO_CARD
+        s.deck_size -= 1
+    else:
+        color = action - DRAW_PILE
+        card = s.last_taken = top_of_pile(s, color)
+        s.pile_sizes[color] -= 1
+        s.piled[color] -= set_of(card)
+        s.known[me, color] += set_of(card)
+    add_to_hand(s, me, card, HAND_SIZE - 1)
+
+    s.last_laid, s.last_discarded = s.laid, s.blocked_pile != NO_PILE
+    s.last_action = s.card_action * (s.colors + 1) + action - DRAW_DECK
+    s.laid, s.blocked_pile, s.player = NO_CARD, NO_PILE, 1 - me
+    s.turn += 1
+    s.turns += 1
+    if s.deck_size == 0:
+        _end_round(s)
+
+
+@helper
+def _end_round(s: State) -> None:
+    s.closed_rounds += s.turn > s.piles_close_after
+    if s.round + 1 == s.rounds:
+        s.done = True
+        return
+    lead = s.scores[0] - s.scores[1]
+    s.starter = 1 - s.starter if lead == 0 else int(lead < 0)
+    s.round += 1
+    _start_round(s)

@@ -1,0 +1,26 @@
+"""Fill in what one player cannot see."""
+
+from .cards import CARDS_PER_COLOR, COUNTS, NO_CARD, VALUES
+from .jit import kernel
+from .rules import add_to_hand, shuffle_decks
+from .state import HAND_SIZE, Array
+
+
+@kernel
+def place_hidden(games: Array, you: int, orders: Array) -> None:
+    """Each row of `orders` lists the unseen cards: those in the hand of `you`, then the deck."""
+    for row in range(len(games)):
+        s, order = games[row], orders[row]
+        shuffle_decks(s)  # for the rounds to come
+        size, in_hand = 0, len(order) - s.deck_size
+        s.hands[you, HAND_SIZE - 1] = NO_CARD
+        for color in range(s.colors):
+            s.held[you, color] = 0
+            for rank in range(len(VALUES)):
+                for _ in range(COUNTS[s.known[you, color], rank]):
+                    add_to_hand(s, you, color * 16 + VALUES[rank], size)
+                    size += 1
+        for i in range(in_hand):
+            add_to_hand(s, you, order[i], size + i)
+        for i in range(1, s.deck_size + 1):
+            s.decks[s.round, s.colors * CARDS_PER_COLOR - i] = order[len(order) - i]

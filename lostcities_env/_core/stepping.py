@@ -1,0 +1,132 @@
+"""The calls that Python makes. Each works on the given `rows` of an array of games."""
+
+from .cards import NO_CARD
+from .jit import helper, kernel
+from .observation import write_hidden, write_mask, write_observation
+from .rewards import settle
+from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, split_turn, start_game
+from .state import Array, State
+
+PASS = -2  # no action: `step_one` only reports
+
+
+@helper
+def finish_turn(s: State, log: Array, draw_action: int) -> None:
+    draw(s, draw_action)
+    if s.turns <= len(log):
+        log[s.turns - 1] = s.last_action
+
+
+@helper
+def _allowed(s: State, action: int, whole_turn: bool) -> bool:
+    return is_legal_turn(s, action) if whole_turn else is_legal(s, action)
+
+
+@helper
+def _apply(s: State, log: Array, action: int, whole_turn: bool) -> None:
+    card_action, draw_action = split_turn(s, action) if whole_turn else (action, action)
+    lays = s.laid == NO_CARD
+    if lays:
+        lay(s, card_action)
+    if whole_turn or not lays:
+        finish_turn(s, log, draw_action)
+
+
+@kernel
+def deal(games: Array, rows: Array, shuffle: bool) -> None:
+    for row in rows:
+        if shuffle:
+            shuffle_decks(games[row])
+        start_game(games[row])
+
+
+@kernel
+def first_illegal(games: Array, rows: Array, actions: Array, whole_turn: bool) -> int:
+    """The first position in `actions` that is illegal, or -1."""
+    for i in range(len(rows)):
+        if not _allowed(games[rows[i]], actions[i], whole_turn):
+            return i
+    return -1
+
+
+@kernel
+def step(games: Array, logs: Array, rows: Array, actions: Array, whole_turn: bool) -> None:
+    """Apply one action to each game. An illegal one forfeits."""
+    for i in range(len(rows)):
+        s = games[rows[i]]
+        if _allowed(s, actions[i], whole_turn):
+            _apply(s, logs[rows[i]], actions[i], whole_turn)
+        elif not s.done:
+            s.done, s.forfeiter = True, s.player
+
+
+@kernel
+def step_one(
+    games: Array, logs: Array, action: int, whole_turn: bool, scheme: Array
+) -> tuple[bool, int, bool, int, int, float]:
+    """Step a lone game if the action is legal, and report all that an environment needs."""
+    s = games[0]
+    legal, reward = _allowed(s, action, whole_turn), 0.0
+    if legal:
+        _apply(s, logs[0], action, whole_turn)
+    if legal or action == PASS:
+        reward = settle(s, scheme)
+    return legal, s.player, s.done, s.scores[0], s.scores[1], reward
+
+
+@kernel
+def waiting_on(games: Array, rows: Array, seats: Array, out: Array) -> int:
+    """List in `out` the live games whose mover is in that game's entry of `seats`."""
+    count = 0
+    for row in rows:
+        out[count] = row
+        count += (games[row].player == seats[row]) & (not games[row].done)
+    return count
+
+
+@kernel
+def collect(
+    games: Array,
+    seats: Array,
+    scheme: Array,
+    rewards: Array,
+    done: Array,
+    scores: Array,
+    forfeiters: Array,
+) -> None:
+    """Report on every game; the reward is that of its entry of `seats`."""
+    for row in range(len(games)):
+        s = games[row]
+        rewards[row] = settle(s, scheme) * (1 - 2 * seats[row]) + 0.0  # never -0.0
+        done[row], forfeiters[row] = s.done, s.forfeiter
+        scores[row, 0], scores[row, 1] = s.scores[0], s.scores[1]
+
+
+@kernel
+def observe(
+    games: Array, rows: Array, seats: Array, observations: Array, masks: Array, whole_turn: bool
+) -> None:
+    """Observe each game from its entry of `seats`, or from the mover's where that is negative."""
+    for i in range(len(rows)):
+        s, seat = games[rows[i]], seats[rows[i]]
+        seat = s.player if seat < 0 else seat
+        write_observation(s, seat, observations[i])
+        write_mask(s, seat, whole_turn, masks[i])
+
+
+@kernel
+def observe_one(games: Array, seat: int, observation: Array, mask: Array, whole_turn: bool) -> None:
+    write_observation(games[0], seat, observation)
+    write_mask(games[0], seat, whole_turn, mask)
+
+
+@kernel
+def mask(games: Array, seats: Array, masks: Array, whole_turn: bool) -> None:
+    for row in range(len(games)):
+        write_mask(games[row], seats[row], whole_turn, masks[row])
+
+
+@kernel
+def reveal(games: Array, out: Array) -> None:
+    for row in range(len(games)):
+        write_hidden(games[row], games[row].player, out[row])

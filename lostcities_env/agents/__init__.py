@@ -1,0 +1,1 @@
+"""Bots, saved policies, search, and the specs that name them."""

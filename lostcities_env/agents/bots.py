@@ -1,0 +1,35 @@
+"""The baseline bots. Their play is in the core, and frozen under their versioned names."""
+
+import numpy as np
+
+from .._core import bots
+from .._core.heuristic import Style
+from .._core.state import Array
+from ..game import codec
+from ..game.batch import Batch
+from ..game.view import View
+from .base import BatchAgent, require_move
+
+BOTS = {"random-v1": bots.RANDOM, "greedy-v1": bots.GREEDY, "heuristic-v1": bots.HEURISTIC}
+_STYLE = np.dtype([(name, "f8") for name in Style._fields])
+
+
+class Bot(BatchAgent):
+    def __init__(self, name: str, seed: int | None = None, style: Style | None = None) -> None:
+        super().__init__(name, seed)
+        self._bot = BOTS[name]
+        self._styles = np.array([style or Style()], _STYLE)
+
+    def act(self, view: View) -> int:
+        game, _ = codec.write_view(view)
+        require_move(view)
+        game["agent_rng"] = self.rng.bit_generator.random_raw()
+        return bots.choose(game, self._bot, self._styles)
+
+    def play(self, batch: Batch, rows: Array) -> None:
+        batch.in_parts(
+            len(rows),
+            lambda part: bots.play_turns(
+                batch.games, batch.logs, rows[part], self._bot, self._styles
+            ),
+        )

@@ -1,0 +1,150 @@
+"""Search over hidden cards: try the best few moves on the same sampled deals."""
+
+import hashlib
+import re
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from .._core import endgame
+from .._core.cards import NO_CARD
+from .._core.state import Array
+from ..errors import InputError
+from ..game import checks, seeds
+from ..game.batch import Batch
+from ..game.observing import observe
+from ..game.sampling import sample_games
+from ..game.view import View
+from ..game.words import describe
+from .base import BatchAgent, UserAgent, require_move
+from .policy import Policy
+from .specs import batch_agent
+
+_SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
+_STAGES = 3  # after each, the moves that are clearly worse drop out
+_CLEARLY_WORSE = 1.5  # standard errors
+_UNLIKELY = 9.0  # a move this far below the best in log-probability is not tried
+_LONGEST_PLAYOUT = 120  # turns; two agents can pass cards to and fro until the piles close
+
+
+@dataclass(frozen=True)
+class Effort:
+    deals: int = 64  # for a move at the start of a round; later, with shorter play-outs, more
+    moves: int = 4
+    prior: float = 1.0  # points for each unit of the base agent's log-probability
+    solve: int = 2  # with a deck this small, each deal is solved instead of played out
+
+    def __post_init__(self) -> None:
+        checks.integer("deals", self.deals, 1, 10_000)
+        checks.integer("moves", self.moves, 1, 16)
+        checks.number("prior", self.prior, low=0)
+        checks.integer("solve", self.solve, 0, endgame.MAX_DECK)
+
+
+def load_search(spec: str, seed: int | None, options: dict[str, Any]) -> "Search":
+    """`search:AGENT`, or with its effort, `search[deals=16,moves=3]:AGENT`."""
+    settings, base = _SPEC.findall(spec)[0]
+    written: dict[str, Any] = {}
+    for setting in filter(None, settings.split(",")):
+        key, _, text = (part.strip() for part in setting.partition("="))
+        try:
+            written[key] = float(text) if key == "prior" else int(text)
+        except ValueError:
+            raise InputError(
+                f"{spec}: expected a setting such as deals=16, not '{setting}'"
+            ) from None
+    checks.known_options(written | options, [field.name for field in fields(Effort)])
+    if _SPEC.match(base):
+        raise InputError(f"{spec}: a search cannot be the base of another; raise its deals instead")
+    return Search(batch_agent(base), Effort(**(written | options)), seed)
+
+
+class Search(BatchAgent):
+    """Its move depends only on the view and the seed, never on what it was asked before."""
+
+    def __init__(self, base: BatchAgent, effort: Effort, seed: int | None = None) -> None:
+        changed = [f"{k}={v:g}" for k, v in vars(effort).items() if v != getattr(Effort, k)]
+        settings = f"[{','.join(changed)}]" if changed else ""
+        super().__init__(f"search{settings}:{base.name}", seed)
+        self.base, self.effort, self._seed = base, effort, seeds.resolve(seed)
+
+    def seeded(self, seed: int) -> Self:
+        return type(self)(self.base, self.effort, seed)
+
+    def play(self, batch: Batch, rows: Array) -> None:
+        UserAgent(self, self.name).play(batch, rows)  # through views, so no hidden card can leak
+
+    def act(self, view: View) -> int:
+        digest = hashlib.blake2b(observe(view)["observation"].tobytes()).hexdigest()
+        require_move(view)
+        rng = np.random.default_rng(seeds.derive(self._seed, digest))
+        base = self.base.seeded(int(rng.integers(2**63)))
+        actions, log_p = self._candidates(base, view)
+        belief = base.belief(view) if isinstance(base, Policy) and len(actions) > 1 else None
+
+        deals = self.effort.deals * min(48 / (view.deck_size + 4), 8)
+        worth = np.empty((len(actions), 0))
+        for _ in range(_STAGES):
+            if len(actions) == 1:
+                break
+            sampled = sample_games(view, max(round(deals / _STAGES), 1), rng, belief)
+            outcomes = self._try(base, view, sampled, actions)
+            worth = np.hstack([worth, outcomes + self.effort.prior * log_p[:, None]])
+            behind = worth[worth.mean(axis=1).argmax()] - worth
+            keep = (
+                behind.mean(axis=1) <= _CLEARLY_WORSE * behind.std(axis=1) / worth.shape[1] ** 0.5
+            )
+            actions, log_p, worth = actions[keep], log_p[keep], worth[keep]
+        return int(actions[worth.sum(axis=1).argmax()])
+
+    def _candidates(self, base: BatchAgent, view: View) -> tuple[Array, Array]:
+        """The moves to try, the base agent's favourite first, and their log-probabilities."""
+        distinct = {describe(view, action): action for action in reversed(view.legal_actions)}
+        actions = np.array(sorted(distinct.values()))
+        if isinstance(base, Policy):
+            log_p = np.log(base.probabilities(view)[actions] + 1e-30)
+        else:  # a bot ranks nothing below its choice, so every move is tried
+            own = distinct.get(describe(view, base.act(view)))
+            log_p = np.where(actions == own, 0.0, -2.0)
+        log_p = np.maximum(log_p - log_p.max(), -_UNLIKELY)
+        order = np.argsort(-log_p, kind="stable")
+        if view.deck_size <= self.effort.solve:  # solving is cheap and exact
+            return actions[order], log_p[order] / 10
+        if isinstance(base, Policy):
+            order = order[log_p[order] > -_UNLIKELY][: self.effort.moves]
+        return actions[order], log_p[order]
+
+    def _try(self, base: BatchAgent, view: View, sampled: Batch, actions: Array) -> Array:
+        """What each action leads to on each deal by the end of the round, [actions, deals]."""
+        batch = sampled.take(np.tile(sampled.rows, len(actions)))
+        games = batch.games
+        batch.step(batch.rows, actions.repeat(len(sampled.rows)), whole_turn=False)
+        if view.deck_size <= self.effort.solve:
+            leads = endgame.solved_leads(games, view.round)
+        else:
+            if games["laid"][0] != NO_CARD:
+                batch.step(batch.rows, self._draws(base, view, batch, actions), whole_turn=False)
+            for _ in range(_LONGEST_PLAYOUT):
+                rows = np.flatnonzero(~games["done"] & (games["round"] == view.round))
+                if not len(rows):
+                    break
+                base.play(batch, rows)
+            leads = games["scores"] @ np.array([1, -1])
+        return _utility(leads * (1 - 2 * view.player), view).reshape(len(actions), -1)
+
+    def _draws(self, base: BatchAgent, view: View, batch: Batch, actions: Array) -> Array:
+        """The base agent's draw after each card. It sees only the view, so one deal will do."""
+        deals = len(batch.rows) // len(actions)
+        return np.repeat([base.act(batch.view(row)) for row in batch.rows[::deals]], deals)
+
+
+def _utility(leads: Array, view: View) -> Array:
+    """One round is played for points. A match is played for the win, on a scale of points."""
+    rounds_left = view.rounds - view.round - 1
+    if view.rounds == 1:
+        return leads
+    if rounds_left == 0:
+        return np.asarray(40 * np.sign(leads) + leads / 20)
+    spread = 50 * rounds_left**0.5  # tanh(lead / spread) is close to the expected result
+    return np.asarray(spread * np.tanh(leads / spread))

@@ -1,0 +1,1 @@
+"""The `lostcities` command: argument handling and printing, nothing else."""

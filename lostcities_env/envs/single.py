@@ -1,0 +1,79 @@
+"""The Gymnasium environment: one seat, against an opponent that is part of the environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from .._core.state import Array
+from ..agents.specs import AgentLike, batch_agent
+from ..game import checks, seeds
+from ..game.batch import Observation
+from ..game.options import Options
+from . import spaces
+from .table import RENDER_METADATA, ResetNeededError, Scores, Table
+
+
+class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
+    """`seat` is 0, 1, or None for a new random one in each game."""
+
+    metadata = dict(RENDER_METADATA)
+
+    def __init__(
+        self, opponent: AgentLike = "heuristic", seat: int | None = None, **options: Any
+    ) -> None:
+        Table.__init__(self, Options.parse(options, "opponent", "seat"))
+        self._fixed_seat = checks.one_of("seat", seat, (None, 0, 1))
+        self.seat = self._fixed_seat or 0
+        self.opponent = batch_agent(opponent)
+        self.observation_space = spaces.observation_space(self.options)
+        self.action_space = spaces.action_space(self.options)
+        self._live = False
+
+    def set_opponent(self, opponent: AgentLike) -> None:
+        """Change the opponent, from its next turn on."""
+        self.opponent = batch_agent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        if seed is not None:
+            seed = seeds.resolve(seed)
+            self.opponent = self.opponent.seeded(seeds.derive(seed, "opponent"))
+        super().reset(seed=seed)
+        self._deal(seed, self.np_random, options)
+        random_seat = int(self.np_random.integers(2))
+        self.seat = random_seat if self._fixed_seat is None else self._fixed_seat
+        self._reply()
+        if self.render_mode == "human":
+            self.render()
+        return self._observe(self.seat), self._info(self.game.scores, illegal=False)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if not self._live:
+            raise ResetNeededError("no game is under way: call reset()")
+        player, done, scores, reward, forfeiter = self._apply(action)
+        if not done and player != self.seat:
+            self._reply()
+            _, done, scores, from_reply = self._settle()
+            reward += from_reply
+        self._live = not done
+        if self.render_mode == "human":
+            self.render()
+        info = self._info(scores, illegal=forfeiter is not None)
+        return self._observe(self.seat), 0.0 - reward if self.seat else reward, done, False, info
+
+    def action_masks(self) -> Array:
+        return self._observe(self.seat)["action_mask"].astype(bool)
+
+    def render(self) -> Any:
+        return self._renderer.render(self.game.view(self.seat))
+
+    def _reply(self) -> None:
+        batch = self.game.batch
+        self._live = False  # and so it stays, if the opponent raises
+        self.opponent.play_seats(batch, np.array([1 - self.seat], np.int8), batch.rows)
+        self._live = True
+
+    def _info(self, scores: Scores, illegal: bool) -> dict[str, Any]:
+        return {"scores": scores, "illegal": illegal, "seat": self.seat}

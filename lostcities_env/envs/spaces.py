@@ -1,0 +1,29 @@
+"""Observation, action and state spaces."""
+
+import numpy as np
+from gymnasium import spaces
+
+from .._core import layout
+from ..game.options import Options
+
+
+def _box(parts: tuple[layout.Part, ...]) -> spaces.Box:
+    bounds = np.repeat([(p.low, p.high) for p in parts], [p.size for p in parts], axis=0)
+    return spaces.Box(*bounds.T.astype(np.int8, order="C"), dtype=np.int8)
+
+
+def _observed(options: Options) -> tuple[layout.Part, ...]:
+    return layout.COLOR_PARTS * options.rules.colors + layout.TABLE_PARTS
+
+
+def observation_space(options: Options) -> spaces.Dict:
+    mask = spaces.Box(0, 1, (options.action_count,), np.int8)
+    return spaces.Dict({"observation": _box(_observed(options)), "action_mask": mask})
+
+
+def action_space(options: Options) -> "spaces.Discrete":
+    return spaces.Discrete(options.action_count)
+
+
+def state_space(options: Options) -> spaces.Box:
+    return _box(_observed(options) + layout.HIDDEN_PARTS * options.rules.colors)

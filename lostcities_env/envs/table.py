@@ -1,0 +1,95 @@
+"""What the two single-game environments have in common."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from .._core import layout, stepping
+from ..errors import IllegalActionError
+from ..game import checks, seeds
+from ..game.batch import Observation
+from ..game.game import Game
+from ..game.options import Options, Shapeable
+from ..game.record import Record
+from ..game.vector import warn_of_forfeit
+from ..rendering.renderer import Renderer
+
+RENDER_METADATA = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
+
+Scores = tuple[int, int]
+# The next mover, whether the game is over, the scores, seat 0's reward, and who has forfeited.
+Outcome = tuple[int, bool, Scores, float, int | None]
+
+
+class ResetNeededError(ResetNeeded, RuntimeError):
+    """The environment has no game under way."""
+
+
+class Table(Shapeable):
+    """One game, with an environment's options applied to it."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.render_mode = options.render_mode
+        self._renderer = Renderer(options.render_mode, fps=RENDER_METADATA["render_fps"])
+        self._observation_size = layout.observation_size(options.rules.colors)
+        self._game: Game | None = None
+        self._warned = False
+
+    @property
+    def game(self) -> Game:
+        """The game under way. It holds the hidden cards, so give agents `game.view()`."""
+        if self._game is None:
+            raise ResetNeededError("call reset() first")
+        return self._game
+
+    def record(self) -> Record:
+        return self.game.record()
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _deal(
+        self, seed: int | None, rng: np.random.Generator, options: dict[str, Any] | None
+    ) -> None:
+        """`reset(seed=s)` deals `Game(seed=s)`, and later resets follow from `rng`."""
+        rules, decks = self.options.rules, (options or {}).get("decks")
+        seed = int(rng.bit_generator.random_raw()) if seed is None else seeds.resolve(seed)
+        self._game = Game(rules.colors, rules.rounds, seed, decks, rules.piles_close_after)
+
+    def _observe(self, seat: int) -> Observation:
+        observation = np.empty(self._observation_size, np.int8)
+        mask = np.empty(self.options.action_count, np.int8)
+        stepping.observe_one(
+            self.game.batch.games, seat, observation, mask, self.options.whole_turn
+        )
+        return {"observation": observation, "action_mask": mask}
+
+    def _apply(self, action: Any) -> Outcome:
+        action, batch, options = checks.action_index(action), self.game.batch, self.options
+        legal, player, done, first, second, reward = stepping.step_one(
+            batch.games,
+            batch.logs,
+            action if 0 <= action < 256 else -1,
+            options.whole_turn,
+            options.scheme,
+        )
+        if legal:
+            return player, done, (first, second), reward, None
+
+        if options.on_illegal == "raise":
+            raise IllegalActionError(batch.why_illegal(0, action, options.whole_turn))
+        if not self._warned:
+            self._warned = True
+            warn_of_forfeit(batch.why_illegal(0, action, options.whole_turn))
+        self.game.forfeit()
+        return (*self._settle(), player)
+
+    def _settle(self) -> tuple[int, bool, Scores, float]:
+        """Report on what has happened outside `_apply`."""
+        batch = self.game.batch
+        _, player, done, first, second, reward = stepping.step_one(
+            batch.games, batch.logs, stepping.PASS, False, self.options.scheme
+        )
+        return player, done, (first, second), reward

@@ -1,0 +1,64 @@
+"""Every error that the package raises on purpose. The command line prints them in one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class LostCitiesError(Exception):
+    """The base of our errors."""
+
+
+class InputError(LostCitiesError, ValueError):
+    """An option, deck, view, agent or file that cannot be used."""
+
+
+class IllegalActionError(InputError):
+    """An action that the rules do not allow now. The game is unchanged."""
+
+
+class ActionTypeError(IllegalActionError, TypeError):
+    """An action that is no integer."""
+
+
+class ConfigError(InputError):
+    """A training config that cannot be read, or that holds a wrong value."""
+
+
+class PolicyFileError(InputError):
+    """A file that is not a whole policy of a known version."""
+
+
+class RecordError(InputError):
+    """A game record that does not replay."""
+
+
+class RunError(InputError):
+    """A run folder that cannot be used as asked."""
+
+
+class AgentError(LostCitiesError, RuntimeError):
+    """An agent raised, or broke the rules, in the middle of a game."""
+
+
+class IllegalAgentActionError(AgentError, IllegalActionError):
+    """An agent chose an illegal action."""
+
+
+class TrainingError(LostCitiesError, RuntimeError):
+    """A run stopped early. Its last checkpoint is whole."""
+
+
+class MissingExtraError(LostCitiesError, ImportError):
+    """A feature needs packages that the plain install leaves out."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import into an error that names the extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the '{extra}' extra ({error}). "
+            f"Install lostcities-env[{extra}]; in a checkout: pip install '.[{extra}]'"
+        ) from error

@@ -1,0 +1,1 @@
+"""Paired games, their statistics, and ratings."""

@@ -1,0 +1,36 @@
+"""95% intervals whose unit is the deal, played once from each seat."""
+
+import math
+
+import numpy as np
+
+from .._core.state import Array
+
+_Z = 1.959964
+_SMALL_T = (12.706, 4.303, 3.182, 2.776)
+
+
+def _t_quantile(freedom: int) -> float:
+    """Student's 97.5% point: tabled, and then by its series, which is right to 0.001."""
+    if freedom <= len(_SMALL_T):
+        return _SMALL_T[freedom - 1]
+    return _Z + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 1.59 / freedom**4
+
+
+def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]:
+    """Student's interval for the mean of values that lie between `low` and `high`."""
+    if len(values) < 2:
+        return low, high
+    mean = float(values.mean())
+    reach = _t_quantile(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return max(mean - reach, low), min(mean + reach, high)
+
+
+def pair_points(margins: Array) -> Array:
+    """The share of each deal's two games that was won, a draw counting half."""
+    return (np.sign(margins).mean(axis=1) + 1) / 2
+
+
+def win_rate_interval(points: Array) -> tuple[float, float]:
+    """One won and one lost pair are added, so that a clean sweep still has an honest interval."""
+    return mean_interval(np.append(points, [0.0, 1.0]), 0.0, 1.0)

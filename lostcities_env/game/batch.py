@@ -1,0 +1,148 @@
+"""An array of games: what `Game`, `VectorGame`, environments, evaluation and search all drive."""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._core import layout, stepping
+from .._core.state import NOBODY, Array
+from ..errors import IllegalActionError
+from . import codec, seeds, words
+from .options import Rules
+from .view import View
+
+MAX_LOGGED_TURNS = 16_384
+_MIN_GAMES_PER_THREAD = 256
+
+Observation = dict[str, Array]
+
+
+class Report(NamedTuple):
+    rewards: Array
+    done: Array
+    scores: Array
+    forfeiters: Array
+
+
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(threads)
+
+
+class Batch:
+    """It trusts its callers: rows are int64 and in range, and actions are int64."""
+
+    def __init__(self, rules: Rules, games: Array, logged: bool = False, threads: int = 1) -> None:
+        self.rules, self.games, self.threads = rules, games, threads
+        capacity = min(rules.longest_game, MAX_LOGGED_TURNS) if logged else 0
+        self.logs = np.zeros((len(games), capacity), np.int8)  # whole-turn actions
+        self.rows = np.arange(len(games))
+        self.deal_seeds: Array | None = None  # where known, for error messages
+        self._movers = np.full(len(games), NOBODY, np.int8)
+
+    @classmethod
+    def dealt(cls, rules: Rules, deal_seeds: Array, **options: Any) -> Self:
+        """Game i is `Game(seed=deal_seeds[i])`."""
+        batch = cls(rules, codec.blank_games(rules, len(deal_seeds)), **options)
+        batch.games["deal_rng"][:, 0] = deal_seeds
+        agent_seeds = seeds.series(int(deal_seeds[0]), "agents", len(deal_seeds))
+        batch.games["agent_rng"][:, 0] = agent_seeds
+        batch.deal(batch.rows)
+        return batch
+
+    def deal(self, rows: Array) -> None:
+        stepping.deal(self.games, rows, True)
+
+    def deal_decks(self, decks: Any) -> None:
+        """Start every game again from the given decks."""
+        coded = codec.encode_decks(decks, self.rules)
+        self.games["decks"][:, : len(coded), : len(coded[0])] = coded
+        stepping.deal(self.games, self.rows, False)
+
+    def take(self, rows: Array) -> "Batch":
+        """Copies of some games, without their logs."""
+        return Batch(self.rules, codec.from_raw(codec.raw(self.games)[rows]))
+
+    def view(self, row: int, seat: int | None = None) -> View:
+        return codec.read_view(self.games[row : row + 1], self.rules, seat)
+
+    def observe(self, rows: Array, whole_turn: bool, seats: Array | None = None) -> Observation:
+        """New arrays, from each game's entry of `seats` or else from the mover's side."""
+        observations = np.empty((len(rows), layout.observation_size(self.rules.colors)), np.int8)
+        masks = np.empty((len(rows), self.rules.action_count(whole_turn)), np.int8)
+        sides = self._movers if seats is None else seats
+        self.in_parts(
+            len(rows),
+            lambda part: stepping.observe(
+                self.games, rows[part], sides, observations[part], masks[part], whole_turn
+            ),
+        )
+        return {"observation": observations, "action_mask": masks}
+
+    def masks(self, seats: Array, whole_turn: bool) -> Array:
+        masks = np.empty((len(self.games), self.rules.action_count(whole_turn)), np.int8)
+        stepping.mask(self.games, seats, masks, whole_turn)
+        return masks
+
+    def hidden(self) -> Array:
+        features = np.empty((len(self.games), self.rules.colors * layout.HIDDEN_WIDTH), np.int8)
+        stepping.reveal(self.games, features)
+        return features
+
+    def first_illegal(self, rows: Array, actions: Array, whole_turn: bool) -> int | None:
+        position = stepping.first_illegal(self.games, rows, actions, whole_turn)
+        return None if position < 0 else position
+
+    def why_illegal(self, row: int, action: int, whole_turn: bool) -> str:
+        view = self.view(row)
+        legal = codec.legal_actions(self.games[row : row + 1], self.rules, view.player, whole_turn)
+        return words.why_illegal(view, action, legal, whole_turn)
+
+    def require_legal(self, rows: Array, actions: Array, whole_turn: bool) -> None:
+        if (i := self.first_illegal(rows, actions, whole_turn)) is not None:
+            reason = self.why_illegal(rows[i], int(actions[i]), whole_turn)
+            raise IllegalActionError(f"game {rows[i]}: {reason}")
+
+    def step(self, rows: Array, actions: Array, whole_turn: bool) -> None:
+        """An illegal action forfeits its game."""
+        self.in_parts(
+            len(rows),
+            lambda part: stepping.step(
+                self.games, self.logs, rows[part], actions[part], whole_turn
+            ),
+        )
+
+    def waiting_on(self, seats: Array, rows: Array) -> Array:
+        """Those of `rows` in which it is the turn of that game's entry of `seats`."""
+        found = np.empty(len(rows), np.int64)
+        return found[: stepping.waiting_on(self.games, rows, seats, found)]
+
+    def report(self, seats: Array, scheme: Array) -> Report:
+        """Where the games stand, with the rewards of `seats` since the last report."""
+        count = len(self.games)
+        report = Report(
+            rewards=np.empty(count, np.float32),
+            done=np.empty(count, np.bool_),
+            scores=np.empty((count, 2), np.int32),
+            forfeiters=np.empty(count, np.int8),
+        )
+        stepping.collect(self.games, seats, scheme, *report)
+        return report
+
+    def in_parts(self, count: int, work: Callable[[slice], None]) -> None:
+        """Share `count` games among the threads. Games share no state, so no result changes."""
+        parts = min(self.threads, count // _MIN_GAMES_PER_THREAD)
+        if parts <= 1:
+            work(slice(None))
+            return
+        first, *others = (slice(*p) for p in pairwise(count * i // parts for i in range(parts + 1)))
+        pending = [_pool(self.threads - 1, os.getpid()).submit(work, part) for part in others]
+        work(first)
+        for future in pending:
+            future.result()

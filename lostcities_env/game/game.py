@@ -1,0 +1,151 @@
+"""One game, move by move."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from .._core import stepping
+from .._core.cards import CARDS_PER_COLOR, NO_CARD
+from .._core.rules import DRAW_DECK
+from .._core.state import NOBODY
+from ..errors import IllegalActionError, RecordError
+from . import checks, codec, seeds
+from .batch import MAX_LOGGED_TURNS, Batch
+from .options import Options, Rules
+from .record import Record
+from .sampling import sample_games
+from .text import table_text
+from .view import View
+
+Decks = Sequence[Sequence[tuple[int, int]]]
+
+_PLAIN_SCHEME = Options().scheme
+
+
+def _stream(seed: int | None) -> int:
+    seed = seeds.resolve(seed)
+    return seed if seed < 2**64 else seeds.derive(seed, "long seed")
+
+
+class Game:
+    """A round or a match. A turn is two steps by one player: lay a card, then draw one."""
+
+    def __init__(
+        self,
+        colors: int = 5,
+        rounds: int = 1,
+        seed: int | None = None,
+        decks: Decks | None = None,
+        piles_close_after: int = 400,
+    ) -> None:
+        rules = Rules(colors, rounds, piles_close_after)
+        self.batch = Batch.dealt(rules, np.array([_stream(seed)], np.uint64), logged=True)
+        if decks is not None:
+            self.batch.deal_decks(decks)
+
+    @classmethod
+    def _around(cls, batch: Batch) -> Self:
+        game = cls.__new__(cls)
+        game.batch = batch
+        return game
+
+    @classmethod
+    def of(cls, batch: Batch, row: int) -> Self:
+        """A copy of one game of a batch."""
+        game = cls._around(batch.take(np.array([row])))
+        game.batch.logs = batch.logs[row : row + 1].copy()
+        return game
+
+    @classmethod
+    def from_view(cls, view: View, seed: int | None = None) -> Self:
+        """A game that agrees with the view. All that is hidden from it is sampled."""
+        return cls._around(sample_games(view, 1, np.random.default_rng(seeds.resolve(seed))))
+
+    @classmethod
+    def from_record(cls, record: Record, steps: int | None = None) -> Self:
+        """The game after a record's first `steps` actions; by default, all of them."""
+        game = cls(record.colors, record.rounds, 0, record.decks, record.piles_close_after)
+        for number, action in enumerate(record.actions[:steps], start=1):
+            try:
+                game.step(action)
+            except IllegalActionError as error:
+                turn = (number + 1) // 2
+                raise RecordError(f"move {number} (turn {turn}) goes wrong: {error}") from None
+        if steps is None and record.forfeiter is not None:
+            if game.done or game.player != record.forfeiter:
+                raise RecordError(f"seat {record.forfeiter} forfeits, but it is not their move")
+            game.forfeit()
+        if steps is None and record.scores not in (None, game.scores):
+            raise RecordError(
+                f"after move {len(record.actions)}, the last, the scores are {game.scores}, "
+                f"but the record says {record.scores}"
+            )
+        return game
+
+    @property
+    def rules(self) -> Rules:
+        return self.batch.rules
+
+    @property
+    def player(self) -> int:
+        return int(self.batch.games["player"][0])
+
+    @property
+    def done(self) -> bool:
+        return bool(self.batch.games["done"][0])
+
+    @property
+    def scores(self) -> tuple[int, int]:
+        """By seat, with the round under way."""
+        first, second = self.batch.games["scores"][0].tolist()
+        return first, second
+
+    def legal_actions(self) -> tuple[int, ...]:
+        return codec.legal_actions(self.batch.games, self.rules, self.player)
+
+    def step(self, action: int) -> None:
+        """Apply an action. An illegal one raises `IllegalActionError` and changes nothing."""
+        action, batch = checks.action_index(action), self.batch
+        in_range = 0 <= action < 256
+        if not (
+            in_range and stepping.step_one(batch.games, batch.logs, action, False, _PLAIN_SCHEME)[0]
+        ):
+            raise IllegalActionError(batch.why_illegal(0, action, whole_turn=False))
+
+    def forfeit(self) -> None:
+        """End the game now, as a loss for the mover."""
+        self.batch.step(self.batch.rows, np.array([-1]), whole_turn=False)
+
+    def view(self, player: int | None = None) -> View:
+        """What `player` may see; by default the mover."""
+        return self.batch.view(0, checks.one_of("player", player, (None, 0, 1)))
+
+    def copy(self) -> Self:
+        return self.of(self.batch, 0)
+
+    __copy__ = copy
+
+    def record(self, agents: tuple[str, str] | None = None) -> Record:
+        """All that is needed to replay the game so far. It shows the hidden cards."""
+        s, log, rules = self.batch.games[0], self.batch.logs[0], self.rules
+        if len(log) == 0:
+            raise RecordError("a game that was sampled from a view has no record")
+        if s["turns"] > len(log):
+            raise RecordError(f"a game of over {MAX_LOGGED_TURNS:,} turns has no record")
+        turns = [divmod(action, rules.colors + 1) for action in log[: s["turns"]].tolist()]
+        actions = [action for card, draw in turns for action in (card, DRAW_DECK + draw)]
+        decks = s["decks"][: rules.rounds, : rules.colors * CARDS_PER_COLOR].tolist()
+        return Record(
+            colors=rules.colors,
+            rounds=rules.rounds,
+            piles_close_after=rules.piles_close_after,
+            decks=tuple(tuple(codec.CARDS[code] for code in deck) for deck in decks),
+            actions=(*actions, *([] if s["laid"] == NO_CARD else [int(s["card_action"])])),
+            scores=self.scores,
+            forfeiter=None if s["forfeiter"] == NOBODY else int(s["forfeiter"]),
+            agents=agents,
+        )
+
+    def __str__(self) -> str:
+        return table_text(self.view())

@@ -1,0 +1,39 @@
+"""Observations of views, and the map of their parts."""
+
+import numpy as np
+
+from .._core import layout, stepping
+from .._core.state import Array
+from . import checks, codec
+from .batch import Observation
+from .options import Rules
+from .view import View
+
+
+def observe(view: View, whole_turn: bool = False) -> Observation:
+    """What an environment would return for this view.
+
+    With `whole_turn`, the mover's view in the draw phase gives the turn's first observation.
+    """
+    whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
+    game, rules = codec.write_view(view)
+    if whole_turn and (start := codec.start_of_turn(view)) is not view:
+        game, rules = codec.write_view(start)
+    observation = np.empty(layout.observation_size(rules.colors), np.int8)
+    mask = np.empty(rules.action_count(whole_turn), np.int8)
+    stepping.observe_one(game, int(view.player), observation, mask, whole_turn)
+    return {"observation": observation, "action_mask": mask}
+
+
+def observation_layout(colors: int = 5) -> dict[str, Array]:
+    """The indices of each part: `observation[layout["hand"]]` has the shape [colors, 10].
+
+    Parts of a colour's block have the shape [colors, size], and those of the table's [size].
+    """
+    colors = Rules(colors).colors
+    blocks, table = np.split(np.arange(layout.observation_size(colors)), [-layout.TABLE_WIDTH])
+    by_color = blocks.reshape(colors, layout.COLOR_WIDTH)
+    return {
+        **{name: by_color[:, span] for name, span in layout.spans(layout.COLOR_PARTS).items()},
+        **{name: table[span] for name, span in layout.spans(layout.TABLE_PARTS).items()},
+    }

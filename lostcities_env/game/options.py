@@ -1,0 +1,101 @@
+"""The validated options that games and environments share."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from .._core import rewards
+from .._core.cards import CARDS_PER_COLOR, EXPEDITION_COST
+from .._core.rules import DRAW_DECK, DRAW_PILE
+from .._core.state import HAND_SIZE
+from . import checks
+
+MAX_PILES_CLOSE_AFTER = 10**9
+MAX_NUM_ENVS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Rules:
+    colors: int = 5
+    rounds: int = 1
+    piles_close_after: int = 400
+
+    def __post_init__(self) -> None:
+        turns = checks.integer(
+            "piles_close_after", self.piles_close_after, 0, MAX_PILES_CLOSE_AFTER
+        )
+        object.__setattr__(self, "colors", checks.one_of("colors", self.colors, (5, 6)))
+        object.__setattr__(self, "rounds", checks.one_of("rounds", self.rounds, (1, 3)))
+        object.__setattr__(self, "piles_close_after", turns)
+
+    @property
+    def deck_size(self) -> int:
+        """The cards left once the hands are dealt."""
+        return self.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
+
+    @property
+    def longest_game(self) -> int:
+        return self.rounds * (self.piles_close_after + self.deck_size)
+
+    def action_count(self, whole_turn: bool) -> int:
+        return DRAW_DECK * (self.colors + 1) if whole_turn else DRAW_PILE + self.colors
+
+
+class Options:
+    """What every environment, and `VectorGame`, can be asked for."""
+
+    NAMES = (
+        *(field.name for field in fields(Rules)),
+        *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
+    )
+
+    def __init__(
+        self,
+        *,
+        whole_turn: bool = False,
+        reward: str = "win",
+        on_illegal: str = "forfeit",
+        render_mode: str | None = None,
+        expedition_cost: float = EXPEDITION_COST,
+        wager_bonus: float = 0.0,
+        **rules: int,
+    ) -> None:
+        self.rules = Rules(**rules)
+        self.whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
+        self.reward = checks.one_of("reward", reward, ("win", "score"))
+        self.on_illegal = checks.one_of("on_illegal", on_illegal, ("forfeit", "raise"))
+        modes = (None, "ansi", "rgb_array", "human")
+        self.render_mode = checks.one_of("render_mode", render_mode, modes)
+        self.action_count = self.rules.action_count(self.whole_turn)
+        self.scheme = np.zeros(3)
+        self.scheme[rewards.BY_SCORE] = self.reward == "score"
+        self.set_shaping(expedition_cost, wager_bonus)
+
+    @classmethod
+    def parse(cls, options: dict[str, Any], *also_valid: str) -> Self:
+        checks.known_options(options, (*cls.NAMES, *also_valid))
+        return cls(**options)
+
+    def set_shaping(self, expedition_cost: float | None, wager_bonus: float | None) -> None:
+        scheme = self.scheme.copy()
+        if expedition_cost is not None:
+            scheme[rewards.COST] = checks.number("expedition_cost", expedition_cost)
+        if wager_bonus is not None:
+            scheme[rewards.WAGER_BONUS] = checks.number("wager_bonus", wager_bonus)
+        self.scheme = scheme
+
+
+class Shapeable:
+    """Gives an environment `set_shaping`."""
+
+    options: Options
+
+    def set_shaping(
+        self, expedition_cost: float | None = None, wager_bonus: float | None = None
+    ) -> None:
+        """Reward as if an expedition cost this much (really 20) and a wager earned a bonus.
+
+        Scores never change. An argument left out keeps its value.
+        """
+        self.options.set_shaping(expedition_cost, wager_bonus)

@@ -1,0 +1,37 @@
+"""Games that agree with a view."""
+
+import numpy as np
+
+from .._core import sampling
+from .._core.cards import VALUES
+from .._core.state import Array
+from . import codec
+from .batch import Batch
+from .observing import observation_layout, observe
+from .view import View
+
+_UNSEEN = {colors: observation_layout(colors)["unseen"] for colors in (5, 6)}
+
+
+def sample_games(
+    view: View, count: int, rng: np.random.Generator, belief: Array | None = None
+) -> Batch:
+    """Deal the unseen cards at random, `count` times.
+
+    `belief` [colors, 10] adds to each card's log-odds of being in the other hand.
+    """
+    game, rules = codec.write_view(view)
+    copies = observe(view)["observation"][_UNSEEN[rules.colors]]
+    colors, ranks = np.divmod(np.repeat(np.arange(copies.size), copies.ravel()), len(VALUES))
+    cards = (colors * 16 + np.take(VALUES, ranks)).astype(np.int8)
+
+    # Pareto sampling: the cards with the highest noisy log-odds make up the hand.
+    keys = rng.logistic(0 if belief is None else belief[colors, ranks], size=(count, len(cards)))
+    orders = cards[np.argsort(-keys, axis=1)]
+    deck = orders[:, len(cards) - view.deck_size :]
+    rng.permuted(deck, axis=1, out=deck)
+
+    games = codec.from_raw(codec.raw(game).repeat(count, axis=0))
+    games["deal_rng"], games["agent_rng"] = rng.bit_generator.random_raw((2, count, 1))
+    sampling.place_hidden(games, 1 - int(view.player), orders)
+    return Batch(rules, games)

@@ -1,0 +1,114 @@
+"""Many games at once, with both seats in the caller's hands."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.state import Array
+from . import checks, seeds
+from .batch import Batch, Observation
+from .game import Game
+from .options import MAX_NUM_ENVS, Options, Shapeable
+from .record import Record
+from .view import View
+
+
+class Finished(NamedTuple):
+    """Games that have ended. The columns of a [games, 2] array are the seats."""
+
+    rows: Array  # [games]: where they were in the batch
+    scores: Array  # [games, 2]
+    expeditions: Array  # [games, 2]: opened, over all rounds
+    wagers: Array  # [games, 2]
+    turns: Array  # [games]
+    closed_rounds: Array  # [games]: rounds in which the piles closed
+    forfeiter: Array  # [games]: a seat, or -1
+
+    @classmethod
+    def of(cls, batch: Batch, rows: Array) -> "Finished":
+        games = batch.take(rows).games
+        names = ("scores", "opened", "wagered", "turns", "closed_rounds", "forfeiter")
+        return cls(rows, *(games[name].astype(np.int64) for name in names))
+
+
+def warn_of_forfeit(reason: str) -> None:
+    warnings.warn(
+        f"{reason}. The game is forfeited. Choose among the actions in `action_mask`, or pass "
+        "on_illegal='raise'. This environment will not warn again.",
+        stacklevel=3,
+    )
+
+
+class VectorBase(Shapeable):
+    """What `VectorGame` and the vector environment have in common."""
+
+    batch: Batch
+
+    def __init__(self, num_envs: int, threads: int, options: Options) -> None:
+        self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_NUM_ENVS)
+        self.threads = checks.integer("threads", threads, 1, 1024)
+        self.options, self._warned = options, False
+
+    def view(self, index: int, player: int | None = None) -> View:
+        return self._game(index).view(player)
+
+    def record(self, index: int) -> Record:
+        """The record of the game now at `index`."""
+        return self._game(index).record()
+
+    def _game(self, index: int) -> Game:
+        return Game.of(self.batch, checks.integer("index", index, 0, self.num_envs - 1))
+
+    def _new_batch(self, seed: int) -> Batch:
+        deal_seeds = seeds.series(seed, "vector", self.num_envs)
+        return Batch.dealt(self.options.rules, deal_seeds, logged=True, threads=self.threads)
+
+    def _step_rows(self, rows: Array, actions: Array) -> None:
+        batch, whole_turn = self.batch, self.options.whole_turn
+        if self.options.on_illegal == "raise":
+            batch.require_legal(rows, actions, whole_turn)
+        elif not self._warned and (i := batch.first_illegal(rows, actions, whole_turn)) is not None:
+            self._warned = True
+            reason = batch.why_illegal(rows[i], int(actions[i]), whole_turn)
+            warn_of_forfeit(f"game {rows[i]}: {reason}")
+        batch.step(rows, actions, whole_turn)
+
+
+class VectorGame(VectorBase):
+    """A batch of games for self-play. It takes the environments' options."""
+
+    def __init__(
+        self, num_envs: int, seed: int | None = None, *, threads: int = 1, **options: Any
+    ) -> None:
+        super().__init__(num_envs, threads, Options.parse(options, "seed", "threads"))
+        self.batch = self._new_batch(seeds.resolve(seed))
+        self.finished = Finished.of(self.batch, self.batch.rows[:0])
+        self._seat_0 = np.zeros(self.num_envs, np.int8)
+
+    @property
+    def player(self) -> Array:
+        return self.batch.games["player"].astype(np.int64)
+
+    @property
+    def scores(self) -> Array:
+        return self.batch.games["scores"].astype(np.int64)
+
+    def observe(self) -> Observation:
+        """The movers' observations and masks, in new arrays."""
+        return self.batch.observe(self.batch.rows, self.options.whole_turn)
+
+    def state(self) -> Array:
+        """The movers' observations, followed by the hidden cards. For a critic alone."""
+        return np.concatenate([self.observe()["observation"], self.batch.hidden()], axis=1)
+
+    def step(self, actions: Any) -> tuple[Array, Array]:
+        """Returns rewards [num_envs, 2] and done [num_envs].
+
+        Games that end are dealt again, and `finished` holds their results until the next step.
+        """
+        self._step_rows(self.batch.rows, checks.action_array(actions, self.num_envs))
+        report = self.batch.report(self._seat_0, self.options.scheme)
+        self.finished = Finished.of(self.batch, np.flatnonzero(report.done))
+        self.batch.deal(self.finished.rows)
+        return np.stack([report.rewards, 0 - report.rewards], axis=1), report.done

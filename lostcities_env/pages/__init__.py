@@ -1,0 +1,1 @@
+"""The replay and the report, each one self-contained HTML file."""

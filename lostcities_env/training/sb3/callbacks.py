@@ -1,0 +1,91 @@
+"""Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from ...agents.pool import Pool
+from ...agents.specs import AgentLike, batch_agent
+from ...evaluation.paired import Result, play_pairs
+from ...game import checks
+from ...game.options import Rules
+from ..metrics import evaluation_metrics
+from ..schedule import shaping_at
+from .export import to_agent
+from .policy import rules_of
+
+
+class _Periodic(BaseCallback):
+    def __init__(self, every: int) -> None:
+        super().__init__()
+        self.every, self._due = checks.integer("every", every, 1), 0
+
+    def _is_due(self) -> bool:
+        if due := self.model.num_timesteps >= self._due:
+            self._due = self.model.num_timesteps + self.every
+        return due
+
+    def _on_step(self) -> bool:
+        return True
+
+
+class SelfPlayCallback(_Periodic):
+    """Makes the opponent a pool of the model's last `size` selves, adding one `every` steps."""
+
+    def __init__(self, size: int = 4, every: int = 50_000) -> None:
+        super().__init__(every)
+        self.size = checks.integer("size", size, 1)
+        self.selves: Sequence[Any] = ()
+
+    def _on_rollout_start(self) -> None:
+        if self._is_due():
+            self.selves = [*self.selves, to_agent(self.model, deterministic=False)][-self.size :]
+            self.training_env.env_method("set_opponent", Pool(self.selves))
+
+
+class ShapingCallback(_Periodic):
+    """Raises the expedition's cost from 0 over `ramp_steps`; the bonus fades over three times that."""
+
+    def __init__(self, ramp_steps: int, wager_bonus: float = 6.0) -> None:
+        super().__init__(every=1)
+        self.ramp_steps, self.wager_bonus = checks.integer("ramp_steps", ramp_steps, 0), wager_bonus
+
+    def _on_rollout_start(self) -> None:
+        shaping = shaping_at(self.model.num_timesteps, self.ramp_steps, self.wager_bonus)
+        self.training_env.env_method("set_shaping", *shaping)
+
+
+class EvaluationCallback(_Periodic):
+    """Logs `eval/win_rate` every so many steps and at the end, and keeps `results`.
+
+    Its deals are never those of `lc.evaluate`, so choosing a model by it spoils no later result.
+    """
+
+    def __init__(
+        self,
+        against: AgentLike = "heuristic",
+        every: int = 500_000,
+        deals: int = 500,
+        rounds: int = 1,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(every)
+        self.against, self.deals, self.rounds, self.seed = batch_agent(against), deals, rounds, seed
+        self.results: list[tuple[int, Result]] = []
+
+    def _on_rollout_start(self) -> None:
+        if self._is_due():
+            self._evaluate()
+
+    def _on_training_end(self) -> None:
+        self._evaluate()
+        self.logger.dump(self.model.num_timesteps)
+
+    def _evaluate(self) -> None:
+        colors, _ = rules_of(self.model.observation_space, self.model.action_space)
+        rules, agent = Rules(colors, self.rounds), to_agent(self.model)
+        result = play_pairs(agent, self.against, self.deals, rules, self.seed, "validation")
+        self.results.append((self.model.num_timesteps, result))
+        for name, value in evaluation_metrics(result).items():
+            self.logger.record(f"eval/{name}", value)

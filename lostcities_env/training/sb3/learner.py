@@ -1,0 +1,129 @@
+"""`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
+
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+
+from ...agents.policy import Policy
+from ...agents.policy_file import Weights
+from ...agents.pool import Pool
+from ...game import seeds
+from ...game.vector import Finished
+from ..config import Config
+from ..metrics import game_metrics
+from ..network import POINTS_PER_UNIT, as_tensors, from_tensors
+from ..schedule import Schedule
+from ..soap import OPTIMIZERS
+from .policy import ColorSharingPolicy
+from .vec_env import LostCitiesVecEnv
+
+_LOGGED = {
+    "policy_loss": "train/policy_gradient_loss",
+    "value_loss": "train/value_loss",
+    "entropy": "train/entropy_loss",
+    "kl": "train/approx_kl",
+    "clip_fraction": "train/clip_fraction",
+}
+
+
+class _GameCounter(BaseCallback):
+    def __init__(self, env: LostCitiesVecEnv) -> None:
+        super().__init__()
+        self.env = env
+        self.finished: list[Finished] = []
+
+    def _on_step(self) -> bool:
+        self.finished.append(self.env.env.finished)
+        return True
+
+
+class Sb3Learner:
+    def __init__(self, config: Config, start: Weights, device: torch.device) -> None:
+        self.config, ppo = config, config.ppo
+        by_margin = ppo.objective == "margin"
+        self.env = LostCitiesVecEnv(
+            config.env.num_envs,
+            opponent=config.opponent or "random",  # until the pool takes over
+            colors=config.env.colors,
+            rounds=config.env.rounds,
+            piles_close_after=config.env.piles_close_after,
+            reward="score" if by_margin else "win",
+            reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
+            on_illegal="raise",
+        )
+        self.model = MaskablePPO(
+            ColorSharingPolicy,
+            self.env,
+            n_steps=ppo.horizon,
+            batch_size=ppo.minibatch,
+            n_epochs=ppo.epochs,
+            gamma=1.0,
+            gae_lambda=ppo.gae_lambda,
+            clip_range=ppo.clip,
+            vf_coef=ppo.value_weight,
+            max_grad_norm=ppo.max_grad_norm,
+            policy_kwargs={**start.shape._asdict(), "optimizer_class": OPTIMIZERS[ppo.optimizer]},
+            device=device,
+        )
+        self.model.set_logger(Logger(folder=None, output_formats=[]))
+        self.policy: Any = self.model.policy
+        self.policy.network.load_weights(start)
+        self.turns, self.selves = 0, [start]
+        self._begin()
+
+    def _begin(self) -> None:
+        """Seeded by the turns so far, so that a resumed run gets new deals."""
+        seed = seeds.derive(self.config.seed, f"sb3 from turn {self.turns}")
+        self.model.set_random_seed(seed % 2**32)
+        self.env.seed(seed)
+        self._seat_pool()
+
+    def _seat_pool(self) -> None:
+        if self.config.opponent is None:
+            pool = Pool([Policy(weights, "self", temperature=1) for weights in self.selves])
+            self.env.env.set_opponent(pool)
+
+    def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
+        config, model, counter = self.config, self.model, _GameCounter(self.env)
+        model.lr_schedule = lambda _remaining: schedule.learning_rate
+        model.ent_coef = schedule.entropy_weight
+        self.env.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
+        in_play = self._turns_in_play()
+        steps = config.ppo.horizon * config.env.num_envs
+        model.learn(steps, counter, reset_num_timesteps=False)
+
+        ended = sum(int(part.turns.sum()) for part in counter.finished)
+        turns = ended + self._turns_in_play() - in_play
+        if self.turns // config.pool.every < (self.turns + turns) // config.pool.every:
+            self.selves = [*self.selves, self.weights()][-config.pool.size :]
+            self._seat_pool()
+        self.turns += turns
+
+        metrics = {name: float(model.logger.name_to_value[key]) for name, key in _LOGGED.items()}
+        metrics["entropy"] *= -1
+        return turns, metrics | game_metrics(counter.finished, config.env.rounds)
+
+    def _turns_in_play(self) -> int:
+        return int(self.env.env.batch.games["turns"].sum()) if self.model.num_timesteps else 0
+
+    def weights(self) -> Weights:
+        weights: Weights = self.policy.network.weights()
+        return weights
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "network": self.policy.network.state_dict(),
+            "optimizer": self.policy.optimizer.state_dict(),
+            "turns": self.turns,
+            "selves": [as_tensors(weights) for weights in self.selves],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.policy.network.load_state_dict(state["network"])
+        self.policy.optimizer.load_state_dict(state["optimizer"])
+        self.turns = state["turns"]
+        self.selves = [from_tensors(self.policy.shape, tensors) for tensors in state["selves"]]
+        self._begin()

@@ -1,0 +1,115 @@
+"""Our colour-sharing network as a policy for `MaskablePPO`."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import CombinedExtractor
+from torch import Tensor
+
+from ..._core import layout
+from ..._core.rules import DRAW_DECK
+from ...agents.architecture import ILLEGAL, Shape, card_choices
+from ...errors import InputError
+from ...game.options import Rules
+from ..network import Network, log_policy, split_observations
+from ..soap import Soap
+
+
+def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
+    """The colours, and whether turns are whole, of the environment that has these spaces."""
+    if isinstance(observation_space, spaces.Dict) and "observation" in observation_space.spaces:
+        for colors, whole_turn in ((5, False), (5, True), (6, False), (6, True)):
+            actions = spaces.Discrete(Rules(colors).action_count(whole_turn))
+            size = layout.observation_size(colors)
+            if observation_space["observation"].shape == (size,) and action_space == actions:
+                return colors, whole_turn
+    raise InputError(
+        f"these spaces (observations of shape {getattr(observation_space, 'shape', None)}, actions "
+        f"{action_space}) are not those of LostCities-v0. Train on the environment without wrappers "
+        "that change its spaces, or apply them yourself inside lc.ObservationAgent"
+    )
+
+
+class ColorSharingPolicy(MaskableActorCriticPolicy):
+    """For `whole_turn=True`. Set its size with `policy_kwargs={"width": 48, "blocks": 2}`.
+
+    It reads the mask from the observation, so it never plays an illegal action, even when
+    `predict` is called without `action_masks`.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Any,
+        width: int = 48,
+        blocks: int = 2,
+        **kwargs: Any,
+    ) -> None:
+        if not rules_of(observation_space, action_space)[1]:
+            raise InputError("ColorSharingPolicy needs an environment made with whole_turn=True")
+        self.shape = Shape(width, blocks)
+        kwargs = {"optimizer_class": Soap, "features_extractor_class": CombinedExtractor, **kwargs}
+        super().__init__(observation_space, action_space, lr_schedule, **kwargs)
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.network = Network(self.shape)
+        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.network.parameters(), **options)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self.shape._asdict()
+
+    def forward(
+        self, obs: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_p, values = self._evaluate(obs, action_masks)
+        if deterministic:  # the card and then the draw, as a saved policy chooses
+            by_card = log_p.unflatten(1, (DRAW_DECK, -1))
+            cards = by_card.logsumexp(2).argmax(1)
+            actions = cards * by_card.shape[2] + by_card[torch.arange(len(cards)), cards].argmax(1)
+        else:
+            actions = torch.multinomial(log_p.exp(), 1)[:, 0]
+        return actions, values, log_p.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: Any, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_p, values = self._evaluate(obs, action_masks)
+        return values, log_p.gather(1, actions[:, None])[:, 0], -(log_p.exp() * log_p).sum(1)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._evaluate(obs, None)[1]
+
+    def _predict(
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Tensor:
+        return self.forward(observation, deterministic, action_masks)[0]
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        log_p, _ = self._evaluate(obs, action_masks)
+        return MaskableCategoricalDistribution(log_p.shape[1]).proba_distribution(log_p)
+
+    def _evaluate(self, obs: dict[str, Tensor], action_masks: Any) -> tuple[Tensor, Tensor]:
+        """The log-probability of every whole turn [games, actions], and the values [games, 1]."""
+        observations, masks = obs["observation"], obs["action_mask"] != 0
+        if action_masks is not None:
+            masks &= torch.as_tensor(action_masks, device=self.device).reshape(masks.shape) != 0
+        by_card = masks.unflatten(1, (DRAW_DECK, -1))
+        choices = card_choices(observations.cpu().numpy(), by_card.any(2).cpu().numpy())
+        places, offered = (torch.from_numpy(array).to(self.device) for array in choices)
+
+        h = self.network.trunk(*split_observations(observations))
+        card_logits, draw_logits = self.network.logits(h, places)
+        values = self.network.judge(h, None)[..., 0].sum(0)[:, None]
+        if not (card_logits.sum() + draw_logits.sum() + values.sum()).isfinite():
+            raise FloatingPointError("the network's outputs are not finite")
+        # Draws lead the axes here, because a softmax over a short last axis is slow.
+        draws = torch.where(
+            by_card.permute(2, 0, 1), draw_logits.T[..., None], ILLEGAL
+        ).contiguous()
+        log_p = log_policy(card_logits, offered) + draws.log_softmax(0)
+        return log_p.permute(1, 2, 0).flatten(1), values

@@ -1,0 +1,121 @@
+"""An SB3 `VecEnv` over the native batch."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env.base_vec_env import (
+    VecEnv,
+    VecEnvIndices,
+    VecEnvObs,
+    VecEnvStepReturn,
+)
+
+from ..._core.state import Array
+from ...envs.vector import LostCitiesVectorEnv
+from ...errors import InputError
+from ...game import checks
+
+
+class LostCitiesVecEnv(VecEnv):
+    """Takes the vector environment's options; `whole_turn` is on unless you turn it off.
+
+    Rewards are multiplied by `reward_scale`. Those in `info["episode"]` are not.
+    """
+
+    def __init__(
+        self, num_envs: int, seed: int | None = None, reward_scale: float = 1.0, **options: Any
+    ) -> None:
+        options = {"whole_turn": True, **options, "autoreset_mode": AutoresetMode.SAME_STEP}
+        self.env = LostCitiesVectorEnv(num_envs, **options)
+        self.reward_scale = checks.number("reward_scale", reward_scale)
+        super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
+        self._seeds[0] = seed
+        self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
+        self._began = time.monotonic()
+
+    def reset(self) -> VecEnvObs:
+        observation, info = self.env.reset(seed=self._seeds[0], options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = _by_game(info)
+        return observation
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observation, rewards, done, _, info = self.env.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        infos = _by_game(info)
+        ended = np.flatnonzero(done)
+        for row, final in zip(ended, _by_game(info.get("final_info", info), ended), strict=True):
+            self.reset_infos[row] = infos[row]
+            infos[row] = final | {
+                "terminal_observation": info["final_obs"][row],
+                "TimeLimit.truncated": False,
+                "episode": {
+                    "r": float(self._returns[row]),
+                    "l": int(self._lengths[row]),
+                    "t": round(time.monotonic() - self._began, 6),
+                },
+            }
+        self._returns[ended], self._lengths[ended] = 0, 0
+        return observation, rewards * self.reward_scale, done, infos
+
+    def action_masks(self) -> Array:
+        return self.env.action_masks()
+
+    def set_shaping(
+        self, expedition_cost: float | None = None, wager_bonus: float | None = None
+    ) -> None:
+        self.env.set_shaping(expedition_cost, wager_bonus)
+
+    def close(self) -> None:
+        self.env.close()
+
+    def get_images(self) -> Sequence[Array | None]:
+        return list(self.env.render())
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.env, attr_name)] * len(self._rows(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._require_all(attr_name, indices)
+        setattr(self.env, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name == "action_masks":
+            return list(self.action_masks()[self._rows(indices)])
+        self._require_all(method_name, indices)
+        return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        # SB3 asks about Monitor to learn whether infos hold "episode", and ours do.
+        return [wrapper_class.__name__ == "Monitor"] * len(self._rows(indices))
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        return list(self._get_indices(indices))
+
+    def _require_all(self, name: str, indices: VecEnvIndices) -> None:
+        if len(set(self._rows(indices))) != self.num_envs:
+            raise InputError(f"'{name}' applies to the whole batch; leave out `indices`")
+
+
+def _by_game(info: dict[str, Any], rows: Array | slice = slice(None)) -> list[dict[str, Any]]:
+    columns = (info[key][rows].tolist() for key in ("scores", "illegal", "seat"))
+    return [
+        {"scores": tuple(scores), "illegal": illegal, "seat": seat}
+        for scores, illegal, seat in zip(*columns, strict=True)
+    ]

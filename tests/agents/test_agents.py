@@ -1,0 +1,131 @@
+import hashlib
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import lostcities_env as lc
+from lostcities_env.agents.pool import Pool
+
+from helpers import POLICY, ThroughViews, deck_with, play, random_views
+
+
+@pytest.mark.parametrize("spec", ["greedy", "heuristic", "champion"])
+@pytest.mark.parametrize(("colors", "rounds"), [(5, 1), (6, 3)])
+def test_batched_play_is_the_play_from_views_alone(spec, colors, rounds):
+    rules = {"deals": 8, "colors": colors, "rounds": rounds}
+    batched, by_view = (
+        lc.evaluate(agent, "greedy", **rules) for agent in (spec, ThroughViews(spec))
+    )
+    assert np.array_equal(batched.margins, by_view.margins)
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("random-v1", "DIGEST_random"),
+        ("greedy-v1", "DIGEST_greedy"),
+        ("heuristic-v1", "DIGEST_heuristic"),
+    ],
+)
+def test_named_bots_are_frozen(name, digest):
+    margins = lc.evaluate(
+        name, "greedy-v1" if name != "greedy-v1" else "random-v1", 300, 6, 3
+    ).margins
+    assert hashlib.sha256(margins.tobytes()).hexdigest()[:12] == digest
+
+
+@pytest.mark.parametrize("colors", [5, 6])
+def test_the_agents_rank_as_named(colors):
+    for better, worse in (("greedy", "random"), ("heuristic", "greedy"), ("champion", "heuristic")):
+        assert lc.evaluate(better, worse, 400, colors).win_rate_ci[0] > 0.55
+
+
+def test_random_is_uniform_over_the_legal_actions_and_repeatable():
+    view = list(random_views(0))[60]
+    agent, twin = lc.load_agent("random", seed=1), lc.load_agent("random", seed=1)
+    actions = [agent.act(view) for _ in range(2000)]
+    assert actions[:20] == [twin.act(view) for _ in range(20)]
+    counts = Counter(actions)
+    assert sorted(counts) == list(view.legal_actions)
+    assert max(counts.values()) < 1.5 * min(counts.values())
+
+
+def test_greedy_plays_its_smallest_step_up():
+    game = lc.Game(decks=[deck_with([(0, 4), (0, 6), (1, 3)])])
+    play(game, "play yellow 4", "deck").step(8)
+    game.step(16)
+    assert lc.describe(game.view(), lc.load_agent("greedy").act(game.view())) == "play yellow 6"
+
+
+@pytest.mark.parametrize("spec", ["greedy", "heuristic", POLICY])
+def test_of_identical_wagers_the_lowest_slot_is_picked(spec):
+    agent = lc.load_agent(spec)
+    for view in (view for seed in range(4) for view in random_views(seed) if view.phase == "card"):
+        slot = agent.act(view) % 8
+        assert view.hand.index(view.hand[slot]) == slot
+
+
+def test_a_policy_plays_its_most_likely_move_or_samples():
+    view = lc.Game(seed=0).view()
+    sampler = lc.load_agent(POLICY, seed=0, temperature=1)
+    probabilities = sampler.probabilities(view)
+    assert probabilities.sum() == pytest.approx(1)
+    assert set(np.flatnonzero(probabilities)) <= set(view.legal_actions)
+    assert lc.load_agent(POLICY).act(view) == probabilities.argmax()
+    counts = np.bincount([sampler.act(view) for _ in range(1000)], minlength=22)
+    assert counts / 1000 == pytest.approx(probabilities, abs=0.06)
+
+
+@pytest.mark.parametrize("whole_turn", [False, True])
+@pytest.mark.parametrize("batched", [False, True])
+def test_an_observation_agent_plays_alike_in_batches_and_from_views(whole_turn, batched):
+    def choose(observation, mask):
+        assert mask.ndim == 1 + batched
+        salt = observation.sum(axis=-1, keepdims=True)
+        return (mask * (1 + (np.arange(mask.shape[-1]) + salt) * 37 % 101)).argmax(axis=-1)
+
+    agent = lc.ObservationAgent(choose, whole_turn, batched)
+    first, second = (lc.evaluate(a, "greedy", 4).margins for a in (agent, ThroughViews(agent)))
+    assert np.array_equal(first, second)
+
+
+def test_a_whole_turn_function_that_samples_stays_legal_through_views():
+    rng = np.random.default_rng(0)
+    agent = lc.ObservationAgent(lambda _, mask: rng.choice(np.flatnonzero(mask)), whole_turn=True)
+    assert all(agent.act(view) in view.legal_actions for view in random_views(0))
+
+
+def test_every_member_of_a_pool_gets_whole_games():
+    pool = Pool([lc.load_agent("greedy"), lc.load_agent("heuristic")])
+    mixed, *pure = (lc.evaluate(a, "greedy", 100).margins for a in (pool, *pool.members))
+    assert ((mixed == pure[0]) | (mixed == pure[1])).all()
+    assert all((mixed != margins).mean() > 0.3 for margins in pure)
+
+
+def test_a_module_in_the_working_folder_gives_an_agent(tmp_path, monkeypatch):
+    (tmp_path / "my_first.py").write_text(
+        "class First:\n    def act(self, view): return view.legal_actions[0]"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert lc.evaluate("my_first:First", "random", 2).agent == "my_first:First"
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "message"),
+    [
+        ("heuristic-v9", {}, "Did you mean 'heuristic-v1'.* An agent is random, greedy"),
+        ("no_such_module:make", {}, "No module named"),
+        ("os:getcwd", {}, "has no act"),
+        (42, {}, "has no act"),
+        ("greedy", {"temperature": 1}, "only to a saved policy"),
+        ("champion", {"temperature": -1}, "at least 0"),
+        ("champion", {"deals": 4}, "unknown option"),
+        ("search[dels=4]:greedy", {}, "Did you mean 'deals'"),
+        ("search[deals=0]:greedy", {}, "deals must be from 1"),
+        ("search:search:greedy", {}, "cannot be the base"),
+    ],
+)
+def test_bad_specs(spec, options, message):
+    with pytest.raises(lc.InputError, match=message):
+        lc.load_agent(spec, **options)

@@ -1,0 +1,77 @@
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lostcities_env as lc
+from lostcities_env._core import endgame
+from lostcities_env.game.sampling import sample_games
+
+import referee
+from helpers import advanced
+
+
+def late_game(seed, deck_size, **rules):
+    game, bot = lc.Game(seed=seed, **rules), lc.load_agent("heuristic")
+    while (view := game.view()).deck_size > deck_size or view.round + 1 < view.rounds:
+        game.step(bot.act(view))
+    return game
+
+
+@pytest.mark.parametrize("spec", ["search[deals=6]:champion", "search[deals=6]:random"])
+def test_it_sees_only_the_view_and_is_repeatable_by_seed(spec):
+    agent, twin = lc.load_agent(spec, seed=1), lc.load_agent(spec, seed=1)
+    for seed in range(6):
+        game = advanced(seed, 40 * seed, colors=5 + seed % 2, rounds=3)
+        other = lc.Game.from_view(game.view(), seed)
+        assert other.view(1 - game.player).hand != game.view(1 - game.player).hand
+        turns = [a.turns(g.batch, g.batch.rows) for a, g in ((agent, game), (twin, other))]
+        assert turns[0] == turns[1]
+
+
+def test_it_improves_a_bot():
+    result = lc.evaluate("search[deals=8]:greedy", "greedy", deals=12)
+    assert result.agent == "search[deals=8]:greedy-v1"
+    assert result.margin_ci[0] > 0
+
+
+def test_the_solver_agrees_with_plain_minimax_on_the_referee():
+    def minimax(game, pile_draws):
+        if game.done:
+            return game.scores[0] - game.scores[1]
+        leads = []
+        for action in game.legal_actions():
+            if action <= 16 or pile_draws:
+                after = copy.deepcopy(game, {id(game.decks): game.decks})
+                after.step(action)
+                leads.append(minimax(after, pile_draws - (action > 16)))
+        return max(leads) if game.player == 0 else min(leads)
+
+    for seed in range(3):
+        game = late_game(seed, 1)
+        plain = referee.Game(decks=game.record().decks)
+        for action in game.record().actions:
+            plain.step(action)
+        assert endgame.solved_leads(game.batch.games, 0)[0] == minimax(plain, endgame.PILE_DRAWS)
+
+
+def test_in_a_match_it_plays_for_the_total():
+    changed = 0
+    agent = lc.load_agent("search:heuristic", seed=0, deals=32, prior=0)
+    for seed in range(10):
+        view = late_game(seed, 8, rounds=3).view()
+        own, other = (
+            sum(map(referee.expedition_score, e))
+            for e in (view.expeditions, view.opponent_expeditions)
+        )
+        ahead, behind = (agent.act(replace(view, banked=(other + lead, own))) for lead in (15, -25))
+        changed += ahead != behind
+    assert changed > 0
+
+
+def test_a_belief_moves_cards_into_the_other_hand():
+    view, belief = lc.Game(seed=0).view(), np.zeros((5, 10))
+    belief[2] = 2
+    held = sample_games(view, 300, np.random.default_rng(0), belief).games["hands"][:, 1] >> 4
+    assert (held == 2).mean() > 0.45

@@ -1,0 +1,137 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+import lostcities_env as lc
+
+from helpers import DATA, POLICY, TINY
+
+TINY_OVERRIDES = [f"{key}={value}" for key, value in TINY.items()]
+
+
+def test_eval_prints_what_python_computes(cli):
+    code, out, _ = cli("eval", "greedy", "--deals", 20, "--colors", 6, "--seed", 3, "--json")
+    expected = lc.evaluate("greedy", "heuristic", 20, colors=6, seed=3).to_dict()
+    assert (code, json.loads(out)) == (0, json.loads(json.dumps(expected)))
+    assert (expected["games"], expected["opponent"]) == (40, "heuristic-v1")
+
+
+def test_eval_saves_games_and_never_over_older_ones(cli, tmp_path):
+    arguments = ("eval", "greedy", "--deals", 2, "--save-games", "games")
+    assert cli(*arguments)[0] == 0
+    records = [lc.Record.load(path) for path in sorted(tmp_path.glob("games/*"))]
+    assert [record.agents[0] for record in records] == ["greedy-v1", "heuristic-v1"] * 2
+    assert cli(*arguments)[0] == 2
+
+
+def test_ladder(cli):
+    arguments = ("ladder", "random", "greedy", "heuristic", "--deals", 30)
+    ratings = json.loads(cli(*arguments, "--json")[1])["ratings"]
+    assert [rating["agent"] for rating in ratings] == ["heuristic-v1", "greedy-v1", "random-v1"]
+    assert f"{ratings[0]['elo']:+.0f}" in cli(*arguments)[1]
+
+
+def test_check_prints_the_config_and_trains_nothing(cli, tmp_path):
+    code, out, _ = cli("train", "quick", "--check", "seed=7")
+    assert (code, json.loads(out)["seed"]) == (0, 7)
+    assert not list(tmp_path.iterdir())
+
+
+def test_train_keeps_progress_off_stdout(cli):
+    code, out, err = cli("train", "quick", *TINY_OVERRIDES, "workers=1")
+    assert (code, out) == (0, "runs/quick/policy.safetensors\n")
+    assert "wins" in err
+
+
+def test_exploit(cli):
+    overrides = [text for text in TINY_OVERRIDES if "network" not in text]
+    code, out, _ = cli("exploit", POLICY, *overrides, "workers=1", "--deals", 5, "--json")
+    assert (code, json.loads(out)["opponent"]) == (0, POLICY)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["eval", "heurstic"], "Did you mean 'heuristic'"),
+        (["eval", "greedy", "--deals", "0"], "deals must be from 1"),
+        (["eval", "greedy", "--colors", "4"], "5, 6"),
+        (["eval", "."], "policy.safetensors: cannot be read"),
+        (["ladder", "greedy"], "at least two"),
+        (["train", "quik"], "Did you mean 'quick'"),
+        (["train", DATA / "configs/refused/tab-indent.yaml"], "line 3"),
+        (["train", "quick", "--out", POLICY], "cannot use"),
+        (["replay", "greedy"], "--against"),
+        (["replay", DATA / "scoring.json"], "not a game record"),
+        (["report", "nowhere"], "not a run folder"),
+        (["play", "--seat", "2"], "0, 1"),
+    ],
+)
+def test_a_mistake_exits_2_with_a_message(cli, arguments, message):
+    code, out, err = cli(*arguments)
+    assert (code, out) == (2, "")
+    assert message in err
+
+
+def test_the_plain_install_evaluates_and_names_the_missing_extras(tmp_path):
+    code = """
+import sys
+sys.modules.update(torch=None, pygame=None, matplotlib=None)
+import lostcities_env as lc
+from lostcities_env.cli.app import main
+env = lc.env(render_mode="rgb_array")
+env.reset()
+try:
+    env.render()
+except ImportError as error:
+    print(error)
+for args in (["eval", "champion", "--deals", "2"], ["train", "quick"], ["report", "x"]):
+    try:
+        main(args)
+    except SystemExit as stop:
+        print("exit", stop.code)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert [line for line in done.stdout.splitlines() if "exit" in line] == [
+        "exit 0",
+        "exit 2",
+        "exit 2",
+    ]
+    assert "'render' extra" in done.stdout
+    assert done.stderr.count("'train' extra") == 2
+
+
+def test_play_explains_mistakes_and_leaves_cleanly(cli, monkeypatch, tmp_path):
+    view = lc.Game(seed=1).view()
+    absent = next(value for value in range(2, 11) if (4, value) not in view.hand)
+    typed = ["fly", f"p r{absent}", "draw deck", "hint", lc.describe(view, 8), "blue", "deck"]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed) + "\n"))
+    code, out, _ = cli("play", "--seed", 1)
+    assert code == 0
+    for expected in (
+        "cannot read 'fly'",
+        "do not hold",
+        "laid first",
+        "champion-v1 would",
+        "unfinished",
+    ):
+        assert expected in out
+    assert len(lc.Record.load(tmp_path / "game.json").actions) == 4
+
+
+def test_a_whole_match_ends_with_a_score_sheet_for_each_round(cli, monkeypatch, tmp_path):
+    game, bot, typed = lc.Game(rounds=3, seed=2), lc.load_agent("heuristic"), []
+    while not game.done:
+        action = bot.act(game.view())
+        typed += [lc.describe(game.view(), action)] * (game.player == 1)
+        game.step(action)
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed) + "\n"))
+    _, out, _ = cli("play", "--against", "heuristic", "--rounds", 3, "--seed", 2, "--seat", 1)
+    totals = [line.split()[1:] for line in out.splitlines() if line.startswith("total")]
+    assert (len(totals), totals[-1]) == (3, [str(score) for score in game.scores[::-1]])
+    assert "(seat 0)" not in out
+    assert lc.Record.load(tmp_path / "game.json").actions == game.record().actions

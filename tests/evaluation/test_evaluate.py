@@ -1,0 +1,130 @@
+import re
+
+import numpy as np
+import pytest
+
+import lostcities_env as lc
+from lostcities_env.evaluation import paired, ratings, statistics
+from lostcities_env.game.options import Rules
+
+import referee
+
+
+def records(a, b, deals, **options):
+    found = {}
+    result = lc.evaluate(
+        a, b, deals, on_record=lambda *args: found.update({args[:2]: args[2]}), **options
+    )
+    return result, found
+
+
+def test_every_figure_agrees_with_the_referee():
+    result, games = records("heuristic", "random", 6, rounds=3, piles_close_after=62)
+    scores, rounds = [], []
+    for (deal, seat), record in games.items():
+        assert record.decks == games[deal, 0].decks
+        game = referee.Game(5, 3, decks=record.decks, piles_close_after=62)
+        for action in record.actions:
+            if action == 16 and len(game.deck) == 1:
+                mine = game.expeditions[seat]
+                rounds.append((sum(map(bool, mine)), sum(e.count(0) for e in mine), game.turn + 1))
+            game.step(action)
+        scores.append((game.scores[seat], game.scores[1 - seat]))
+        assert result.margins[deal, seat] == scores[-1][0] - scores[-1][1]
+    assert (result.score, result.opponent_score) == pytest.approx(np.mean(scores, axis=0))
+    assert (result.expeditions, result.wagers, result.length) == pytest.approx(
+        np.mean(rounds, axis=0)
+    )
+    assert 0 < result.piles_closed == np.mean([turns > 62 for *_, turns in rounds]) < 1
+    assert result.wins + result.draws + result.losses == result.games == 12
+
+
+def test_a_deal_depends_only_on_the_seed_its_number_and_the_rules(monkeypatch):
+    _, many = records("greedy", "greedy", 9)
+    monkeypatch.setattr(paired, "_CHUNK", 3)
+    _, few = records("random", "heuristic", 7)
+    _, other = records("greedy", "greedy", 9, seed=1)
+    assert all(few[key].decks == many[key].decks for key in few)
+    assert not {r.decks for r in other.values()} & {r.decks for r in many.values()}
+
+
+def test_training_and_its_evaluations_have_other_deals():
+    seen = []
+    paired.play_pairs(
+        "greedy", "greedy", 50, Rules(), 0, "validation", lambda *args: seen.append(args[2].decks)
+    )
+    batch = lc.VectorGame(50, seed=0)
+    seen += [batch.record(i).decks for i in range(50)]
+    assert not set(seen) & {record.decks for record in records("greedy", "greedy", 50)[1].values()}
+
+
+def test_pairing_cancels_the_luck_of_the_deal_but_not_that_of_the_agents():
+    result = lc.evaluate("heuristic", "heuristic", 200)
+    assert (result.win_rate, result.margin) == (0.5, 0)
+    assert lc.evaluate("random", "random", 200).margins.sum(axis=1).any()
+
+
+@pytest.mark.parametrize(("opponent", "deals"), [("greedy", 40), ("greedy", 200)])
+def test_the_intervals_cover_the_truth_about_95_times_in_100(opponent, deals):
+    everything = lc.evaluate("heuristic", opponent, 1000 * 40)
+    samples = np.random.default_rng(0).choice(everything.margins, (2000, deals))
+    wins = np.array([statistics.win_rate_interval(statistics.pair_points(s)) for s in samples])
+    margins = np.array([statistics.mean_interval(s.mean(axis=1), -999, 999) for s in samples])
+    for intervals, truth in ((wins, everything.win_rate), (margins, everything.margin)):
+        assert 0.93 < np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) < 0.975
+
+
+def test_a_sweep_and_a_single_deal_have_honest_intervals():
+    low, high = statistics.win_rate_interval(np.ones(100))
+    assert (0.96 < low < 0.975, high) == (True, 1)
+    assert lc.evaluate("heuristic", "random", 1).win_rate_ci == (0, 1)
+
+
+@pytest.mark.parametrize("mistake", [lambda: 1 / 0, lambda: 99, lambda: 8.0, lambda: None])
+def test_a_faulty_agent_stops_the_evaluation_with_its_name_seed_and_turn(mistake):
+    class Faulty:
+        def act(self, view):
+            self.view = view
+            return mistake() if view.turn == 4 else 8 if view.phase == "card" else 16
+
+    agent = Faulty()
+    with pytest.raises(lc.AgentError, match=r"agent 'Faulty' at turn 4 .* seed \d+") as raised:
+        lc.evaluate(agent, "greedy", 3)
+    deal = lc.Game(seed=int(re.search(r"seed (\d+)", str(raised.value))[1]))
+    assert agent.view.hand[-1] in deal.record().decks[0][:8] + deal.record().decks[0][16:20]
+
+
+def simulated_points(elos, deals, rng):
+    gaps = np.array([a - b for i, a in enumerate(elos) for b in elos[i + 1 :]])
+    return (rng.random((2, deals, len(gaps))) < 1 / (1 + 10 ** (-gaps / 400))).mean(axis=0)
+
+
+def test_ratings_recover_known_strengths_and_their_intervals_cover_them():
+    elos, rng = [-150, 0, 50, 100], np.random.default_rng(0)
+    fits = [ratings.rate(4, simulated_points(elos, 200, rng)) for _ in range(200)]
+    assert np.mean([[elo for elo, _ in fit] for fit in fits], axis=0) == pytest.approx(elos, abs=4)
+    covered = [
+        low <= true <= high
+        for fit in fits
+        for true, (_, (low, high)) in zip(elos, fit, strict=True)
+    ]
+    assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_an_agent_that_loses_every_game_has_a_finite_rating():
+    (_, (low, high)), *_ = ratings.rate(
+        3, np.column_stack([np.zeros(50), np.zeros(50), np.full(50, 0.5)])
+    )
+    assert -2000 < low < high < -100
+
+
+def test_a_ladder_orders_the_agents_and_tells_twins_apart():
+    ladder = lc.ladder(["random", "heuristic", "greedy", "greedy"], deals=100)
+    names = [rating.agent for rating in ladder.ratings]
+    assert (names[0], names[3], sorted(names[1:3])) == (
+        "heuristic-v1",
+        "random-v1",
+        ["greedy-v1", "greedy-v1 (2)"],
+    )
+    assert len(ladder.pairings) == 6
+    assert sum(rating.elo for rating in ladder.ratings) == pytest.approx(0, abs=1e-6)

@@ -1,0 +1,75 @@
+import random
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import lostcities_env as lc
+
+import referee
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+POLICY = str(DATA / "policy-v1.safetensors")
+COMMAND = [sys.executable, "-m", "lostcities_env"]
+TINY = {
+    "device": "cpu",
+    "env.num_envs": 16,
+    "ppo.horizon": 16,
+    "ppo.minibatch": 64,
+    "network.width": 8,
+    "network.blocks": 1,
+    "evaluation.deals": 4,
+    "evaluation.every": 1024,
+    "checkpoint_every": 512,
+    "budget.turns": 2048,
+}
+
+
+def random_views(seed, colors=5, rounds=1, **rules):
+    """The mover's view before each step of a random game."""
+    game, rng = lc.Game(colors, rounds, seed, **rules), random.Random(seed)
+    while not game.done:
+        yield game.view()
+        game.step(rng.choice(game.legal_actions()))
+
+
+def advanced(seed, steps, **rules):
+    game, rng = lc.Game(seed=seed, **rules), random.Random(seed)
+    for _ in range(steps):
+        if not game.done:
+            game.step(rng.choice(game.legal_actions()))
+    return game
+
+
+def sample(mask, rng):
+    """A random legal action for one mask, or for each of a batch."""
+    return ((rng.random(mask.shape) + 1) * mask).argmax(axis=-1)
+
+
+def deck_with(first_hand, second_hand=(), colors=5):
+    """A deck that deals these cards, and then the others from the highest down."""
+    rest = referee.full_deck(colors)
+    for card in (*first_hand, *second_hand):
+        rest.remove(card)
+    hands = [
+        [*hand, *(rest.pop() for _ in range(8 - len(hand)))] for hand in (first_hand, second_hand)
+    ]
+    return [*hands[0], *hands[1], *reversed(rest)]
+
+
+def play(game, *moves):
+    for move in moves:
+        game.step(lc.parse_action(game.view(), move))
+    return game
+
+
+def same(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)
+
+
+class ThroughViews:
+    """Hides an agent's batched play, so that only `act` is used."""
+
+    def __init__(self, spec):
+        self.act = lc.load_agent(spec).act

@@ -1,0 +1,114 @@
+"""`make soak`: ten million games with the invariants checked, and fuzzing of the file readers."""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import lostcities_env as lc
+from lostcities_env._core.cards import COUNTS, SCORE
+from lostcities_env.game import seeds
+from lostcities_env.game.batch import Batch
+from lostcities_env.game.options import Options
+from lostcities_env.training import load_config
+
+from helpers import DATA, POLICY
+
+CHUNK = 5000
+BOTS = [lc.load_agent(name) for name in ("random", "greedy", "heuristic")]
+ONE_OF_EACH = np.array([1 << (code & 15) for code in range(128)] + [0] * 128)  # -1 is no card
+
+
+def sets_of(cards, present, colors):
+    """Lists of cards [games, n] as one set for each colour [games, colors]."""
+    places = np.arange(len(cards))[:, None] * colors + np.maximum(cards >> 4, 0)
+    weights = ONE_OF_EACH[cards] * present
+    return np.bincount(places.ravel(), weights.ravel(), len(cards) * colors).reshape(-1, colors)
+
+
+def check(batch):
+    games, colors = batch.games, batch.rules.colors
+    held, known, laid = (games[name][..., :colors] for name in ("held", "known", "expeditions"))
+    decks = games["decks"][batch.rows, games["round"], : 12 * colors]
+    deck = sets_of(decks, np.arange(12 * colors)[::-1] < games["deck_size"][:, None], colors)
+    stacked = np.arange(12) < games["pile_sizes"][:, :colors, None]
+    piled = (ONE_OF_EACH[games["piles"][:, :colors]] * stacked).sum(2)
+    assert (piled == games["piled"][:, :colors]).all()
+    assert (deck + piled + held.sum(1) + laid.sum(1) == 2047).all(), "cards are conserved"
+    for seat in (0, 1):
+        hand = games["hands"][:, seat]
+        assert (np.diff(hand) >= 0).all()
+        assert (sets_of(hand, True, colors) == held[:, seat]).all()
+    assert (COUNTS[known] <= COUNTS[held]).all()
+    assert (games["scores"] == games["banked"] + SCORE[laid].sum(2)).all()
+
+
+def play(games):
+    rng = random.Random(0)
+    for start in range(0, games, CHUNK):
+        options = Options(
+            colors=rng.choice([5, 6]),
+            rounds=rng.choice([1, 1, 1, 3]),
+            piles_close_after=rng.choice([0, 30, 60, 400]),
+            reward="score",
+        )
+        batch = Batch.dealt(options.rules, seeds.series(0, "soak", CHUNK, start))
+        players, seats, paid = rng.choices(BOTS, k=2), np.zeros(CHUNK, np.int8), np.zeros(CHUNK)
+        midway, rows = rng.randrange(40), batch.rows
+        for turn in range(options.rules.longest_game):
+            players[turn % 2].play(batch, rows)
+            report = batch.report(seats, options.scheme)
+            paid += report.rewards
+            if turn == midway:
+                check(batch)
+            if not len(rows := np.flatnonzero(~report.done)):
+                break
+        assert report.done.all(), "every game ends"
+        assert (paid == report.scores @ [1, -1]).all(), "rewards sum to the margin"
+        check(batch)
+    print(f"{games:,} games: the invariants hold")
+
+
+def mutated(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(min(len(data), rng.choice([2000, len(data)])) + 1)
+        elsewhere = rng.randrange(len(data) + 1)
+        filler = rng.choice(
+            [
+                rng.randbytes(1),
+                bytes([rng.choice(b"0123456789-.e:[]{}&*!\"'\\\n\t ,")]),
+                b"",
+                data[elsewhere : elsewhere + 12],
+            ]
+        )
+        data[at : at + rng.choice([0, 1, 1, 8])] = filler
+    return data
+
+
+def fuzz(name, load, samples, tries):
+    rng, refused = random.Random(0), 0
+    contents = [Path(sample).read_bytes() for sample in samples]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "fuzzed")
+        for _ in range(tries):
+            path.write_bytes(mutated(rng.choice(contents), rng))
+            try:
+                load(path)
+            except lc.LostCitiesError:
+                refused += 1
+    print(f"{tries:,} damaged {name}: {refused:,} refused, and only with our own errors")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--games", type=int, default=10_000_000)
+    parser.add_argument("--files", type=int, default=20_000)
+    args = parser.parse_args()
+    configs = [*DATA.glob("configs/*/*"), DATA / "run-v1" / "config.yaml"]
+    fuzz("configs", load_config, configs, args.files)
+    fuzz("policies", lambda path: lc.load_agent(path).act(lc.Game().view()), [POLICY], args.files)
+    fuzz("records", lc.Record.load, [DATA / "record-v1.json"], args.files)
+    play(args.games)

@@ -1,0 +1,39 @@
+import ast
+import subprocess
+import sys
+
+from helpers import ROOT
+
+PACKAGE = ROOT / "lostcities_env"
+LAYERS = (
+    *("version", "errors", "files", "_core", "game", "agents", "rendering", "envs"),
+    *("evaluation", "training", "pages", "cli"),
+)
+
+
+def imports(path):
+    package = ("lostcities_env", *path.relative_to(PACKAGE).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else ()
+            module = node.module.split(".") if node.module else []
+            yield from ([*base, *module, alias.name] for alias in node.names)
+
+
+def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
+    homes = {"numba": "_core", "torch": "training", "pygame": "rendering", "typer": "cli"}
+    for path in PACKAGE.glob("*/**/*.py"):
+        layer = path.relative_to(PACKAGE).parts[0]
+        for top, *inner in imports(path):
+            assert homes.get(top, layer) == layer, path
+            if top == "lostcities_env":
+                assert LAYERS.index(inner[0]) <= LAYERS.index(layer), path
+
+
+def test_only_a_run_imports_torch():
+    code = (
+        "import sys, lostcities_env.training, lostcities_env.cli.app; print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,0 +1,168 @@
+import json
+
+import jsonschema
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lostcities_env.errors import ConfigError
+from lostcities_env.training import Config, load_config
+from lostcities_env.training.config_loader import KEYS, dump_config, packaged_configs
+from lostcities_env.training.schedule import Schedule
+
+from helpers import DATA, ROOT
+
+CASES = DATA / "configs"
+CLEAN = (CASES / "clean.yaml").read_text()
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(content):
+        path = tmp_path / "typed.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_config(path)
+
+    return write_and_load
+
+
+def test_the_clean_file():
+    config = load_config(CASES / "clean.yaml")
+    assert (config.seed, config.env.colors, config.budget.turns) == (10, 6, 2_000_000)
+    assert config.ppo.learning_rate == 0.0003
+
+
+@pytest.mark.parametrize("path", sorted((CASES / "same").iterdir()), ids=lambda path: path.stem)
+def test_files_that_mean_the_same(path):
+    assert load_config(path) == load_config(CASES / "clean.yaml")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-16-be"),
+        CLEAN.encode("utf-32"),
+        f"# premi\u00e8re\n{CLEAN}".encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("  ", "\u00a0\u00a0"),
+        CLEAN.replace(": ", ":\t").replace("10\n", "10\t# ten\n"),
+        CLEAN.replace("2000000", "2.0E+6").replace("0.0003", ".0003").replace("10", "+10"),
+        f"---\n{CLEAN}...\n---\n",
+        f"{CLEAN}network:\n",
+        json.dumps(yaml.safe_load(CLEAN), indent="\t"),
+        "seed: 10\nenv.colors: 6\nbudget: {turns: 2e6}\nppo: {<<: {learning_rate: 1}, learning_rate: 3e-4}",
+    ],
+    ids=range(11),
+)
+def test_other_ways_to_save_and_type_it(load, content):
+    assert load(content) == load(CLEAN)
+
+
+REFUSED = {
+    "decimal-comma": "line 7: ppo.learning_rate is '0,0003': write a decimal point",
+    "misspelt-key": "line 7: unknown key 'ppo.learning_rte'. Did you mean 'ppo.learning_rate'",
+    "negative-budget": "line 5: budget.turns is '-5': it should be greater than or equal to 1",
+    "not-a-number": "line 7: ppo.learning_rate is '.nan': expected a finite number",
+    "python-tag": "line 1: the tag .* is not allowed",
+    "repeated-key": "line 8: seed is repeated; it is on line 1 too",
+    "seven-colors": "line 3: env.colors is '7': it should be 5 or 6",
+    "tab-indent": "line 3: .*indent with spaces",
+    "wrong-indent": "line 3: unknown key 'colors'. Did you mean 'env.colors'",
+}
+
+
+@pytest.mark.parametrize("path", sorted((CASES / "refused").iterdir()), ids=lambda path: path.stem)
+def test_files_that_are_refused(path):
+    with pytest.raises(ConfigError, match=f"{path.name}, {REFUSED[path.stem]}"):
+        load_config(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no settings"),
+        ("seed:3", "space after the colon"),
+        ("env:\n  colors:6", "env is a section"),
+        ("seed: 1\n---\nseed: 2", "line 3: a second document"),
+        ("seed: yes", "expected a finite number"),
+        ("seed: 1.5", "whole number"),
+        ("seed: 1:30", "expected a finite number"),
+        ("seed:", "seed is empty"),
+        ("budget: {turns: 2.000}", "thousands or a decimal"),
+        ("budget:\n  turns: 2,000,000", "group digits only with _"),
+        ("budget:\n  turns:", "budget.turns is empty"),
+        ("budget: {minutes: 1e999}", "finite"),
+        ("env: {colors: [5, 6]}", "holds a list"),
+        ("env.colors: 5\nenv: {colors: 6}", "repeated"),
+        (b"init_from: caf\xe9", "not in UTF-8"),
+        ("env: {num_envs: 1e9}", "less than or equal to 65536"),
+        ("env: {num_envs: 65536}\nppo: {horizon: 4096}", "the limit is"),
+        ("network: {width: 100000}", "less than or equal to 1024"),
+        (
+            "trainer: sb3\nenv: {num_envs: 5}\nppo: {horizon: 5, minibatch: 4}",
+            "last minibatch of one",
+        ),
+        ("#" * 70_000, "larger than the limit"),
+        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: &a {b: *a}", "aliases expanded"),
+        (
+            "a0: &a0 {x: 1}\n"
+            + "".join(f"a{i + 1}: &a{i + 1} {{p: *a{i}, q: *a{i}}}\n" for i in range(40)),
+            "aliases expanded",
+        ),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_other_faults(load, content, message):
+    with pytest.raises(ConfigError, match=f"typed.yaml.*{message}"):
+        load(content)
+
+
+def test_overrides_follow_the_same_rules():
+    typed = ["seed=010", "env.colors='6'", "budget.turns=2e6", "ppo.learning_rate=3e-4"]
+    mapped = {"seed": 10, "env": {"colors": 6}, "budget.turns": 2e6, "ppo.learning_rate": "3e-4"}
+    assert load_config({}, typed) == load_config({}, mapped) == load_config(CASES / "clean.yaml")
+    assert load_config("quick", ["budget.minutes=null"]).budget.minutes is None
+    assert load_config({}, ["init_from=C:\\my runs #2"]).init_from == "C:\\my runs #2"
+    for bad in ("seed", "seed=", "sed=1", "seed=0,5", "seed=!!python/none", "env=5", "seed=true"):
+        with pytest.raises(ConfigError, match="override"):
+            load_config({}, [bad])
+    with pytest.raises(ConfigError, match="repeated"):
+        load_config({}, ["seed=1", "seed=2"])
+
+
+@given(
+    st.lists(
+        st.sampled_from([*KEYS, *":\n\t -[]{}&*!'\"#,|>?%\\", "1e9", "env", "  ", "<<"])
+        | st.text(max_size=2)
+    )
+)
+def test_any_text_is_a_config_or_our_error(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "fuzzed.yaml"
+    path.write_text("".join(pieces), encoding="utf-8")
+    try:
+        config = load_config(path)
+    except ConfigError:
+        return
+    assert isinstance(config, Config)
+
+
+@pytest.mark.parametrize("name", packaged_configs())
+def test_packaged_configs_fit_the_published_schema_and_survive_saving(load, name):
+    schema = json.loads((ROOT / "configs" / "schema.json").read_text())
+    jsonschema.validate(yaml.safe_load(packaged_configs()[name].read_text()), schema)
+    assert load(dump_config(load_config(name))) == load_config(name)
+    for wrong in ({"env": {"colors": 7}}, {"budget": {"turns": -5}}, {"sed": 1}):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate(wrong, schema)
+
+
+def test_budgets_and_schedules():
+    assert load_config({}).budget.share_spent(10_000_000, 0) == 1
+    assert load_config({"budget": {"minutes": 2}}).budget.share_spent(10**12, 60) == 0.5
+    assert load_config({"budget": {"minutes": 2, "turns": 10}}).budget.share_spent(8, 60) == 0.8
+    start, overshot = (Schedule.at(Config(), progress) for progress in (0, 7))
+    assert (start.expedition_cost, overshot.expedition_cost, overshot.wager_bonus) == (0, 20, 0)
+    assert overshot.learning_rate > 0
+    assert Schedule.at(Config(init_from="champion"), 0).expedition_cost == 20

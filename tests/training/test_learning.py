@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+import torch
+
+import lostcities_env as lc
+from lostcities_env.agents.architecture import card_choices
+from lostcities_env.training import load_config, train
+from lostcities_env.training.advantages import lambda_returns
+from lostcities_env.training.exploit import exploit
+from lostcities_env.training.metrics import TrapWatch
+from lostcities_env.training.network import Network, split_observations
+from lostcities_env.training.rollout import Collector, luck_of
+from lostcities_env.training.soap import Soap
+
+from helpers import POLICY, TINY, sample
+
+
+def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
+    run = train("quick", tmp_path, {"budget.minutes": None, "budget.turns": 600_000, "workers": 1})
+    result = lc.evaluate(run, "greedy", 500)
+    assert result.win_rate_ci[0] > 0.55
+    assert result.wagers > 1
+
+
+@pytest.mark.parametrize("colors", [5, 6])
+def test_numpy_and_torch_compute_the_same_policy(colors):
+    policy, games = (
+        lc.load_agent("champion"),
+        lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3),
+    )
+    for _ in range(200):
+        games.step(sample(games.observe()["action_mask"], np.random.default_rng(0)))
+    observations, masks = games.observe().values()
+    places, offered = card_choices(observations, masks)
+    network = Network.of(policy.weights)
+    with torch.no_grad():
+        h = network.trunk(*split_observations(torch.from_numpy(observations)))
+        cards, draws = network.logits(h, torch.from_numpy(places))
+        belief = network.belief(h)
+    our_cards, our_draws = policy.logits(observations, masks)
+    assert our_cards[offered] == pytest.approx(cards.numpy()[offered], abs=1e-3)
+    assert our_draws == pytest.approx(draws.numpy(), abs=1e-3)
+    assert policy.belief(games.view(3)) == pytest.approx(belief[:, 3].numpy(), abs=1e-3)
+
+
+def test_returns_follow_each_seat_even_when_one_moves_twice():
+    def returns(gae_lambda, goes_on=(1, 1, 1, 1)):
+        rewards, values = np.array([1.0, 2, 4, 8]), np.array([10.0, 20, 30, 40, 50])
+        players = np.array([0, 1, 1, 0, 1])[:, None]
+        arrays = [np.reshape(a, (-1, 1, 1)) for a in (rewards, values, goes_on)]
+        return lambda_returns(arrays[0], arrays[1], players, arrays[2], gae_lambda).ravel().tolist()
+
+    assert returns(0) == [1 - 2 - 4 + 40, 2 + 30, 4 - 8 + 50, 8 - 50]
+    assert returns(1) == [1 - 2 - 4 + 8 - 50, 2 + 4 - 8 + 50, 4 - 8 + 50, 8 - 50]
+    assert returns(1, goes_on=(1, 0, 1, 1))[:2] == [1 - 2, 2]
+
+
+def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
+    network = Network.of(lc.load_agent("champion").weights)
+
+    def collect(subtract_luck):
+        games = lc.VectorGame(256, 0, whole_turn=True, reward="score")
+        ppo = load_config({"ppo": {"horizon": 48, "subtract_luck": subtract_luck}}).ppo
+        return Collector(games, network, np.random.default_rng(0), None).collect(ppo)[0]
+
+    (inputs, targets), (_, noisy) = collect(True), collect(False)
+    with torch.no_grad():
+        judged = network.judge(network.trunk(inputs.colors, inputs.table), inputs.hidden)
+    luck = luck_of(judged, inputs.surprise).sum(1)
+    assert abs(luck.mean()) < 4 * luck.std() / len(luck) ** 0.5
+    assert targets.advantage.var() < 0.6 * noisy.advantage.var()
+
+
+def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
+    def final_loss(optimizer_class):
+        torch.manual_seed(0)
+        rotation = torch.linalg.qr(torch.randn(12, 12)).Q
+        inputs, target = rotation * torch.logspace(0, -2, 12), torch.randn(4, 12)
+        weight = torch.zeros(4, 12, requires_grad=True)
+        optimizer = optimizer_class([weight], lr=0.03)
+        for _ in range(400):
+            optimizer.zero_grad()
+            ((weight - target) @ inputs).square().sum().backward()
+            optimizer.step()
+        return (weight - target).square().mean().item()
+
+    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3
+
+
+def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):
+    settings = {
+        "budget.turns": 200_000,
+        "budget.minutes": None,
+        "workers": 1,
+        "evaluation.deals": 0,
+    }
+    settings |= {"env.num_envs": 256, "ppo.minibatch": 512, "ppo.learning_rate": 0.005}
+    result = exploit(POLICY, tmp_path, deals=500, overrides=settings)
+    assert result.win_rate_ci[0] > 0.5
+    assert lc.load_agent(tmp_path).weights.shape == lc.load_agent(POLICY).weights.shape
+
+
+def test_bfloat16_trains(tmp_path):
+    plain, rounded = (
+        train(TINY, tmp_path / name, {"network.precision": name}).metrics
+        for name in ("float32", "bfloat16")
+    )
+    assert rounded[0]["entropy"] != plain[0]["entropy"]
+    assert rounded[0]["entropy"] == pytest.approx(plain[0]["entropy"], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("row", "habits"), [((4, 3), []), ((4, 0), ["wagering"]), ((0, 0), ["playing", "wagering"])]
+)
+def test_each_trap_is_reported_once(row, habits):
+    watch, row = TrapWatch(), {"turns": 1, "expeditions": row[0], "wagers": row[1]}
+    messages = [message for _ in range(30) for message in watch.warnings(row)]
+    assert [message.split("never ")[1].split(":")[0] for message in messages] == habits

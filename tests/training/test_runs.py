@@ -1,0 +1,274 @@
+"""Run folders and resuming. Where a process must die, a real one does."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import lostcities_env as lc
+from lostcities_env.errors import ConfigError, RunError, TrainingError
+from lostcities_env.training import Run, train
+
+from helpers import COMMAND, DATA, POLICY, TINY
+
+LONG = TINY | {"budget.turns": 16_384, "ppo.average_updates": 3, "env.rounds": 3}
+ENDLESS = TINY | {"budget.turns": 10**9}
+
+
+def untimed(run):
+    return [{k: v for k, v in row.items() if "second" not in k} for row in run.metrics]
+
+
+def assert_same_run(path, expected):
+    assert Run(path).policy.read_bytes() == expected.policy.read_bytes()
+    assert untimed(Run(path)) == untimed(expected)
+
+
+def stop_at(turns):
+    return lambda row: row["turns"] < turns
+
+
+def config_file(folder, config):
+    (folder / "c.yaml").write_text(json.dumps(config))
+    return folder / "c.yaml"
+
+
+@contextlib.contextmanager
+def started(tmp_path, config, rows, command=COMMAND):
+    """A real `lostcities train`, once it has logged so many rows."""
+    out = tmp_path / "run"
+    arguments = ["train", config_file(tmp_path, config), "--out", out, "--resume"]
+    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not (out / "metrics.jsonl").exists() or len(Run(out).metrics) < rows:
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+def patched(code):
+    """The command, after some code that arranges an accident."""
+    return [sys.executable, "-c", f"{code}\nfrom lostcities_env.cli.app import main; main()"]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    return train(LONG, tmp_path_factory.mktemp("unbroken"))
+
+
+def test_a_run_folder_holds_the_whole_story(unbroken):
+    assert unbroken.config.env.rounds == 3
+    assert [row["turns"] for row in unbroken.metrics] == list(range(256, 16_385, 256))
+    assert "win_rate" in unbroken.metrics[-1]
+    (launch,) = unbroken.history
+    assert (launch["stopped"], launch["versions"]["torch"]) == ("budget spent", torch.__version__)
+    assert len(list((unbroken.path / "checkpoints").glob("*.ckpt"))) == 3
+    events = EventAccumulator(str(unbroken.path / "tensorboard")).Reload().Scalars("entropy")
+    assert [event.value for event in events] == pytest.approx(
+        [row["entropy"] for row in unbroken.metrics]
+    )
+
+
+def test_kills_even_in_the_middle_of_a_save_lose_nothing(tmp_path, unbroken):
+    with started(tmp_path, LONG, rows=5) as process:
+        process.kill()
+    die_while_saving = """
+import os, signal
+def fsync(fd, real=os.fsync):
+    if ".ckpt" in os.readlink(f"/proc/self/fd/{fd}"):
+        os.ftruncate(fd, 1000)
+        os.kill(os.getpid(), signal.SIGKILL)
+    real(fd)
+os.fsync = fsync"""
+    with started(tmp_path, LONG, 0, patched(die_while_saving)) as process:
+        assert process.wait() == -signal.SIGKILL
+    assert list((tmp_path / "run" / "checkpoints").glob(".*.partial"))
+    train(LONG, tmp_path / "run", resume=True)
+    assert_same_run(tmp_path / "run", unbroken)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_says_how_to_go_on(tmp_path, number):
+    with started(tmp_path, ENDLESS, rows=3) as process:
+        with pytest.raises(RunError, match="another process"):
+            train(ENDLESS, tmp_path / "run", resume=True)
+        process.send_signal(number)
+        message = process.communicate()[1]
+    assert process.returncode == 128 + number
+    assert "--resume" in message
+    assert "Traceback" not in message
+    run = Run(tmp_path / "run")
+    assert run.stopped == number.name
+    assert int(max(run.path.glob("checkpoints/*.ckpt")).stem) == run.metrics[-1]["turns"]
+
+
+def test_a_disk_that_takes_no_more_stops_the_run_cleanly(tmp_path, unbroken):
+    train(LONG, tmp_path / "run", on_metrics=stop_at(1024))
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+    with started(tmp_path, LONG, 0, patched(limit)) as process:
+        message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "File too large" in message
+    assert "Traceback" not in message
+    train(LONG, tmp_path / "run", resume=True)
+    assert_same_run(tmp_path / "run", unbroken)
+
+
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(tmp_path, unbroken):
+    assert train(LONG, tmp_path, on_metrics=stop_at(2304)).stopped == "on_metrics returned False"
+    newest = max(tmp_path.glob("checkpoints/*.ckpt"))
+    content = bytearray(newest.read_bytes())
+    content[len(content) // 2] ^= 1
+    newest.write_bytes(content)
+    with pytest.warns(UserWarning, match="damaged; falling back"):
+        train(LONG, tmp_path, resume=True)
+    assert_same_run(tmp_path, unbroken)
+
+
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_a_loss_that_is_not_finite_leaves_the_last_checkpoint_whole(tmp_path, trainer):
+    def poison(_optimizer, *_):
+        if poisoned:
+            _optimizer.param_groups[0]["params"][0].data.fill_(torch.nan)
+
+    poisoned, config = [], TINY | {"trainer": trainer}
+    with (
+        torch.optim.optimizer.register_optimizer_step_post_hook(poison),
+        pytest.raises(TrainingError, match="not finite"),
+    ):
+        train(config, tmp_path, on_metrics=lambda row: row["turns"] < 1000 or poisoned.append(1))
+    assert "not finite" in Run(tmp_path).stopped
+    lc.load_agent(tmp_path)
+    assert train(config, tmp_path, resume=True).stopped == "budget spent"
+
+
+def test_resuming_is_exact_against_a_random_opponent_with_both_colours(tmp_path):
+    config = TINY | {"opponent": "random", "env.both_colors": True, "ppo.objective": "win"}
+    train(config, tmp_path / "broken", on_metrics=stop_at(768))
+    train(config, tmp_path / "broken", resume=True)
+    assert_same_run(tmp_path / "broken", train(config, tmp_path / "whole"))
+
+
+def test_a_folder_is_only_continued_on_request_and_as_the_same_run(tmp_path):
+    before = train(TINY, tmp_path).metrics
+    with pytest.raises(RunError, match="--resume"):
+        train(TINY, tmp_path)
+    with pytest.raises(RunError, match=r"seed was 0 and is now 1; env\.colors was 5 and is now 6"):
+        train(TINY, tmp_path, {"seed": 1, "env.colors": 6}, resume=True)
+    with pytest.raises(RunError, match=r"budget\.turns was 2048"):
+        train(TINY, tmp_path, {"budget.turns": 256}, resume=True)
+    assert train(TINY, tmp_path, resume=True).metrics == before
+
+    longer = train(TINY, tmp_path, {"budget.turns": 4096}, resume=True).metrics
+    assert (longer[: len(before)], longer[-1]["turns"]) == (before, 4096)
+    assert np.all(np.diff([row["progress"] for row in longer]) >= 0)
+
+
+def test_a_budget_in_minutes_ends_the_run(tmp_path):
+    *_, before_last, last = train(ENDLESS, tmp_path, {"budget.minutes": 0.01}).metrics
+    assert before_last["seconds"] <= 0.6 <= last["seconds"]
+
+
+def test_a_run_folder_of_version_1_still_resumes(tmp_path):
+    path = shutil.copytree(DATA / "run-v1", tmp_path / "run")
+    before = Run(path).metrics
+    after = train(path / "config.yaml", path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-1]["turns"] == 2048 > before[-1]["turns"]
+
+
+def test_init_from_takes_the_weights_and_their_shape(tmp_path):
+    config = {k: v for k, v in TINY.items() if "network" not in k} | {"ppo.learning_rate": 1e-9}
+    source = shutil.copy(POLICY, tmp_path / "source")
+    train(config, tmp_path / "run", {"init_from": source}, on_metrics=stop_at(512))
+    os.remove(source)
+    run = train(config, tmp_path / "run", {"init_from": source}, resume=True)
+    start, end = (lc.load_agent(spec).weights for spec in (POLICY, run))
+    assert end.tensors["head.weight"] == pytest.approx(start.tensors["head.weight"], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"init_from": POLICY, "network.width": 9}, "network.width is 9"),
+        ({"init_from": "greedy"}, "not a saved policy"),
+        ({"opponent": "gredy"}, "opponent: unknown agent"),
+        pytest.param(
+            {"device": "cuda"},
+            "no CUDA device",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU"),
+        ),
+    ],
+)
+def test_mistakes_are_caught_before_any_file_is_written(tmp_path, overrides, message):
+    with pytest.raises(ConfigError, match=message):
+        train(TINY, tmp_path / "run", overrides)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+def test_cuda_trains_and_resumes_on_the_cpu(tmp_path):
+    train(TINY, tmp_path, {"device": "cuda"}, on_metrics=stop_at(512))
+    assert train(TINY, tmp_path, resume=True).metrics[-1]["turns"] == 2048
+
+
+def assert_ranks_agree(path):
+    content = max(path.glob("checkpoints/*.ckpt"))
+    first, second = torch.load(content, weights_only=True)["workers"]
+    assert all(torch.equal(first["network"][k], second["network"][k]) for k in first["network"])
+    assert not torch.equal(first["games"][0], second["games"][0])
+
+
+def test_a_worker_that_dies_stops_the_run_and_resuming_goes_on(tmp_path):
+    config = ENDLESS | {"workers": 2}
+    with started(tmp_path, config, rows=3) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(children), signal.SIGKILL)
+        message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "has died" in message
+    assert "Traceback" not in message
+    goal = Run(tmp_path / "run").metrics[-1]["turns"] + 2048
+    run = train(config, tmp_path / "run", resume=True, on_metrics=stop_at(goal))
+    assert [row["turns"] for row in run.metrics] == list(range(512, goal + 1, 512))
+    assert_ranks_agree(run.path)
+
+
+def test_two_torchrun_launchers_train_together(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    config = config_file(tmp_path, TINY)
+    launchers = [
+        subprocess.Popen(
+            [
+                *(
+                    sys.executable,
+                    "-m",
+                    "torch.distributed.run",
+                    "--nnodes=2",
+                    f"--node-rank={node}",
+                ),
+                *("--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"),
+                *("-m", "lostcities_env", "train", config, "--out", tmp_path / f"node-{node}"),
+            ],
+            env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        )
+        for node in (0, 1)
+    ]
+    assert [launcher.wait(timeout=200) for launcher in launchers] == [0, 0]
+    assert Run(tmp_path / "node-0").config.workers == 2
+    assert not (tmp_path / "node-1").exists()
+    assert_ranks_agree(tmp_path / "node-0")

@@ -1,0 +1,108 @@
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+import lostcities_env as lc
+from lostcities_env.training import sb3, train
+
+from helpers import TINY, random_views, sample
+
+SMALL = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "device": "cpu", "seed": 0}
+
+
+def test_stock_maskable_ppo_trains_and_becomes_an_agent():
+    env = gymnasium.make("LostCities-v0", on_illegal="raise")
+    model = MaskablePPO("MultiInputPolicy", env, **SMALL).learn(128)
+    agent = sb3.to_agent(model)
+    assert lc.evaluate(agent, "random", 4).games == 8
+    with pytest.raises(lc.AgentError, match="trained with 5 colours"):
+        lc.evaluate(agent, "random", 4, colors=6)
+    with pytest.raises(lc.InputError, match="to_agent"):
+        lc.evaluate(model, "random")
+    with pytest.raises(lc.InputError, match="module:callable"):
+        sb3.save_policy(model, "unused")
+
+
+def test_stock_maskable_ppo_self_plays_in_subprocesses():
+    options = {"on_illegal": "raise", "reward": "score"}
+    env = make_vec_env(
+        "lostcities_env:LostCities-v0", 2, env_kwargs=options, vec_env_cls=SubprocVecEnv
+    )
+    try:
+        model = MaskablePPO("MultiInputPolicy", env, **SMALL)
+        model.learn(256, [sb3.SelfPlayCallback(every=128), sb3.ShapingCallback(100)])
+        assert len(model.ep_info_buffer) > 0
+    finally:
+        env.close()
+
+
+def test_the_vec_env_reports_episodes_as_sb3_expects():
+    env, rng = (
+        sb3.LostCitiesVecEnv(8, seed=0, reward="score", reward_scale=0.5),
+        np.random.default_rng(0),
+    )
+    observation, returns, ended = env.reset(), np.zeros(8), 0
+    for _ in range(120):
+        assert np.array_equal(np.stack(env.env_method("action_masks")), observation["action_mask"])
+        observation, rewards, done, infos = env.step(sample(observation["action_mask"], rng))
+        returns += rewards
+        for row, info in enumerate(infos):
+            assert ("episode" in info) == ("terminal_observation" in info) == done[row]
+            if done[row]:
+                margin = info["scores"][info["seat"]] - info["scores"][1 - info["seat"]]
+                assert info["episode"]["r"] == 2 * returns[row] == margin
+                assert not info["terminal_observation"]["action_mask"].any()
+                returns[row], ended = 0, ended + 1
+    assert ended > 8
+
+
+def test_the_parts_work_together_and_the_export_plays_as_the_model(tmp_path):
+    env = sb3.LostCitiesVecEnv(8, colors=6, on_illegal="raise")
+    model = MaskablePPO(sb3.ColorSharingPolicy, env, policy_kwargs={"width": 8}, **SMALL)
+    pool, evaluation = (
+        sb3.SelfPlayCallback(size=2, every=128),
+        sb3.EvaluationCallback(every=256, deals=4),
+    )
+    model.learn(512, [pool, evaluation, sb3.ShapingCallback(100)])
+    assert len(env.env.opponent.members) == 2
+    assert [steps for steps, _ in evaluation.results] == [0, 256, 512]
+    assert np.isfinite(evaluate_policy(model, env, 4)[0])
+
+    model.save(tmp_path / "model.zip")
+    sb3.save_policy(
+        MaskablePPO.load(tmp_path / "model.zip", device="cpu"), tmp_path / "policy.safetensors"
+    )
+    agent = lc.load_agent(tmp_path)
+    for view in list(random_views(0, 6))[::2]:
+        action, _ = model.predict(lc.observe(view, whole_turn=True), deterministic=True)
+        assert agent.act(view) == action // 7
+
+
+def test_spaces_that_do_not_fit_get_advice():
+    with pytest.raises(lc.InputError, match="whole_turn=True"):
+        MaskablePPO(sb3.ColorSharingPolicy, gymnasium.make("LostCities-v0"))
+    with pytest.raises(lc.InputError, match="not those of LostCities-v0"):
+        sb3.to_agent(MaskablePPO("MlpPolicy", gymnasium.make("CartPole-v1")))
+
+
+def test_an_sb3_run_resumes_with_its_budget_schedule_and_pool_on_new_deals(tmp_path):
+    def newest_state():
+        return torch.load(max(tmp_path.glob("checkpoints/*.ckpt")), weights_only=True)["workers"][0]
+
+    config = TINY | {"trainer": "sb3", "budget.turns": 4096, "pool.every": 500, "pool.size": 99}
+    before = train(config, tmp_path, on_metrics=lambda row: row["turns"] < 2000).metrics
+    selves = newest_state()["selves"]
+    after = train(config, tmp_path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-2]["turns"] < 4096 <= after[-1]["turns"]
+    assert np.all(np.diff([row["learning_rate"] for row in after[1:]]) < 0)
+    assert torch.equal(
+        newest_state()["selves"][len(selves) - 1]["head.weight"], selves[-1]["head.weight"]
+    )
+    assert len(newest_state()["selves"]) > len(selves) > 1
+    assert lc.evaluate(tmp_path, "random", 2).games == 4
