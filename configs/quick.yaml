@@ -1,2 +1,6 @@
+# yaml-language-server: $schema=schema.json
+# From random weights to a strong player, on one core.
 budget:
-  minutes: 2.5
+  minutes: 2.25
+ppo:
+  average_updates: 4

@@ -5,6 +5,7 @@ hand and a share of those to come. A move is worth what it adds to the bot's own
 what it hands to the opponent, and a play also earns the price of the turn that it saves.
 """
 
+import math
 from typing import Any, NamedTuple
 
 from .cards import (
@@ -31,25 +32,27 @@ from .state import HAND_SIZE, State
 class Style(NamedTuple):
     """The constants of `heuristic-v1`, as tuned by benchmarks/tune_heuristic.py."""
 
-    reach: float = 0.42  # the share of fitting unseen cards that it expects to lay
-    reach_delay: float = 8.0  # that share is halved when the deck is this small
-    held_share: float = 0.95  # the share of fitting cards in hand that it expects to lay
-    held_wager: float = 0.6  # what a wager in hand counts for, beside one laid
-    wager_margin: float = 2.0  # points to spare before a wager repays
-    opening_cost: float = 2.0  # extra caution before a new expedition
-    crowding: float = 0.7  # and more for each that is open already
-    doubt: float = 6.0  # the uncertainty that keeps a weak unopened colour worth something
-    bonus_from: float = 5.5  # the expected length at which the bonus starts to count
-    bonus_slope: float = 0.3
-    turn_price: float = 1.0  # what a play earns over a discard, with time to spare
-    hurry: float = 8.0  # and on top of that when no turn is spare
-    future_cards: float = 0.25  # turns to reserve for each turn's draw
-    gift: float = 0.6  # how much the opponent's gain from a discard counts
-    gift_unopened: float = 0.25  # the same before they have opened that colour
-    gift_wager: float = 8.0  # the points that a wager is worth to them
-    clutter: float = 0.5  # the reward for shedding a card that no longer fits
-    take: float = 4.0  # what a pile's card must add to beat the deck
-    stall: float = 4.0  # the worth of delaying the end when short of turns
+    reach: float = 0.36  # the share of fitting unseen cards that it expects to lay
+    reach_delay: float = 3.64  # that share is halved when the deck is this small
+    held_share: float = 1.04  # what the fitting cards in hand count for
+    held_wager: float = 0.72  # what a wager in hand counts for, beside one laid
+    wager_margin: float = 1.65  # points to spare before a wager repays
+    opening_cost: float = 1.99  # extra caution before a new expedition
+    crowding: float = 0.85  # and more for each that is open already
+    doubt: float = 9.18  # the uncertainty that keeps a weak unopened colour worth something
+    bonus_from: float = 6.07  # the expected length at which the bonus starts to count
+    bonus_slope: float = 0.06
+    turn_price: float = 0.47  # what a play earns over a discard, with time to spare
+    unloading: float = 0.64  # and for each card in hand that waits on a new expedition
+    hurry: float = 24.85  # and on top of that when no turn is spare
+    future_cards: float = 0.13  # turns to reserve for each turn's draw
+    gift: float = 0.26  # how much the opponent's gain from a discard counts
+    gift_unopened: float = 0.35  # the same before they have opened that colour
+    gift_wager: float = 5.9  # the points that a wager is worth to them
+    clutter: float = 1.64  # the reward for shedding a card that no longer fits
+    take: float = 7.32  # what a pile's card must add to beat the deck
+    take_late: float = 2.39  # how much less will do as the deck runs out
+    stall: float = 17.54  # the worth of delaying the end when short of turns
 
 
 @helper
@@ -71,7 +74,7 @@ def _prospect(s: State, style: Any, expedition: int, held: int, hidden: int, cro
         return value
     # An unopened colour can be dropped, so it is worth a smooth max(value, 0).
     doubt = style.doubt * reach
-    return (value + (value * value + 4 * doubt * doubt) ** 0.5) / 2
+    return (value + math.sqrt(value * value + 4 * doubt * doubt)) / 2
 
 
 @helper
@@ -133,7 +136,7 @@ def choose_card(s: State, style: Any) -> int:
                 # Short of turns, the cards that score most go first.
                 play += price + (queued > turns) * value_of(card) * multiplier(mine)
             elif spare > 0:
-                play += style.turn_price
+                play += style.turn_price + style.unloading * (SIZE[plan] - 1)
             if play > best_worth:
                 best, best_worth = slot, play
         if worth > best_worth:
@@ -148,7 +151,7 @@ def choose_draw(s: State, style: Any) -> int:
     turns = s.deck_size // 2  # still to come after a draw from a pile
     short = queued > (s.deck_size - 1) // 2
 
-    best, best_worth = DRAW_DECK, style.take
+    best, best_worth = DRAW_DECK, style.take - style.take_late * 8 / (8 + s.deck_size)
     for color in range(s.colors):
         if not can_take(s, color):
             continue

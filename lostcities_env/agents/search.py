@@ -18,6 +18,7 @@ from ..game.sampling import sample_games
 from ..game.view import View
 from ..game.words import describe
 from .base import BatchAgent, UserAgent, require_move
+from .bots import Bot
 from .policy import Policy
 from .specs import batch_agent
 
@@ -25,6 +26,7 @@ _SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
 _STAGES = 3  # after each, the moves that are clearly worse drop out
 _CLEARLY_WORSE = 1.5  # standard errors
 _UNLIKELY = 9.0  # a move this far below the best in log-probability is not tried
+_BOT_DEALS = 8  # times as many: a bot plays out quickly, and gives little to go by
 _LONGEST_PLAYOUT = 120  # turns; two agents can pass cards to and fro until the piles close
 
 
@@ -84,6 +86,7 @@ class Search(BatchAgent):
         belief = base.belief(view) if isinstance(base, Policy) and len(actions) > 1 else None
 
         deals = self.effort.deals * min(48 / (view.deck_size + 4), 8)
+        deals *= _BOT_DEALS if isinstance(base, Bot) else 1
         worth = np.empty((len(actions), 0))
         for _ in range(_STAGES):
             if len(actions) == 1:

@@ -107,7 +107,7 @@ class Network(Section):
 class Ppo(Section):
     objective: Literal["margin", "win"] = _key("margin", "What the policy maximises.")
     optimizer: Literal["soap", "adam"] = _key("soap", "SOAP learns more from each step.")
-    learning_rate: Real = _key(0.008, "The learning rate at its peak.", gt=0, le=1)
+    learning_rate: Real = _key(0.01, "The learning rate at its peak.", gt=0, le=1)
     warmup: Real = _key(0.05, "The share of the budget over which it rises to that.", ge=0, le=1)
     final_learning_share: Real = _key(0.03, "The share of it left at the end.", ge=0, le=1)
     entropy: Real = _key(0.04, "The entropy bonus at the start.", ge=0, le=10)
@@ -119,7 +119,7 @@ class Ppo(Section):
         le=10,
     )
     horizon: Whole = _key(32, "Steps of each game between updates.", ge=2, le=4096)
-    minibatch: Whole = _key(1024, "Steps in a gradient step, on each worker.", ge=2, le=2**20)
+    minibatch: Whole = _key(2048, "Steps in a gradient step, on each worker.", ge=2, le=2**20)
     epochs: Whole = _key(1, "Passes over each rollout.", ge=1, le=100)
     gae_lambda: Real = _key(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
     clip: Real = _key(0.2, "The clipping range of the probability ratio.", gt=0, le=1)
@@ -162,7 +162,7 @@ class Config(Section):
     """A Lost Cities training run."""
 
     trainer: Literal["selfplay", "sb3"] = _key("selfplay", "Our PPO, or sb3-contrib's MaskablePPO.")
-    seed: Whole = _key(0, "Seeds the weights, the deals and the sampling.", ge=0, lt=2**64)
+    seed: Whole = _key(0, "Seeds the weights, the deals and the sampling.", ge=0, le=2**64 - 1)
     workers: Whole = _key(1, "Processes, with one core each (`selfplay`).", ge=1, le=256)
     device: Literal["auto", "cpu", "cuda"] = _key("auto", "`auto` takes a GPU if there is one.")
     init_from: Text | None = _key(None, "A policy file, run folder or `champion` to start from.")

@@ -23,9 +23,9 @@ def test_batched_play_is_the_play_from_views_alone(spec, colors, rounds):
 @pytest.mark.parametrize(
     ("name", "digest"),
     [
-        ("random-v1", "DIGEST_random"),
-        ("greedy-v1", "DIGEST_greedy"),
-        ("heuristic-v1", "DIGEST_heuristic"),
+        ("random-v1", "49b769bd9b98"),
+        ("greedy-v1", "d5d238f54963"),
+        ("heuristic-v1", "65dcf1fd1e99"),
     ],
 )
 def test_named_bots_are_frozen(name, digest):

@@ -99,4 +99,4 @@ def test_version_0_is_frozen():
     for _ in range(1200):
         digest.update(games.state().tobytes())
         games.step(sample(games.observe()["action_mask"], rng))
-    assert digest.hexdigest()[:16] == "OBSDIGEST"
+    assert digest.hexdigest()[:16] == "c805be89d0de0df5"

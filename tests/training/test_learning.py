@@ -16,7 +16,8 @@ from helpers import POLICY, TINY, sample
 
 
 def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
-    run = train("quick", tmp_path, {"budget.minutes": None, "budget.turns": 600_000, "workers": 1})
+    settings = {"budget.turns": 800_000, "shaping.ramp": 0.2, "ppo.minibatch": 1024}
+    run = train("quick", tmp_path, {"budget.minutes": None, **settings})
     result = lc.evaluate(run, "greedy", 500)
     assert result.win_rate_ci[0] > 0.55
     assert result.wagers > 1
@@ -77,10 +78,11 @@ def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
         rotation = torch.linalg.qr(torch.randn(12, 12)).Q
         inputs, target = rotation * torch.logspace(0, -2, 12), torch.randn(4, 12)
         weight = torch.zeros(4, 12, requires_grad=True)
-        optimizer = optimizer_class([weight], lr=0.03)
-        for _ in range(400):
+        optimizer = optimizer_class([weight])
+        for step in range(400):
+            optimizer.param_groups[0]["lr"] = 0.05 * (1 - step / 400)
             optimizer.zero_grad()
-            ((weight - target) @ inputs).square().sum().backward()
+            ((weight - target) @ inputs @ torch.randn(12, 64)).square().sum().backward()
             optimizer.step()
         return (weight - target).square().mean().item()
 

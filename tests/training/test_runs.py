@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import lostcities_env as lc
 from lostcities_env.errors import ConfigError, RunError, TrainingError
@@ -146,7 +147,7 @@ def test_a_loss_that_is_not_finite_leaves_the_last_checkpoint_whole(tmp_path, tr
 
     poisoned, config = [], TINY | {"trainer": trainer}
     with (
-        torch.optim.optimizer.register_optimizer_step_post_hook(poison),
+        register_optimizer_step_post_hook(poison),
         pytest.raises(TrainingError, match="not finite"),
     ):
         train(config, tmp_path, on_metrics=lambda row: row["turns"] < 1000 or poisoned.append(1))

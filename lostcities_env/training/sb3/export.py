@@ -1,6 +1,7 @@
 """From an SB3 model to an agent, or to a policy file."""
 
 import copy
+import functools
 import os
 from typing import Any
 
@@ -24,15 +25,17 @@ def to_agent(model: Any, deterministic: bool = True, name: str = "sb3") -> Batch
     # The last distribution holds a graph, which cannot be copied, and the optimiser is not needed.
     skipped = (getattr(policy.action_dist, "distribution", None), policy.optimizer)
     frozen = copy.deepcopy(policy, dict.fromkeys(map(id, skipped)))
-
-    def choose(observations: Array, masks: Array) -> Array:
-        if masks.shape[1] != frozen.action_space.n:
-            raise InputError(f"the model was trained with {colors} colours; use colors={colors}")
-        both = {"observation": observations, "action_mask": masks}
-        actions: Array = frozen.predict(both, deterministic=deterministic, action_masks=masks)[0]
-        return actions
-
+    choose = functools.partial(_predict, frozen, colors, deterministic)  # so that it pickles
     return ObservationAgent(choose, whole_turn, batched=True, name=name)
+
+
+def _predict(
+    policy: Any, colors: int, deterministic: bool, observations: Array, masks: Array
+) -> Any:
+    if masks.shape[1] != policy.action_space.n:
+        raise InputError(f"the model was trained with {colors} colours; use colors={colors}")
+    both = {"observation": observations, "action_mask": masks}
+    return policy.predict(both, deterministic=deterministic, action_masks=masks)[0]
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
