@@ -2,7 +2,7 @@
 # sb3-contrib's MaskablePPO against a pool of its earlier selves, on one core.
 trainer: sb3
 budget:
-  minutes: 12
+  minutes: 10
 env:
   num_envs: 1024
 ppo:

@@ -1,4 +1,4 @@
-"""RLlib: one masked PPO policy in both seats of the PettingZoo environment, with two env runners."""
+"""RLlib: masked PPO in both seats of the PettingZoo environment, with two env runners."""
 
 import ray
 import torch

@@ -15,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # The core never allocates, so it can do without Numba's reference counting (`_nrt`).
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
 @functools.cache
@@ -49,7 +50,7 @@ class _CoreCache(FunctionCache):
 
 def helper(function: F) -> F:
     """Compile a function that only other compiled functions call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
 
 
 def kernel(function: F) -> F:

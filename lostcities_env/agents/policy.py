@@ -49,7 +49,7 @@ class Policy(BatchAgent):
     def belief(self, view: View) -> Array:
         """How far each unseen card's log-odds of being in the other hand are above chance."""
         h = self._trunk(observe(view, whole_turn=True)["observation"][None])[:, 0]
-        return np.asarray(h @ self._layers["belief.weight"] + self._layers["belief.bias"])
+        return h @ self._layers["belief.weight"] + self._layers["belief.bias"]
 
     def act(self, view: View) -> int:
         return int(self._pick(self._view_logits(view)[None])[0])

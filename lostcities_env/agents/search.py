@@ -148,6 +148,6 @@ def _utility(leads: Array, view: View) -> Array:
     if view.rounds == 1:
         return leads
     if rounds_left == 0:
-        return np.asarray(40 * np.sign(leads) + leads / 20)
+        return 40 * np.sign(leads) + leads / 20
     spread = 50 * rounds_left**0.5  # tanh(lead / spread) is close to the expected result
-    return np.asarray(spread * np.tanh(leads / spread))
+    return spread * np.tanh(leads / spread)

@@ -82,7 +82,7 @@ def _require_agent(agent: Any, what: str) -> Agent:
     if isinstance(agent, type):
         raise InputError(f"{what} is a class; make an instance of it. {_CHOICES}")
     if callable(getattr(agent, "act", None)):
-        return agent  # type: ignore[no-any-return]
+        return agent
     if hasattr(agent, "predict"):
         raise InputError(
             f"{what} is a model and no agent; wrap it with lostcities_env.training.sb3.to_agent"

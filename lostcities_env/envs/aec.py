@@ -18,7 +18,7 @@ FIRST, SECOND = AGENTS = ("player_0", "player_1")
 _SEATS = {FIRST: 0, SECOND: 1}
 
 
-class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):
+class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
     """Both seats of one game. The options are in docs/environments.md."""
 
     metadata = {"name": "lost_cities_v0", "is_parallelizable": False, **RENDER_METADATA}
@@ -26,7 +26,7 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):
     def __init__(self, **options: Any) -> None:
         Table.__init__(self, Options.parse(options))
         self.possible_agents = list(AGENTS)
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {name: spaces.observation_space(self.options) for name in AGENTS}
         self.action_spaces = {name: spaces.action_space(self.options) for name in AGENTS}
         self.state_space = spaces.state_space(self.options)

@@ -1,5 +1,7 @@
 """Observation, action and state spaces."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -16,12 +18,12 @@ def _observed(options: Options) -> tuple[layout.Part, ...]:
     return layout.COLOR_PARTS * options.rules.colors + layout.TABLE_PARTS
 
 
-def observation_space(options: Options) -> spaces.Dict:
+def observation_space(options: Options) -> spaces.Space[Any]:
     mask = spaces.Box(0, 1, (options.action_count,), np.int8)
     return spaces.Dict({"observation": _box(_observed(options)), "action_mask": mask})
 
 
-def action_space(options: Options) -> "spaces.Discrete":
+def action_space(options: Options) -> spaces.Space[Any]:
     return spaces.Discrete(options.action_count)
 
 

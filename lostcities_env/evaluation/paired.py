@@ -66,9 +66,10 @@ class Result:
             f"{self.losses:,} lost\n"
             f"  margin       {self.margin:+.1f} ({self.margin_ci[0]:+.1f} to "
             f"{self.margin_ci[1]:+.1f}); scores {self.score:.1f} and {self.opponent_score:.1f}\n"
-            f"  per round    expeditions {self.expeditions:.1f} and {self.opponent_expeditions:.1f}, "
-            f"wagers {self.wagers:.1f} and {self.opponent_wagers:.1f}, {self.length:.0f} turns\n"
-            f"  piles closed {self.piles_closed:.1%} of rounds\n"
+            f"  expeditions  {self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round\n"
+            f"  wagers       {self.wagers:.1f} and {self.opponent_wagers:.1f} a round\n"
+            f"  length       {self.length:.0f} turns a round; the piles closed in "
+            f"{self.piles_closed:.1%}\n"
             f"  setting      {self.deals:,} deals from both seats, seed {self.seed}, "
             f"{self.colors} colours, {rounds}, version {self.version}"
         )

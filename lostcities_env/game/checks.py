@@ -76,4 +76,4 @@ def action_array(actions: Any, count: int) -> Array:
         return np.array([min(max(action_index(a), -(2**62)), 2**62) for a in actions], np.int64)
     if array.dtype.kind not in "iu":
         raise ActionTypeError(f"actions must be integers, not {array.dtype}")
-    return np.require(array, np.int64, "CW")
+    return np.require(array, np.int64, ["C", "W"])

@@ -62,8 +62,8 @@ def table_text(view: View, color: bool = False) -> str:
     if view.opponent_known:
         lines.append(f"The opponent holds {', '.join(map(card_name, view.opponent_known))}.")
     if view.last_turn:
-        mine = (view.starter + view.turn - 1) % 2 == view.player
-        lines.append(f"{'You' if mine else 'The opponent'} {turn_text(view.last_turn)}.")
+        yours = (view.starter + view.turn - 1) % 2 == view.player
+        lines.append(f"{'You' if yours else 'The opponent'} {turn_text(view.last_turn)}.")
     if view.turn >= view.piles_close_after:
         lines.append("The piles are closed.")
     return "\n".join([*lines, f"{status_text(view)}."])

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from ..training.metrics import Row, TrapWatch
+from ..training.metrics import Row, TrapWatch, win_rate_text
 from ..training.run import Run
 
 _MAX_POINTS = 240
@@ -28,13 +28,13 @@ class Plot(NamedTuple):
 WIN_RATE = Plot("win_rate", "Win rate", "Against each run's baseline, with its 95% interval.")
 _PLOTS = (
     WIN_RATE,
-    Plot("score", "Score", "A round, in training games. Strong self-play scores 30 to 40."),
+    Plot("score", "Score", "A round, in training. Good play scores 30 to 40."),
     Plot("expeditions", "Expeditions", "Opened in a round. Near 0, the policy never plays."),
     Plot("wagers", "Wagers", "Played in a round. Good play has about three."),
     Plot("length", "Length", "Turns in a round. Good play has about 50."),
     Plot("entropy", "Entropy", "Of a turn, in nats. It should fall slowly, and not to 0."),
     Plot("kl", "KL", "How far an update moves the policy."),
-    Plot("policy_loss", "Policy loss", "The clipped objective, negated. Slightly below 0."),
+    Plot("policy_loss", "Policy loss", "The clipped objective, negated. It stays near 0."),
     Plot("value_loss", "Value loss", "The critic's squared error. It grows with the stakes."),
     Plot("turns_per_second", "Speed", "Turns a second, evaluations and saves included."),
 )
@@ -50,7 +50,8 @@ def report_page(paths: Sequence[Path]) -> str:
     style = resources.files(__package__).joinpath("report.css").read_text("utf-8")
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Lost Cities training</title>'
-        f'<meta name="viewport" content="width=device-width, initial-scale=1"><style>{style}</style>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<style>{style}</style>"
         '<h1>Lost Cities training</h1><div class="scroll"><table><tr><th>Run<th>Trainer<th>Turns'
         f"<th>Minutes<th>Latest win rate<th>State{table}</table></div><main>{figures}</main></html>"
     )
@@ -65,8 +66,8 @@ def _summary(index: int, run: Run, rows: list[Row]) -> str:
     strength = "not evaluated yet"
     if rated := next((row for row in reversed(rows) if "win_rate" in row), None):
         strength = (
-            f"{rated['win_rate']:.1%} ({rated['win_rate_low']:.1%} to {rated['win_rate_high']:.1%}) "
-            f"against {config.evaluation.against}, {2 * config.evaluation.deals:,} games"
+            f"{win_rate_text(rated)} against {config.evaluation.against}, "
+            f"{2 * config.evaluation.deals:,} games"
         )
     watch = TrapWatch()
     warnings = [message for row in rows for message in watch.warnings(row)]

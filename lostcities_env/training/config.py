@@ -187,8 +187,8 @@ class Config(Section):
         rows = max(min(self.ppo.minibatch, rollout), self.env.num_envs)
         if rows * 6 * self.network.width * (self.network.blocks + 1) > MAX_ACTIVATIONS:
             raise ValueError(
-                "ppo.minibatch or env.num_envs is too large for this network: a layer's units times "
-                f"the layers, games and colours is limited to {MAX_ACTIVATIONS:,}"
+                "ppo.minibatch or env.num_envs is too large for this network: games x 6 x "
+                f"network.width x (network.blocks + 1) is limited to {MAX_ACTIVATIONS:,}"
             )
         if self.env.both_colors and self.env.num_envs % 2:
             raise ValueError("env.both_colors needs an even env.num_envs")

@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from .metrics import Row, TrapWatch
+from .metrics import Row, TrapWatch, win_rate_text
 from .run import METRICS_NAME
 
 _SECONDS_BETWEEN_LINES = 10
@@ -62,6 +62,5 @@ def _progress_line(row: Row) -> str:
     if "score" in row:
         line += f"  score {row['score']:5.1f}  wagers {row['wagers']:.1f}"
     if "win_rate" in row:
-        line += f"  wins {row['win_rate']:.1%}"
-        line += f" ({row['win_rate_low']:.1%} to {row['win_rate_high']:.1%})"
+        line += f"  wins {win_rate_text(row)}"
     return line

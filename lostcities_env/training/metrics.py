@@ -38,6 +38,10 @@ def evaluation_metrics(result: Result) -> dict[str, float]:
     }
 
 
+def win_rate_text(row: Row) -> str:
+    return f"{row['win_rate']:.1%} ({row['win_rate_low']:.1%} to {row['win_rate_high']:.1%})"
+
+
 class TrapWatch:
     """Notices the two habits that PPO falls into on this game, and does not leave."""
 

@@ -104,8 +104,7 @@ class Network(nn.Module):
         mixed = self.critic_own(h)
         if hidden is not None:
             mixed = mixed + self.critic_hidden(hidden)
-        judged: Tensor = self.critic(mixed.relu())
-        return judged.float()
+        return self.critic(mixed.relu()).float()
 
     def win_value(self, table: Tensor, expected_lead: Tensor) -> tuple[Tensor, Tensor]:
         """The expected result from -1 to 1, and its rate of change with the lead."""
@@ -135,5 +134,4 @@ def random_weights(shape: Shape, seed: int) -> Weights:
 
 
 def _mix(own: nn.Module, by_color: Tensor, by_game: Tensor) -> Tensor:
-    mixed: Tensor = own(by_color) + by_game
-    return mixed.relu_()
+    return (own(by_color) + by_game).relu_()

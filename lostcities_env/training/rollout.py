@@ -169,8 +169,18 @@ class Collector:
         result, slope = self.network.win_value(table, expected_lead)
         return _Step(
             Inputs(
-                *(colors, critic_inputs, surprise, unseen, deck, prior, table, places),
-                *(card_mask, draw_mask, card_column, draw_column),
+                colors=colors,
+                hidden=critic_inputs,
+                surprise=surprise,
+                unseen=unseen,
+                deck=deck,
+                prior=prior,
+                table=table,
+                places=places,
+                card_mask=card_mask,
+                draw_mask=draw_mask,
+                cards=card_column,
+                draws=draw_column,
             ),
             log_p=log_p[:, 0],
             expected_lead=expected_lead,
@@ -201,8 +211,7 @@ class Collector:
     def _sample(self, log_p: Tensor) -> Array:
         cumulative = log_p.exp().cpu().numpy().cumsum(axis=1)
         threshold = self.rng.random((len(cumulative), 1)) * cumulative[:, -1:]
-        chosen: Array = (cumulative > threshold).argmax(axis=1)
-        return chosen
+        return (cumulative > threshold).argmax(axis=1)
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -60,7 +60,7 @@ class Team:
             yield
         except RuntimeError as error:
             raise TrainingError(
-                f"worker {self.rank} of {self.size} lost contact with another, which has died or stopped"
+                f"worker {self.rank} of {self.size} lost contact with another, which has died"
             ) from error
 
 
@@ -76,7 +76,7 @@ def joined(rank: int, size: int, local_rank: int, store_file: Path | None) -> It
     """Meet through a file, or else at the address that `torchrun` gave."""
     store: Any = None
     if store_file is not None:
-        store = dist.FileStore(str(store_file), size)
+        store = dist.FileStore(str(store_file), size)  # type: ignore[attr-defined]
         if "lo" in dict(socket.if_nameindex()).values():  # no port opens to the network
             os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE)
@@ -96,9 +96,12 @@ def assembled(workers: int) -> Iterator[Team]:
         with joined(rank, workers, local_rank, None) as team:
             yield team
     else:
-        with tempfile.TemporaryDirectory() as folder, _followers(workers, Path(folder)):
-            with joined(0, workers, 0, Path(folder, "store")) as team:
-                yield team
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            _followers(workers, Path(folder)),
+            joined(0, workers, 0, Path(folder, "store")) as team,
+        ):
+            yield team
 
 
 @contextlib.contextmanager

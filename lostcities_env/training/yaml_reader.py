@@ -40,7 +40,7 @@ def read_file(path: Path) -> list[Entry]:
     except InputError as error:
         raise ConfigError(f"{path}: {error}") from None
     root = _compose(text, str(path))
-    if root is None or (isinstance(root, yaml.ScalarNode) and not root.value):
+    if root is None:
         raise ConfigError(f"{path}: the file has no settings; write {{}} to take every default")
     if not isinstance(root, yaml.MappingNode):
         raise ConfigError(
@@ -84,7 +84,7 @@ def _compose(text: str, source: str) -> Any:
         for event in yaml.parse(text, yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            where = f"{source}, line {event.start_mark.line + 1}"
+            where = f"{source}, line {event.start_mark.line + 1 if event.start_mark else 1}"
             if depth > MAX_DEPTH:
                 raise ConfigError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels")
             if (tag := getattr(event, "tag", None)) not in _PLAIN_TAGS:
@@ -104,7 +104,7 @@ def _compose(text: str, source: str) -> Any:
     if len(filled) > 1:
         line = filled[1].start_mark.line + 1
         raise ConfigError(f"{source}, line {line}: a second document starts; remove the '---'")
-    return (filled or documents or [None])[0]
+    return filled[0] if filled else None
 
 
 def _syntax_message(error: yaml.MarkedYAMLError, source: str) -> str:

@@ -118,7 +118,7 @@ def test_next_step_ignores_the_action_after_an_end():
     )
     assert not observation["action_mask"][0].any()
     observation, rewards, done, _, info = env.step([99, 16])
-    assert not (rewards.any() or done.any() or info["illegal"].any())
+    assert not np.any([rewards, done, info["illegal"]])
     assert env.view(0).turn == 0
     assert np.array_equal(env.action_masks(), observation["action_mask"])
 

@@ -51,7 +51,8 @@ def test_files_that_mean_the_same(path):
         f"---\n{CLEAN}...\n---\n",
         f"{CLEAN}network:\n",
         json.dumps(yaml.safe_load(CLEAN), indent="\t"),
-        "seed: 10\nenv.colors: 6\nbudget: {turns: 2e6}\nppo: {<<: {learning_rate: 1}, learning_rate: 3e-4}",
+        "seed: 10\nenv.colors: 6\nbudget: {turns: 2e6}\n"
+        "ppo: {<<: {learning_rate: 1}, learning_rate: 3e-4}",
     ],
     ids=range(11),
 )

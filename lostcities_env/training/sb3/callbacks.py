@@ -45,7 +45,7 @@ class SelfPlayCallback(_Periodic):
 
 
 class ShapingCallback(_Periodic):
-    """Raises the expedition's cost from 0 over `ramp_steps`; the bonus fades over three times that."""
+    """The expedition's cost rises from 0 over `ramp_steps`. The bonus fades over three such."""
 
     def __init__(self, ramp_steps: int, wager_bonus: float = 6.0) -> None:
         super().__init__(every=1)

@@ -1,6 +1,6 @@
 """`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -69,7 +69,7 @@ class Sb3Learner:
             device=device,
         )
         self.model.set_logger(Logger(folder=None, output_formats=[]))
-        self.policy: Any = self.model.policy
+        self.policy = cast(ColorSharingPolicy, self.model.policy)
         self.policy.network.load_weights(start)
         self.turns, self.selves = 0, [start]
         self._begin()
@@ -110,8 +110,7 @@ class Sb3Learner:
         return int(self.env.env.batch.games["turns"].sum()) if self.model.num_timesteps else 0
 
     def weights(self) -> Weights:
-        weights: Weights = self.policy.network.weights()
-        return weights
+        return self.policy.network.weights()
 
     def state(self) -> dict[str, Any]:
         return {

@@ -27,9 +27,9 @@ def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
             if observation_space["observation"].shape == (size,) and action_space == actions:
                 return colors, whole_turn
     raise InputError(
-        f"these spaces (observations of shape {getattr(observation_space, 'shape', None)}, actions "
-        f"{action_space}) are not those of LostCities-v0. Train on the environment without wrappers "
-        "that change its spaces, or apply them yourself inside lc.ObservationAgent"
+        f"these spaces (observations of shape {observation_space.shape}, actions {action_space}) "
+        "are not those of LostCities-v0. Train on the environment without wrappers that change "
+        "its spaces, or apply them yourself inside lc.ObservationAgent"
     )
 
 
