@@ -3,6 +3,10 @@
 set -euo pipefail
 export OMP_NUM_THREADS=1 RAY_USAGE_STATS_ENABLED=0
 
+# Ray asks the cloud providers' metadata addresses where it is, even with its statistics off.
+# So the examples get a network that has only the loopback device. This needs Linux and iproute2.
+offline() { unshare --map-root-user --net bash -c 'ip link set lo up && exec "$@"' -- "$@"; }
+
 example() {
   local script=$1 venv=.venv-${1%%_*}
   shift
@@ -12,7 +16,7 @@ example() {
     touch "$venv/installed"
   fi
   "$venv/bin/pip" list 2>/dev/null | grep -iE '^(ray|torchrl|tianshou|gymnasium|pettingzoo) '
-  "$venv/bin/python" "training/$script.py"
+  offline "$venv/bin/python" "training/$script.py"
 }
 
 example rllib_ppo 'ray[rllib]'

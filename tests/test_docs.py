@@ -41,7 +41,9 @@ def test_commands_run(cli, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda _prompt: "quit")
     pages = sorted(PAGES, key=lambda page: page.name != "training.md")  # it makes runs/first
     lines = [line for page in pages for code in blocks(page, "sh") for line in code.splitlines()]
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("lostcities ")]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("lostcities ")
+    ]
     assert len(commands) > 12
     for command in commands:
         if command[0] in ("train", "exploit") and "--check" not in command:
@@ -54,7 +56,11 @@ def test_commands_run(cli, monkeypatch):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["selfplay.py", "run", *SMALL_RUN], ["sb3_selfplay.py", "--steps=8"], ["sb3_stock.py", "--steps=8"]],
+    [
+        ["selfplay.py", "run", *SMALL_RUN],
+        ["sb3_selfplay.py", "--steps=8"],
+        ["sb3_stock.py", "--steps=8"],
+    ],
     ids=lambda arguments: arguments[0],
 )
 def test_scripts_run(arguments, tmp_path):
@@ -78,9 +84,14 @@ def test_every_metric_is_explained():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (page.name, anchor)
+                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                    page.name,
+                    anchor,
+                )

@@ -35,7 +35,9 @@ if __name__ == "__main__":
     advantages, ppo = GAE(gamma=1.0, lmbda=0.9, value_network=critic), ClipPPOLoss(actor, critic)
     optimizer = torch.optim.Adam(ppo.parameters(), 1e-3)
 
-    for batch in Collector(env, actor, frames_per_batch=500, total_frames=1500):
+    for batch in Collector(
+        env, actor, frames_per_batch=500, total_frames=1500, auto_register_policy_transforms=False
+    ):
         if not batch["action_mask"].gather(1, batch["action"][:, None]).all():
             raise SystemExit("the collector ignored the mask")
         with torch.no_grad():

@@ -105,7 +105,9 @@ class Network(Section):
 
 
 class Ppo(Section):
-    objective: Literal["margin", "win"] = _key("margin", "What the policy maximises.")
+    objective: Literal["margin", "win"] = _key(
+        "margin", "What to maximise once the shaping has faded."
+    )
     optimizer: Literal["soap", "adam"] = _key("soap", "SOAP learns more from each step.")
     learning_rate: Real = _key(0.01, "The learning rate at its peak.", gt=0, le=1)
     warmup: Real = _key(0.05, "The share of the budget over which it rises to that.", ge=0, le=1)

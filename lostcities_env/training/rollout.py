@@ -93,7 +93,7 @@ class Collector:
         self._rows = np.arange(games.num_envs)
 
     @torch.no_grad()
-    def collect(self, ppo: Ppo) -> tuple[Samples, list[Finished]]:
+    def collect(self, ppo: Ppo, for_win: bool = False) -> tuple[Samples, list[Finished]]:
         steps, outcomes, finished = [], [], []
         for _ in range(ppo.horizon):
             steps.append(self._decide())
@@ -110,7 +110,7 @@ class Collector:
             for gae_lambda in (ppo.gae_lambda, 0.0)
         )
         gains = returns - values[:-1]
-        advantage = gains[..., -1] if ppo.objective == "win" else gains[..., :-1].sum(-1)
+        advantage = gains[..., -1] if for_win else gains[..., :-1].sum(-1)
 
         def flat(array: Array) -> Tensor:
             return self._tensor(array).flatten(0, 1)
@@ -136,59 +136,67 @@ class Collector:
         places, card_mask = map(self._tensor, card_choices(observations, masks))
         seen = self._tensor(observations)
         colors, table = split_observations(seen)
-        hidden = self._tensor(self.games.batch.hidden())
-        hidden = hidden.unflatten(1, (len(colors), -1)).transpose(0, 1)
-        critic_inputs = hidden[..., :CRITIC_INPUTS].contiguous()
-
         h = self.network.trunk(colors, table)
         card_logits, draw_logits = self.network.logits(h, places)
+
         card_log_p = log_policy(card_logits, card_mask)
+        theirs, their_cards, their_draws = self._opponent_turns(players)
         cards = self._sample(card_log_p)
-        if self.opponent:
-            theirs = np.flatnonzero(players != rows % 2)
-            their_turns = self.opponent.turns(self.games.batch, theirs)
-            cards[theirs] = their_turns // draw_logits.shape[1]
+        cards[theirs] = their_cards
         draw_mask = self._tensor(masks.reshape(len(rows), DRAW_DECK, -1)[rows, cards] != 0)
         draw_log_p = log_policy(draw_logits, draw_mask)
         draws = self._sample(draw_log_p)
-        if self.opponent:
-            draws[theirs] = their_turns % draw_logits.shape[1]
-        card_column, draw_column = self._tensor(cards[:, None]), self._tensor(draws[:, None])
-        log_p = card_log_p.gather(1, card_column) + draw_log_p.gather(1, draw_column)
+        draws[theirs] = their_draws
 
-        deck, top = hidden[..., _HIDDEN["deck"]], hidden[..., _HIDDEN["deck_top"]]
-        deck_size = self._tensor(self.games.batch.games["deck_size"].astype(np.float32)[:, None])
-        surprise = (top - deck / deck_size) * (draw_column == 0)
-        unseen = color_blocks(seen)[..., _UNSEEN]
-        held = unseen.sum((0, 2))[:, None] - deck_size
-        prior = (held.clamp(min=0.5) / deck_size).log()
-        judged = self.network.judge(h, critic_inputs)
-        margins, luck = judged[..., 0].T, luck_of(judged, surprise)
+        card_column, draw_column = self._tensor(cards[:, None]), self._tensor(draws[:, None])
+        inputs = Inputs(
+            colors=colors,
+            table=table,
+            places=places,
+            card_mask=card_mask,
+            draw_mask=draw_mask,
+            cards=card_column,
+            draws=draw_column,
+            **self._secrets(seen, from_deck=draw_column == 0),
+        )
+        judged = self.network.judge(h, inputs.hidden)
+        margins, luck = judged[..., 0].T, luck_of(judged, inputs.surprise)
         lead = (scores[rows, players] - scores[rows, 1 - players]).astype(np.float32)
         expected_lead = self._tensor(lead / POINTS_PER_UNIT) + margins.sum(1)
         result, slope = self.network.win_value(table, expected_lead)
         return _Step(
-            Inputs(
-                colors=colors,
-                hidden=critic_inputs,
-                surprise=surprise,
-                unseen=unseen,
-                deck=deck,
-                prior=prior,
-                table=table,
-                places=places,
-                card_mask=card_mask,
-                draw_mask=draw_mask,
-                cards=card_column,
-                draws=draw_column,
-            ),
-            log_p=log_p[:, 0],
+            inputs,
+            log_p=(card_log_p.gather(1, card_column) + draw_log_p.gather(1, draw_column))[:, 0],
             expected_lead=expected_lead,
             values=torch.column_stack([margins, result]).cpu().numpy(),
             luck=torch.column_stack([luck, slope * luck.sum(1)]).cpu().numpy(),
             players=players,
             actions=cards * draw_logits.shape[1] + draws,
         )
+
+    def _opponent_turns(self, players: Array) -> tuple[Array, Array, Array]:
+        """The games in which a fixed opponent moves, and its cards and draws there."""
+        if self.opponent is None:
+            return self._rows[:0], self._rows[:0], self._rows[:0]
+        batch, rows = self.games.batch, np.flatnonzero(players != self._rows % 2)
+        cards, draws = np.divmod(self.opponent.turns(batch, rows), batch.rules.colors + 1)
+        return rows, cards, draws
+
+    def _secrets(self, seen: Tensor, from_deck: Tensor) -> dict[str, Tensor]:
+        """The inputs that come from hidden cards. They shape the losses, and never a move."""
+        batch = self.games.batch
+        hidden = self._tensor(batch.hidden()).unflatten(1, (batch.rules.colors, -1)).transpose(0, 1)
+        deck, top = hidden[..., _HIDDEN["deck"]], hidden[..., _HIDDEN["deck_top"]]
+        deck_size = self._tensor(batch.games["deck_size"].astype(np.float32)[:, None])
+        unseen = color_blocks(seen)[..., _UNSEEN]
+        in_hand = unseen.sum((0, 2))[:, None] - deck_size
+        return {
+            "hidden": hidden[..., :CRITIC_INPUTS].contiguous(),
+            "surprise": (top - deck / deck_size) * from_deck,
+            "unseen": unseen,
+            "deck": deck,
+            "prior": (in_hand.clamp(min=0.5) / deck_size).log(),
+        }
 
     def _play(self, step: _Step) -> tuple[Array, Array]:
         """The movers' rewards, and whether each value goes on, both [games, colors + 1]."""

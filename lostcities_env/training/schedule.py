@@ -19,6 +19,10 @@ class Schedule(NamedTuple):
     expedition_cost: float
     wager_bonus: float
 
+    @property
+    def shapes(self) -> bool:
+        return self.expedition_cost != EXPEDITION_COST or self.wager_bonus != 0
+
     @classmethod
     def at(cls, config: Config, progress: float) -> "Schedule":
         ppo, progress = config.ppo, min(progress, 1.0)

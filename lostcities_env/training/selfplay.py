@@ -64,10 +64,11 @@ class SelfPlayLearner:
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
         ppo, rollouts, finished = self.config.ppo, [], []
+        for_win = ppo.objective == "win" and not schedule.shapes  # shaping acts on the margin
         for collector in self.collectors:
             collector.games.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
             with self._precision():
-                samples, ended = collector.collect(ppo)
+                samples, ended = collector.collect(ppo, for_win)
             advantage = samples.targets.advantage
             advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
             rollouts.append(samples)
