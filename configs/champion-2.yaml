@@ -5,7 +5,7 @@ seed: 2
 checkpoint_every: 2000000
 keep_checkpoints: 4
 budget:
-  turns: 14000000
+  turns: 10000000
 env:
   rounds: 3
   both_colors: true

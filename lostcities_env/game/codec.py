@@ -139,7 +139,7 @@ def _cards(by_color: list[int]) -> tuple[Card, ...]:
 
 def start_of_turn(view: View) -> View:
     """The mover's view before this turn's card was laid, but for `known` and `legal_actions`."""
-    if view.laid is None or len(view.hand) == HAND_SIZE:
+    if view.laid is None or not len(view.legal_actions):
         return view
     place = "expeditions" if view.blocked_pile is None else "piles"
     stacks = list(getattr(view, place))
@@ -172,6 +172,8 @@ def _write_progress(s: Any, view: View, rules: Rules) -> None:
     s["done"], s["forfeiter"] = view.deck_size == 0, NOBODY
     if view.deck_size == 0:
         s["player"] = (starter + turn) % 2
+    elif len(view.hand) < HAND_SIZE and not len(view.legal_actions):  # it forfeited its draw
+        s["player"], s["done"], s["forfeiter"] = me, True, me
     else:
         s["player"] = me if len(view.legal_actions) else 1 - me
     own, other = (checks.integer("banked", points, -5000, 5000) for points in view.banked)

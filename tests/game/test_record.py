@@ -68,3 +68,4 @@ def test_a_forfeit_is_recorded_and_a_sampled_game_has_no_record():
     game.forfeit()
     record = lc.Record.from_json(game.record().to_json())
     assert (record.forfeiter, record.replay().done) == (1, True)
+    assert not lc.observe(game.view())["action_mask"].any()
