@@ -17,7 +17,7 @@ import pettingzoo
 
 import lostcities_env as lc
 
-SECONDS, REPEATS = 0.5, 7
+SECONDS, REPEATS = 0.4, 5
 
 
 def rate(work):

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# The champion's second stage: matches, for the win. Train champion-1 first.
+# The champion's second stage: matches. Train champion-1 first.
 init_from: runs/champion-1
 seed: 2
 checkpoint_every: 2000000
@@ -12,7 +12,7 @@ env:
   num_envs: 1024
   piles_close_after: 120
 ppo:
-  objective: win
+  objective: margin
   learning_rate: 0.0015
   entropy: 0.015
   final_entropy_share: 0.4

@@ -12,6 +12,7 @@ ppo:
   learning_rate: 0.0015
   entropy: 0.015
   final_entropy_share: 0.4
+  stall_penalty: 0.03
   horizon: 64
   gae_lambda: 0.85
   average_updates: 8

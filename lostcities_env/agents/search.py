@@ -24,17 +24,18 @@ from .specs import batch_agent
 
 _SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
 _STAGES = 3  # after each, the moves that are clearly worse drop out
-_CLEARLY_WORSE = 1.5  # standard errors
-_UNLIKELY = 9.0  # a move this far below the best in log-probability is not tried
+_CLEARLY_WORSE = 1.0  # standard errors
+_LEAST_NOISE = 0.1  # squared points: even endless play-outs rest on guesses at the other hand
+_UNLIKELY = 7.0  # a move this far below the best in log-probability is not tried
 _BOT_DEALS = 8  # times as many: a bot plays out quickly, and gives little to go by
 _LONGEST_PLAYOUT = 120  # turns; two agents can pass cards to and fro until the piles close
 
 
 @dataclass(frozen=True)
 class Effort:
-    deals: int = 64  # for a move at the start of a round; later, with shorter play-outs, more
+    deals: int = 32  # for a move at the start of a round; later, with shorter play-outs, more
     moves: int = 4
-    prior: float = 1.0  # points for each unit of the base agent's log-probability
+    prior: float = 1.0  # the weight of the base agent's log-probability, for each unit of noise
     solve: int = 2  # with a deck this small, each deal is solved instead of played out
 
     def __post_init__(self) -> None:
@@ -85,21 +86,23 @@ class Search(BatchAgent):
         actions, log_p = self._candidates(base, view)
         belief = base.belief(view) if isinstance(base, Policy) and len(actions) > 1 else None
 
-        deals = self.effort.deals * min(48 / (view.deck_size + 4), 8)
+        deals = self.effort.deals * min((48 / (view.deck_size + 4)) ** 1.5, 8)
         deals *= _BOT_DEALS if isinstance(base, Bot) else 1
-        worth = np.empty((len(actions), 0))
-        for _ in range(_STAGES):
+        outcomes = np.empty((len(actions), 0))
+        for stage in range(1, _STAGES + 1):
             if len(actions) == 1:
                 break
-            sampled = sample_games(view, max(round(deals / _STAGES), 1), rng, belief)
-            outcomes = self._try(base, view, sampled, actions)
-            worth = np.hstack([worth, outcomes + self.effort.prior * log_p[:, None]])
-            behind = worth[worth.mean(axis=1).argmax()] - worth
-            keep = (
-                behind.mean(axis=1) <= _CLEARLY_WORSE * behind.std(axis=1) / worth.shape[1] ** 0.5
-            )
-            actions, log_p, worth = actions[keep], log_p[keep], worth[keep]
-        return int(actions[worth.sum(axis=1).argmax()])
+            sampled = sample_games(view, max(round(deals / _STAGES), 2), rng, belief)
+            outcomes = np.hstack([outcomes, self._try(base, view, sampled, actions)])
+            gains = outcomes - outcomes[0]
+            noise = gains.var(axis=1, ddof=1) / gains.shape[1]
+            # The noisier the play-outs will be in the end, the more the base agent's opinion counts.
+            trust = self.effort.prior * (_LEAST_NOISE + noise * stage / _STAGES)
+            worth = gains.mean(axis=1) + trust * (log_p - log_p[0])
+            doubt = _CLEARLY_WORSE * noise**0.5 * (stage < _STAGES)
+            keep = worth + doubt >= (worth - doubt).max()
+            actions, log_p, outcomes = actions[keep], log_p[keep], outcomes[keep]
+        return int(actions[0])
 
     def _candidates(self, base: BatchAgent, view: View) -> tuple[Array, Array]:
         """The moves to try, the base agent's favourite first, and their log-probabilities."""
@@ -113,7 +116,7 @@ class Search(BatchAgent):
         log_p = np.maximum(log_p - log_p.max(), -_UNLIKELY)
         order = np.argsort(-log_p, kind="stable")
         if view.deck_size <= self.effort.solve:  # solving is cheap and exact
-            return actions[order], log_p[order] / 10
+            return actions[order], log_p[order]
         if isinstance(base, Policy):
             order = order[log_p[order] > -_UNLIKELY][: self.effort.moves]
         return actions[order], log_p[order]

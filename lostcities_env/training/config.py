@@ -120,6 +120,12 @@ class Ppo(Section):
         ge=0,
         le=10,
     )
+    stall_penalty: Real = _key(
+        0.0,
+        "Taken off a pile draw's normalised advantage, to end stand-offs (`selfplay`).",
+        ge=0,
+        le=1,
+    )
     horizon: Whole = _key(32, "Steps of each game between updates.", ge=2, le=4096)
     minibatch: Whole = _key(2048, "Steps in a gradient step, on each worker.", ge=2, le=2**20)
     epochs: Whole = _key(1, "Passes over each rollout.", ge=1, le=100)

@@ -71,6 +71,7 @@ class SelfPlayLearner:
                 samples, ended = collector.collect(ppo, for_win)
             advantage = samples.targets.advantage
             advantage.sub_(advantage.mean()).div_(advantage.std(correction=0) + 1e-8)
+            advantage -= ppo.stall_penalty * (samples.inputs.draws[:, 0] != 0)
             rollouts.append(samples)
             finished += ended
 
