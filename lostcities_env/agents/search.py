@@ -96,7 +96,7 @@ class Search(BatchAgent):
             outcomes = np.hstack([outcomes, self._try(base, view, sampled, actions)])
             gains = outcomes - outcomes[0]
             noise = gains.var(axis=1, ddof=1) / gains.shape[1]
-            # The noisier the play-outs will be in the end, the more the base agent's opinion counts.
+            # The noisier the final means will be, the more the base agent's opinion counts.
             trust = self.effort.prior * (_LEAST_NOISE + noise * stage / _STAGES)
             worth = gains.mean(axis=1) + trust * (log_p - log_p[0])
             doubt = _CLEARLY_WORSE * noise**0.5 * (stage < _STAGES)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..training.metrics import Row, TrapWatch, win_rate_text
 from ..training.run import Run
@@ -102,7 +102,8 @@ def draw(plot: Plot, logs: Sequence[list[Row]], size: tuple[float, float]) -> Fi
             axes.fill_between(turns, interval[0], interval[1], color=color, alpha=0.15, linewidth=0)
     if plot is WIN_RATE:
         axes.axhline(0.5, color="#777777", linewidth=0.8, linestyle="dashed")
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(lambda rate, _place: f"{100 * rate:g}%")
     if plot.metric == "turns_per_second":
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -64,9 +65,9 @@ def test_pairing_cancels_the_luck_of_the_deal_but_not_that_of_the_agents():
     assert lc.evaluate("random", "random", 200).margins.sum(axis=1).any()
 
 
-@pytest.mark.parametrize(("opponent", "deals"), [("greedy", 40), ("greedy", 200)])
-def test_the_intervals_cover_the_truth_about_95_times_in_100(opponent, deals):
-    everything = lc.evaluate("heuristic", opponent, 1000 * 40)
+@pytest.mark.parametrize("deals", [40, 200])
+def test_the_intervals_cover_the_truth_about_95_times_in_100(deals):
+    everything = lc.evaluate("heuristic", "greedy", 40_000)
     samples = np.random.default_rng(0).choice(everything.margins, (2000, deals))
     wins = np.array([statistics.win_rate_interval(statistics.pair_points(s)) for s in samples])
     margins = np.array([statistics.mean_interval(s.mean(axis=1), -999, 999) for s in samples])
@@ -92,6 +93,18 @@ def test_a_faulty_agent_stops_the_evaluation_with_its_name_seed_and_turn(mistake
         lc.evaluate(agent, "greedy", 3)
     deal = lc.Game(seed=int(re.search(r"seed (\d+)", str(raised.value))[1]))
     assert agent.view.hand[-1] in deal.record().decks[0][:8] + deal.record().decks[0][16:20]
+
+
+def test_ten_times_the_deals_cost_only_their_margins():
+    def peak(deals):
+        tracemalloc.start()
+        lc.evaluate("heuristic", "greedy", deals)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    lc.evaluate("heuristic", "greedy", 1)  # compiling takes memory too
+    assert peak(10_000) < 1.2 * peak(1000)
 
 
 def simulated_points(elos, deals, rng):
