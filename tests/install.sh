@@ -10,7 +10,7 @@ install() { "$project/.venv/bin/python" -m venv "$1" && "$1/bin/pip" install --q
 "$project/.venv/bin/pip" wheel --quiet --no-deps --wheel-dir . "$project"
 wheel=$(echo "$work"/lostcities_env-*.whl)
 
-for source in "$wheel" "lostcities-env @ git+file://$project"; do
+for source in "$wheel" "git+file://$project"; do
   rm -rf plain && install plain "$source"
   plain/bin/python -c 'import importlib.util as u; assert not u.find_spec("torch")'
   test -e plain/lib/python3*/site-packages/lostcities_env/py.typed

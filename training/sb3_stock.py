@@ -1,31 +1,34 @@
-"""Stock MaskablePPO, with its own flat network, on the plain Gymnasium environment."""
+"""Stock MaskablePPO, with its own flat network, and settings that learn."""
 
 import argparse
 
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.env_util import make_vec_env
+from torch import nn
 
 import lostcities_env as lc
 from lostcities_env.training import sb3
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_000_000)
+    parser.add_argument("--steps", type=int, default=2_000_000)
     steps = parser.parse_args().steps
 
-    options = {"opponent": "greedy", "reward": "score", "piles_close_after": 60}
-    env = make_vec_env("LostCities-v0", n_envs=32, env_kwargs=options)
+    # Raw points would let the critic's gradient drown the policy's.
+    env = sb3.LostCitiesVecEnv(
+        256, opponent="greedy", whole_turn=False, reward="score", reward_scale=1 / 40
+    )
     model = MaskablePPO(
         "MultiInputPolicy",
         env,
-        learning_rate=1e-3,
-        n_steps=128,
+        learning_rate=lambda left: 1e-3 * max(left, 0.05),
+        n_steps=32,
         batch_size=512,
-        n_epochs=2,
+        n_epochs=1,
         gamma=1.0,
-        gae_lambda=0.9,
+        gae_lambda=0.8,
         ent_coef=0.01,
+        policy_kwargs={"activation_fn": nn.ReLU},
         seed=0,
     )
-    model.learn(steps, sb3.ShapingCallback(ramp_steps=steps // 2, wager_bonus=0))
+    model.learn(steps, sb3.ShapingCallback(ramp_steps=steps // 4, wager_bonus=0))
     print(lc.evaluate(sb3.to_agent(model), "greedy"))
