@@ -28,7 +28,7 @@ def win_rate(overrides, seed, turns):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
-    parser.add_argument("--turns", type=int, default=1_500_000)
+    parser.add_argument("--turns", type=int, default=1_200_000)
     args = parser.parse_args()
     for part, overrides in WITHOUT.items():
         mean = statistics.fmean(win_rate(overrides, seed, args.turns) for seed in args.seeds)

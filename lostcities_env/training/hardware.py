@@ -5,6 +5,7 @@ import ctypes
 import platform
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
@@ -45,6 +46,7 @@ def tuned(threads: int = 1) -> Iterator[None]:
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
+    np.finfo(np.float32), np.finfo(np.float64)  # older NumPy warns if it first looks after this:
     torch.set_flush_denormal(True)
     try:
         with threadpool_limits(1, user_api="blas"):

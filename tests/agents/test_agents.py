@@ -7,7 +7,7 @@ import pytest
 import lostcities_env as lc
 from lostcities_env.agents.pool import Pool
 
-from helpers import POLICY, ThroughViews, deck_with, play, random_views
+from helpers import POLICY, ROOT, ThroughViews, deck_with, play, random_views
 
 
 @pytest.mark.parametrize("spec", ["greedy", "heuristic", "champion"])
@@ -33,6 +33,11 @@ def test_named_bots_are_frozen(name, digest):
         name, "greedy-v1" if name != "greedy-v1" else "random-v1", 300, 6, 3
     ).margins
     assert hashlib.sha256(margins.tobytes()).hexdigest()[:12] == digest
+
+
+def test_the_champion_is_frozen():
+    weights = (ROOT / "lostcities_env" / "agents" / "champion-v1.safetensors").read_bytes()
+    assert hashlib.sha256(weights).hexdigest()[:12] == "cf104f5d901e"
 
 
 @pytest.mark.parametrize("colors", [5, 6])

@@ -72,21 +72,20 @@ def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
     assert targets.advantage.var() < 0.6 * noisy.advantage.var()
 
 
-def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
-    def final_loss(optimizer_class):
+def test_soap_evens_out_its_steps_where_correlated_gradients_skew_adams():
+    def skew(optimizer_class):
         torch.manual_seed(0)
-        rotation = torch.linalg.qr(torch.randn(12, 12)).Q
-        inputs, target = rotation * torch.logspace(0, -2, 12), torch.randn(4, 12)
-        weight = torch.zeros(4, 12, requires_grad=True)
+        mixing = torch.logspace(0, -2, 12)[:, None] * torch.linalg.qr(torch.randn(12, 12)).Q
+        weight, steps = torch.zeros(4, 12, requires_grad=True), []
         optimizer = optimizer_class([weight])
-        for step in range(400):
-            optimizer.param_groups[0]["lr"] = 0.05 * (1 - step / 400)
-            optimizer.zero_grad()
-            ((weight - target) @ inputs @ torch.randn(12, 64)).square().sum().backward()
+        for _ in range(1200):
+            before, weight.grad = weight.detach().clone(), torch.randn(4, 12) @ mixing
             optimizer.step()
-        return (weight - target).square().mean().item()
+            steps.append(weight.detach() - before)
+        return torch.linalg.cond(torch.cat(steps[-400:]))
 
-    assert final_loss(Soap) < final_loss(torch.optim.Adam) / 3
+    assert skew(Soap) < 3
+    assert skew(torch.optim.Adam) > 50
 
 
 def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):

@@ -29,7 +29,7 @@ def test_stock_maskable_ppo_trains_and_becomes_an_agent():
 
 
 def test_stock_maskable_ppo_self_plays_in_subprocesses():
-    options = {"on_illegal": "raise", "reward": "score"}
+    options = {"on_illegal": "raise", "reward": "score", "piles_close_after": 0}
     env = make_vec_env(
         "lostcities_env:LostCities-v0", 2, env_kwargs=options, vec_env_cls=SubprocVecEnv
     )
