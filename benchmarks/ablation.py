@@ -7,6 +7,8 @@ import tempfile
 import lostcities_env as lc
 from lostcities_env.training import train
 
+# So short a run needs a longer ramp and more steps than `quick`, or it never learns to wager.
+SHORT_RUN = {"shaping.ramp": 0.2, "ppo.minibatch": 1024}
 WITHOUT = {
     "nothing": {},
     "SOAP": {"ppo.optimizer": "adam", "ppo.learning_rate": 0.005},
@@ -22,13 +24,13 @@ WITHOUT = {
 def win_rate(overrides, seed, turns):
     budget = {"seed": seed, "budget.minutes": None, "budget.turns": turns, "evaluation.deals": 0}
     with tempfile.TemporaryDirectory() as folder:
-        return lc.evaluate(train("quick", folder, budget | overrides), deals=4000).win_rate
+        return lc.evaluate(train("quick", folder, budget | SHORT_RUN | overrides), deals=4000).win_rate
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
-    parser.add_argument("--turns", type=int, default=1_200_000)
+    parser.add_argument("--turns", type=int, default=800_000)
     args = parser.parse_args()
     for part, overrides in WITHOUT.items():
         mean = statistics.fmean(win_rate(overrides, seed, args.turns) for seed in args.seeds)
