@@ -24,7 +24,9 @@ WITHOUT = {
 def win_rate(overrides, seed, turns):
     budget = {"seed": seed, "budget.minutes": None, "budget.turns": turns, "evaluation.deals": 0}
     with tempfile.TemporaryDirectory() as folder:
-        return lc.evaluate(train("quick", folder, budget | SHORT_RUN | overrides), deals=4000).win_rate
+        return lc.evaluate(
+            train("quick", folder, budget | SHORT_RUN | overrides), deals=4000
+        ).win_rate
 
 
 if __name__ == "__main__":
