@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # The core never allocates, so it can do without Numba's reference counting (`_nrt`).
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
 @functools.cache
