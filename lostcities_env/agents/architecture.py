@@ -17,6 +17,7 @@ RANKS = 10
 PILE_OUTPUT, DECK_OUTPUT, OUTPUTS = 2 * RANKS, 2 * RANKS + 1, 2 * RANKS + 2
 ILLEGAL = -1e9
 MAX_WIDTH, MAX_BLOCKS = 1024, 16
+POINTS_PER_UNIT = 40  # values and rewards are in these units, which keeps them near 1
 
 COLOR_INPUTS, TABLE_INPUTS, CRITIC_INPUTS = map(
     layout.width, (layout.COLOR_INPUTS, layout.TABLE_INPUTS, layout.CRITIC_INPUTS)
@@ -33,26 +34,47 @@ def input_scale(parts: tuple[layout.Part, ...]) -> Array:
 class Shape(NamedTuple):
     width: int
     blocks: int
+    gated: bool = False
+    critic_blocks: int = 0
 
     @property
     def critic_width(self) -> int:
         return max(self.width // 2, 32)
 
+    @property
+    def gates(self) -> int:
+        """In a gated block, half of the units scale the other half."""
+        return (self.width + 1) // 2
+
+    @property
+    def block_width(self) -> int:
+        return 2 * self.gates if self.gated else self.width
+
     def tensors(self) -> dict[str, tuple[int, ...]]:
         """The name and shape of every tensor in a policy file."""
         width, critic = self.width, self.critic_width
+
+        def each(name: str, count: int, *size: int) -> dict[str, tuple[int, ...]]:
+            return {f"{name}.{block}": size for block in range(count)}
+
         unbiased = {
             "embed": (width, COLOR_INPUTS),
-            **{f"own.{block}": (width, width) for block in range(self.blocks)},
+            **each("own", self.blocks, self.block_width, width),
+            **each("merge", self.blocks * self.gated, width, self.gates),
             "critic_hidden": (critic, CRITIC_INPUTS),
+            **each("critic_own", self.critic_blocks, critic, critic),
+            **each("luck_own", self.critic_blocks, critic, critic),
         }
         biased = {
             "table": (width, TABLE_INPUTS),
-            **{f"context.{block}": (width, width) for block in range(self.blocks)},
+            **each("context", self.blocks, self.block_width, width),
             "head": (OUTPUTS, width),
             "belief": (RANKS, width),
-            "critic_own": (critic, width),
-            "critic": (1 + RANKS, critic),
+            "critic_seen": (critic, width),
+            **each("critic_context", self.critic_blocks, critic, critic),
+            "margin": (1, critic),
+            **each("luck_laid", self.critic_blocks, critic, OUTPUTS),
+            "luck": (RANKS, critic),
             "odds": (2, TABLE_INPUTS),
         }
         return {

@@ -4,7 +4,6 @@ import os
 
 import numpy as np
 
-from .._core import layout
 from .._core.rules import DRAW_DECK
 from .._core.state import Array
 from ..errors import AgentError
@@ -13,8 +12,9 @@ from ..game.batch import Batch
 from ..game.observing import observe
 from ..game.view import View
 from . import architecture
-from .architecture import COLOR_INPUTS, DECK_OUTPUT, PILE_OUTPUT, TABLE_INPUTS
+from .architecture import DECK_OUTPUT, PILE_OUTPUT
 from .base import BatchAgent, require_move
+from .inference import Inference
 from .policy_file import Weights
 
 _CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
@@ -34,10 +34,7 @@ class Policy(BatchAgent):
         super().__init__(name, seed)
         self.weights = weights
         self.temperature = checks.number("temperature", temperature, low=0)
-        self._layers = {key: np.ascontiguousarray(t.T) for key, t in weights.tensors.items()}
-        for key, parts in (("embed", layout.COLOR_INPUTS), ("table", layout.TABLE_INPUTS)):
-            scale = architecture.input_scale(parts)[:, None]
-            self._layers[f"{key}.weight"] = self._layers[f"{key}.weight"] * scale
+        self.network = Inference(weights)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         self.weights.save(path)
@@ -48,8 +45,8 @@ class Policy(BatchAgent):
 
     def belief(self, view: View) -> Array:
         """How far each unseen card's log-odds of being in the other hand are above chance."""
-        h = self._trunk(observe(view, whole_turn=True)["observation"][None])[:, 0]
-        return h @ self._layers["belief.weight"] + self._layers["belief.bias"]
+        h = self.network.trunk(observe(view, whole_turn=True)["observation"][None])
+        return self.network.layer("belief", h)[:, 0]
 
     def act(self, view: View) -> int:
         return int(self._pick(self._view_logits(view)[None])[0])
@@ -58,19 +55,19 @@ class Policy(BatchAgent):
         for start in range(0, len(rows), _CHUNK):
             part = rows[start : start + _CHUNK]
             observations, masks = batch.observe(part, whole_turn=True).values()
-            batch.step(part, self.choose(observations, masks), whole_turn=True)
+            h = self.network.trunk(observations)
+            batch.step(part, self.choose(h, observations, masks), whole_turn=True)
 
-    def choose(self, observations: Array, masks: Array) -> Array:
-        """Whole-turn actions for a batch of whole-turn observations."""
-        card_logits, draw_logits = self.logits(observations, masks)
+    def choose(self, h: Array, observations: Array, masks: Array) -> Array:
+        """Whole-turn actions for whole-turn observations, and the trunk's features of them."""
+        card_logits, draw_logits = self.logits(h, observations, masks)
         cards = self._pick(card_logits)
         allowed = masks.reshape(len(masks), DRAW_DECK, -1)[np.arange(len(masks)), cards]
         return cards * draw_logits.shape[1] + self._pick(np.where(allowed, draw_logits, -np.inf))
 
-    def logits(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+    def logits(self, h: Array, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Masked logits of the card actions [games, 16], and unmasked ones of the draws."""
-        out = self._trunk(observations) @ self._layers["head.weight"] + self._layers["head.bias"]
-        out = out.swapaxes(0, 1)  # [games, colors, outputs]
+        out = self.network.layer("head", h).swapaxes(0, 1)  # [games, colors, outputs]
         if not np.isfinite(out).all():
             raise AgentError(f"agent '{self.name}': its network overflows; the weights are damaged")
         places, offered = architecture.card_choices(observations, masks)
@@ -79,9 +76,9 @@ class Policy(BatchAgent):
         return np.where(offered, cards, -np.inf), np.hstack([deck, out[:, :, PILE_OUTPUT]])
 
     def _view_logits(self, view: View) -> Array:
-        observation, mask = observe(view, whole_turn=True).values()
+        observations, masks = (part[None] for part in observe(view, whole_turn=True).values())
         require_move(view)
-        cards, draws = self.logits(observation[None], mask[None])
+        cards, draws = self.logits(self.network.trunk(observations), observations, masks)
         logits = np.hstack([cards[0], draws[0]])
         return np.where(np.isin(np.arange(len(logits)), view.legal_actions), logits, -np.inf)
 
@@ -89,19 +86,3 @@ class Policy(BatchAgent):
         if self.temperature > 0:
             logits = logits + self.temperature * self.rng.gumbel(size=logits.shape)
         return logits.argmax(axis=1)
-
-    def _trunk(self, observations: Array) -> Array:
-        games, layers = len(observations), self._layers
-        blocks = observations[:, : -layout.TABLE_WIDTH].reshape(games, -1, layout.COLOR_WIDTH)
-        colors = blocks[:, :, :COLOR_INPUTS].swapaxes(0, 1).astype(np.float32, order="C")
-        table = observations[:, -layout.TABLE_WIDTH :][:, :TABLE_INPUTS].astype(np.float32)
-
-        def layer(own: str, by_color: Array, shared: str, by_game: Array) -> Array:
-            mixed = by_color @ layers[f"{own}.weight"]
-            mixed += by_game @ layers[f"{shared}.weight"] + layers[f"{shared}.bias"]
-            return np.maximum(mixed, 0, out=mixed)
-
-        h = layer("embed", colors, "table", table)  # [colors, games, width]
-        for block in range(self.weights.shape.blocks):
-            h += layer(f"own.{block}", h, f"context.{block}", h.mean(axis=0))
-        return h

@@ -88,6 +88,8 @@ def _read_shape(metadata: Any) -> Shape:
     return Shape(
         checks.integer("the network's width", about.get("width"), 1, MAX_WIDTH),
         checks.integer("the network's blocks", about.get("blocks"), 0, MAX_BLOCKS),
+        checks.one_of("the network's gated", about.get("gated"), (False, True)),
+        checks.integer("the network's critic_blocks", about.get("critic_blocks"), 0, MAX_BLOCKS),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from ..agents.architecture import MAX_BLOCKS, MAX_WIDTH
+from ..agents.architecture import MAX_BLOCKS, MAX_WIDTH, Shape
 from ..game.options import MAX_PILES_CLOSE_AFTER, Rules
 
 DEFAULT_TURNS = 10_000_000
@@ -99,9 +99,17 @@ class Budget(Section):
 class Network(Section):
     width: Whole = _key(48, "Units for each colour.", ge=1, le=MAX_WIDTH)
     blocks: Whole = _key(2, "Residual blocks.", ge=0, le=MAX_BLOCKS)
+    gated: bool = _key(False, "Gate the blocks: slower, and stronger in long runs.")
+    critic_blocks: Whole = _key(
+        0, "The critic's own blocks. One takes much noise out of long runs.", ge=0, le=MAX_BLOCKS
+    )
     precision: Literal["auto", "float32", "bfloat16"] = _key(
         "auto", "`auto` is bfloat16 from width 96 where the device has it (`selfplay`)."
     )
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.width, self.blocks, self.gated, self.critic_blocks)
 
 
 class Ppo(Section):
@@ -193,10 +201,11 @@ class Config(Section):
                 f"env.num_envs times ppo.horizon is {rollout:,}; the limit is {MAX_ROLLOUT_TURNS:,}"
             )
         rows = max(min(self.ppo.minibatch, rollout), self.env.num_envs)
-        if rows * 6 * self.network.width * (self.network.blocks + 1) > MAX_ACTIVATIONS:
+        layers = self.network.blocks + self.network.critic_blocks + 1
+        if rows * 6 * self.network.width * layers > MAX_ACTIVATIONS:
             raise ValueError(
                 "ppo.minibatch or env.num_envs is too large for this network: games x 6 x "
-                f"network.width x (network.blocks + 1) is limited to {MAX_ACTIVATIONS:,}"
+                f"network.width x (all blocks + 1) is limited to {MAX_ACTIVATIONS:,}"
             )
         if self.env.both_colors and self.env.num_envs % 2:
             raise ValueError("env.both_colors needs an even env.num_envs")

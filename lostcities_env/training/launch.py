@@ -5,7 +5,6 @@ import os
 import signal
 from pathlib import Path
 
-from ..agents.architecture import Shape
 from ..agents.policy import Policy
 from ..agents.policy_file import Weights
 from ..agents.specs import load_agent
@@ -73,11 +72,11 @@ def _starting_point(config: Config, run: Run, resume: bool) -> tuple[Config, Wei
     """The first weights, and the config with their shape in it."""
     seed = seeds.derive(config.seed, "weights")
     if config.init_from is None:
-        return config, random_weights(Shape(config.network.width, config.network.blocks), seed)
+        return config, random_weights(config.network.shape, seed)
 
     if resume and run.policy.exists() and (run.path / CONFIG_NAME).exists():
-        saved = run.config.network  # a checkpoint has the weights, and `init_from` may be gone
-        start = random_weights(Shape(saved.width, saved.blocks), seed)
+        # A checkpoint has the weights, and `init_from` may be gone.
+        start = random_weights(run.config.network.shape, seed)
     elif isinstance(policy := _load("init_from", config.init_from), Policy):
         start = policy.weights
     else:

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import glu, linear
 
 from .._core import layout
 from ..agents import architecture
@@ -17,8 +17,6 @@ from ..agents.architecture import (
     Shape,
 )
 from ..agents.policy_file import Weights
-
-POINTS_PER_UNIT = 40  # values and rewards are in these units, which keeps them near 1
 
 
 class ScaledLinear(nn.Linear):
@@ -55,25 +53,33 @@ class Network(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, width = shape, shape.width
+        self.shape, width, critic = shape, shape.width, shape.critic_width
         self.embed = ScaledLinear(layout.COLOR_INPUTS, width, bias=False)
         self.table = ScaledLinear(layout.TABLE_INPUTS, width)
-        self.own = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(shape.blocks))
-        self.context = nn.ModuleList(nn.Linear(width, width) for _ in range(shape.blocks))
+        self.own = _layers(shape.blocks, width, shape.block_width, bias=False)
+        self.context = _layers(shape.blocks, width, shape.block_width)
+        self.merge = _layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
         self.head = nn.Linear(width, OUTPUTS)
         self.belief = nn.Linear(width, RANKS)
-        self.critic_own = nn.Linear(width, shape.critic_width)
-        self.critic_hidden = ScaledLinear(layout.CRITIC_INPUTS, shape.critic_width, bias=False)
-        self.critic = nn.Linear(shape.critic_width, 1 + RANKS)
+        self.critic_seen = nn.Linear(width, critic)
+        self.critic_hidden = ScaledLinear(layout.CRITIC_INPUTS, critic, bias=False)
+        self.critic_own = _layers(shape.critic_blocks, critic, critic, bias=False)
+        self.critic_context = _layers(shape.critic_blocks, critic, critic)
+        self.margin = nn.Linear(critic, 1)
+        self.luck_own = _layers(shape.critic_blocks, critic, critic, bias=False)
+        self.luck_laid = _layers(shape.critic_blocks, OUTPUTS, critic)
+        self.luck = nn.Linear(critic, RANKS)
         self.odds = ScaledLinear(layout.TABLE_INPUTS, 2)
         with torch.no_grad():
             # An input that training never varies, such as a match's standing, then has no effect.
             self.table.weight.zero_()
+            self.critic_hidden.weight.zero_()
             self.odds.weight.zero_()
             self.odds.bias.zero_()
             self.belief.weight.zero_()
             self.belief.bias.zero_()
-            self.critic.weight *= 0.1
+            self.margin.weight *= 0.1
+            self.luck.weight *= 0.1
             self.head.weight *= 0.05
             self.head.bias.zero_()[DECK_OUTPUT] = 2.0  # keeps the first games short
 
@@ -86,9 +92,10 @@ class Network(nn.Module):
 
     def trunk(self, colors: Tensor, table: Tensor) -> Tensor:
         """Features [colors, games, width]. Nothing hidden enters here."""
-        h = _mix(self.embed, colors, self.table(table))
-        for own, context in zip(self.own, self.context, strict=True):
-            h = h + _mix(own, h, context(h.sum(0) / len(h)))
+        h = (self.embed(colors) + self.table(table)).relu_()
+        for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
+            mixed = own(h) + context(_mean(h))
+            h = h + (self.merge[block](glu(mixed)) if self.shape.gated else mixed.relu_())
         return h
 
     def logits(self, h: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
@@ -100,11 +107,27 @@ class Network(nn.Module):
         return cards, torch.cat([votes.mean(1, keepdim=True), piles], dim=1)
 
     def judge(self, h: Tensor, hidden: Tensor | None) -> Tensor:
-        """For each colour: the margin still to come, then the worth of drawing each card."""
-        mixed = self.critic_own(h)
+        """The critic's features [colors, games, critic width], from both hands."""
+        judged = self.critic_seen(h)
         if hidden is not None:
-            mixed = mixed + self.critic_hidden(hidden)
-        return self.critic(mixed.relu()).float()
+            judged = judged + self.critic_hidden(hidden)
+        judged = judged.relu()
+        for own, context in zip(self.critic_own, self.critic_context, strict=True):
+            judged = judged + (own(judged) + context(_mean(judged))).relu_()
+        return judged
+
+    def margins(self, judged: Tensor) -> Tensor:
+        """The margin still to come in each colour, [games, colors]."""
+        return self.margin(judged).float()[..., 0].T
+
+    def draw_luck(self, judged: Tensor, laid: Tensor, surprise: Tensor) -> Tensor:
+        """What a draw from the deck was worth beyond the average draw, [games, colors].
+
+        Its mean is zero whatever the weights, so subtracting it removes noise and adds no bias.
+        """
+        for own, given in zip(self.luck_own, self.luck_laid, strict=True):
+            judged = judged + (own(judged) + given(laid.float())).relu_()
+        return (self.luck(judged).float() * surprise).sum(2).T
 
     def win_value(self, table: Tensor, expected_lead: Tensor) -> tuple[Tensor, Tensor]:
         """The expected result from -1 to 1, and its rate of change with the lead."""
@@ -133,5 +156,9 @@ def random_weights(shape: Shape, seed: int) -> Weights:
         return Network(shape).weights()
 
 
-def _mix(own: nn.Module, by_color: Tensor, by_game: Tensor) -> Tensor:
-    return (own(by_color) + by_game).relu_()
+def _layers(count: int, inputs: int, outputs: int, bias: bool = True) -> nn.ModuleList:
+    return nn.ModuleList(nn.Linear(inputs, outputs, bias) for _ in range(count))
+
+
+def _mean(by_color: Tensor) -> Tensor:
+    return by_color.sum(0) / len(by_color)

@@ -9,12 +9,12 @@ from torch import Tensor
 from .._core import layout
 from .._core.rules import DRAW_DECK
 from .._core.state import HAND_SIZE, Array
-from ..agents.architecture import CRITIC_INPUTS, OUTPUTS, card_choices
+from ..agents.architecture import CRITIC_INPUTS, OUTPUTS, POINTS_PER_UNIT, card_choices
 from ..agents.base import BatchAgent
 from ..game.vector import Finished, VectorGame
 from .advantages import lambda_returns
 from .config import Ppo
-from .network import POINTS_PER_UNIT, Network, color_blocks, log_policy, split_observations
+from .network import Network, color_blocks, log_policy, split_observations
 
 _HIDDEN = layout.spans(layout.HIDDEN_PARTS)
 _UNSEEN = layout.spans(layout.COLOR_PARTS)["unseen"]
@@ -25,6 +25,7 @@ class Inputs(NamedTuple):
 
     colors: Tensor  # [colors, turns, inputs]
     hidden: Tensor  # [colors, turns, inputs], for the critic
+    laid: Tensor  # [colors, turns, outputs]: 1 at the card action that was taken
     surprise: Tensor  # [colors, turns, 10]: the card drawn, less each card's chance of that
     unseen: Tensor  # [colors, turns, 10]
     deck: Tensor  # [colors, turns, 10]: those of them that are in the deck
@@ -68,14 +69,6 @@ class _Step(NamedTuple):
 
 def _turn_axis(tensor: Tensor) -> int:
     return int(tensor.ndim == 3)
-
-
-def luck_of(judged: Tensor, surprise: Tensor) -> Tensor:
-    """What a draw from the deck was worth beyond the average draw, [turns, colors].
-
-    Its mean is zero whatever the critic says, so subtracting it removes noise and adds no bias.
-    """
-    return (judged[..., 1:] * surprise).sum(2).T
 
 
 class Collector:
@@ -149,8 +142,11 @@ class Collector:
         draws[theirs] = their_draws
 
         card_column, draw_column = self._tensor(cards[:, None]), self._tensor(draws[:, None])
+        laid = torch.zeros((len(rows), len(h) * OUTPUTS), dtype=torch.int8, device=self.device)
+        laid.scatter_(1, places.gather(1, card_column), 1)
         inputs = Inputs(
             colors=colors,
+            laid=laid.unflatten(1, (len(h), OUTPUTS)).transpose(0, 1).contiguous(),
             table=table,
             places=places,
             card_mask=card_mask,
@@ -160,7 +156,8 @@ class Collector:
             **self._secrets(seen, from_deck=draw_column == 0),
         )
         judged = self.network.judge(h, inputs.hidden)
-        margins, luck = judged[..., 0].T, luck_of(judged, inputs.surprise)
+        margins = self.network.margins(judged)
+        luck = self.network.draw_luck(judged, inputs.laid, inputs.surprise)
         lead = (scores[rows, players] - scores[rows, 1 - players]).astype(np.float32)
         expected_lead = self._tensor(lead / POINTS_PER_UNIT) + margins.sum(1)
         result, slope = self.network.win_value(table, expected_lead)

@@ -16,7 +16,7 @@ from .config import Config
 from .hardware import uses_bfloat16
 from .metrics import game_metrics
 from .network import Network, log_policy
-from .rollout import Collector, Samples, luck_of
+from .rollout import Collector, Samples
 from .schedule import Schedule
 from .soap import OPTIMIZERS
 from .team import Team
@@ -30,6 +30,12 @@ LOSS_METRICS = (
     "kl",
     "clip_fraction",
 )
+_TOTAL_SHARE = 0.8  # of the critic's loss; the rest is on each colour's own error
+
+
+def _color_loss(errors: Tensor) -> Tensor:
+    """Advantages use the colours' total, and a card in one colour changes what the others give."""
+    return torch.lerp(errors.square().sum(1), errors.sum(1).square(), _TOTAL_SHARE).mean()
 
 
 class SelfPlayLearner:
@@ -97,6 +103,8 @@ class SelfPlayLearner:
             h = network.trunk(inputs.colors, inputs.table)
             card_logits, draw_logits = network.logits(h, inputs.places)
             judged = network.judge(h, inputs.hidden)
+            margins = network.margins(judged)
+            luck = network.draw_luck(judged, inputs.laid, inputs.surprise)
             belief = network.belief(h).float() + inputs.prior
         card_log_p = log_policy(card_logits, inputs.card_mask)
         draw_log_p = log_policy(draw_logits, inputs.draw_mask)
@@ -113,14 +121,12 @@ class SelfPlayLearner:
         barrier = (both * torch.cat([inputs.card_mask, inputs.draw_mask], dim=1)).sum() / len(both)
 
         result, _ = network.win_value(inputs.table, targets.expected_lead)
-        values = torch.column_stack([judged[..., 0].T, result])
-        value_loss = (values - targets.returns).square().sum() / len(values)
-        luck_loss = (luck_of(judged, inputs.surprise) - targets.luck).square().sum() / len(values)
+        value_loss = _color_loss(margins - targets.returns[:, :-1])
+        value_loss += (result - targets.returns[:, -1]).square().mean()
+        luck_loss = _color_loss(luck - targets.luck)
 
         # Cross-entropy over the unseen cards, each of which is in the deck or the other hand.
-        belief_loss = (inputs.deck * belief - inputs.unseen * logsigmoid(belief)).sum() / len(
-            values
-        )
+        belief_loss = (inputs.deck * belief - inputs.unseen * logsigmoid(belief)).sum() / len(luck)
 
         critic_loss = value_loss + ppo.subtract_luck * luck_loss + ppo.belief_weight * belief_loss
         exploration = schedule.entropy_weight * (entropy + ppo.barrier * barrier)

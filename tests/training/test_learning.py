@@ -3,13 +3,15 @@ import pytest
 import torch
 
 import lostcities_env as lc
-from lostcities_env.agents.architecture import card_choices
+from lostcities_env.agents.architecture import POINTS_PER_UNIT, Shape
+from lostcities_env.agents.policy import Policy
+from lostcities_env.agents.policy_file import Weights
 from lostcities_env.training import load_config, train
 from lostcities_env.training.advantages import lambda_returns
 from lostcities_env.training.exploit import exploit
 from lostcities_env.training.metrics import TrapWatch
-from lostcities_env.training.network import Network, split_observations
-from lostcities_env.training.rollout import Collector, luck_of
+from lostcities_env.training.network import Network
+from lostcities_env.training.rollout import Collector
 from lostcities_env.training.soap import Soap
 
 from helpers import POLICY, TINY, sample
@@ -24,24 +26,38 @@ def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
 
 
 @pytest.mark.parametrize("colors", [5, 6])
-def test_numpy_and_torch_compute_the_same_policy(colors):
-    policy, games = (
-        lc.load_agent("champion"),
-        lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3),
-    )
+@pytest.mark.parametrize("shape", [Shape(8, 2), Shape(9, 2, gated=True, critic_blocks=2)])
+def test_numpy_and_torch_compute_the_same_network(colors, shape):
+    rng = np.random.default_rng(0)
+    tensors = {k: rng.normal(0, 0.3, size).astype("f") for k, size in shape.tensors().items()}
+    policy, network = Policy(Weights(shape, tensors), "random"), Network.of(Weights(shape, tensors))
+    games = lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3, reward="score")
     for _ in range(200):
-        games.step(sample(games.observe()["action_mask"], np.random.default_rng(0)))
-    observations, masks = games.observe().values()
-    places, offered = card_choices(observations, masks)
-    network = Network.of(policy.weights)
+        games.step(sample(games.observe()["action_mask"], rng))
+    (observations, masks), hidden = games.observe().values(), games.batch.hidden()
+    our_belief = policy.belief(games.view(3))
+    ppo = load_config({"ppo.horizon": 2}).ppo
+    inputs = Collector(games, network, rng, None).collect(ppo)[0].take(torch.arange(32)).inputs
+
     with torch.no_grad():
-        h = network.trunk(*split_observations(torch.from_numpy(observations)))
-        cards, draws = network.logits(h, torch.from_numpy(places))
-        belief = network.belief(h)
-    our_cards, our_draws = policy.logits(observations, masks)
-    assert our_cards[offered] == pytest.approx(cards.numpy()[offered], abs=1e-3)
-    assert our_draws == pytest.approx(draws.numpy(), abs=1e-3)
-    assert policy.belief(games.view(3)) == pytest.approx(belief[:, 3].numpy(), abs=1e-3)
+        h = network.trunk(inputs.colors, inputs.table)
+        (cards, draws), belief = network.logits(h, inputs.places), network.belief(h)
+        judged = network.judge(h, inputs.hidden)
+        margin = POINTS_PER_UNIT * network.margins(judged).sum(1)
+        luck = POINTS_PER_UNIT * network.draw_luck(judged, inputs.laid, inputs.surprise).sum(1)
+
+    ours = policy.network
+    our_h, places = ours.trunk(observations), inputs.places.gather(1, inputs.cards)[:, 0].numpy()
+    our_cards, our_draws = policy.logits(our_h, observations, masks)
+    our_judged, offered = ours.judge(our_h, hidden), inputs.card_mask.numpy()
+    for computed, expected in (
+        (our_cards[offered], cards[offered]),
+        (our_draws, draws),
+        (our_belief, belief[:, 3]),
+        (ours.margin_to_come(our_judged), margin),
+        (ours.draw_luck(our_judged, hidden, places) * (inputs.draws[:, 0] == 0).numpy(), luck),
+    ):
+        assert computed == pytest.approx(expected.numpy(), abs=1e-4 * float(expected.abs().max()))
 
 
 def test_returns_follow_each_seat_even_when_one_moves_twice():
@@ -67,7 +83,7 @@ def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
     (inputs, targets), (_, noisy) = collect(True), collect(False)
     with torch.no_grad():
         judged = network.judge(network.trunk(inputs.colors, inputs.table), inputs.hidden)
-    luck = luck_of(judged, inputs.surprise).sum(1)
+        luck = network.draw_luck(judged, inputs.laid, inputs.surprise).sum(1)
     assert abs(luck.mean()) < 4 * luck.std() / len(luck) ** 0.5
     assert targets.advantage.var() < 0.6 * noisy.advantage.var()
 

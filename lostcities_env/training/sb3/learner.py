@@ -7,6 +7,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from ...agents.architecture import POINTS_PER_UNIT
 from ...agents.policy import Policy
 from ...agents.policy_file import Weights
 from ...agents.pool import Pool
@@ -14,7 +15,7 @@ from ...game import seeds
 from ...game.vector import Finished
 from ..config import Config
 from ..metrics import game_metrics
-from ..network import POINTS_PER_UNIT, as_tensors, from_tensors
+from ..network import as_tensors, from_tensors
 from ..schedule import Schedule
 from ..soap import OPTIMIZERS
 from .policy import ColorSharingPolicy

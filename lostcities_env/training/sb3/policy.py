@@ -47,11 +47,13 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         lr_schedule: Any,
         width: int = 48,
         blocks: int = 2,
+        gated: bool = False,
+        critic_blocks: int = 0,
         **kwargs: Any,
     ) -> None:
         if not rules_of(observation_space, action_space)[1]:
             raise InputError("ColorSharingPolicy needs an environment made with whole_turn=True")
-        self.shape = Shape(width, blocks)
+        self.shape = Shape(width, blocks, gated, critic_blocks)
         kwargs = {"optimizer_class": Soap, "features_extractor_class": CombinedExtractor, **kwargs}
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
@@ -104,7 +106,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
         h = self.network.trunk(*split_observations(observations))
         card_logits, draw_logits = self.network.logits(h, places)
-        values = self.network.judge(h, None)[..., 0].sum(0)[:, None]
+        values = self.network.margins(self.network.judge(h, None)).sum(1, keepdim=True)
         if not (card_logits.sum() + draw_logits.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are not finite")
         # Draws lead the axes here, because a softmax over a short last axis is slow.

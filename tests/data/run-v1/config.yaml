@@ -18,6 +18,8 @@ env:
 network:
   width: 2
   blocks: 0
+  gated: false
+  critic_blocks: 0
   precision: auto
 ppo:
   objective: margin
@@ -28,6 +30,7 @@ ppo:
   entropy: 0.04
   final_entropy_share: 0.15
   barrier: 0.03
+  stall_penalty: 0.0
   horizon: 16
   minibatch: 64
   epochs: 1
