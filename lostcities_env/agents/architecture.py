@@ -95,3 +95,9 @@ def card_choices(observations: Array, masks: Array) -> tuple[Array, Array]:
     offered = masks.reshape(len(masks), 2, 8, -1)[..., 0] != 0
     offered[:, :, 1:] &= (places[:, 1:] != places[:, :-1])[:, None]
     return np.concatenate([places, places + RANKS], axis=1), offered.reshape(len(masks), 16)
+
+
+def place_of(cards: Array, discarded: Array) -> Array:
+    """The place among the head's outputs of playing, or discarding, each of these coded cards."""
+    colors, values = np.divmod(cards.astype(np.int64), 16)
+    return colors * OUTPUTS + np.maximum(values - 1, 0) + RANKS * discarded

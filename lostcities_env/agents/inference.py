@@ -30,6 +30,8 @@ class Inference:
         self._tensors = {name: t.T.copy() for name, t in weights.tensors.items()}
         for name, parts in _SCALED.items():
             self._tensors[f"{name}.weight"] *= input_scale(parts)[:, None]
+        # Once glibc has freed a block this large, it stops unmapping and faulting in our features.
+        np.empty(16 << 20, np.int8)
 
     def layer(self, name: str, inputs: Array) -> Array:
         outputs = inputs @ self._tensors[f"{name}.weight"]

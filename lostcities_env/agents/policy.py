@@ -17,7 +17,7 @@ from .base import BatchAgent, require_move
 from .inference import Inference
 from .policy_file import Weights
 
-_CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
+CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
 
 
 def softmax(logits: Array) -> Array:
@@ -52,8 +52,8 @@ class Policy(BatchAgent):
         return int(self._pick(self._view_logits(view)[None])[0])
 
     def play(self, batch: Batch, rows: Array) -> None:
-        for start in range(0, len(rows), _CHUNK):
-            part = rows[start : start + _CHUNK]
+        for start in range(0, len(rows), CHUNK):
+            part = rows[start : start + CHUNK]
             observations, masks = batch.observe(part, whole_turn=True).values()
             h = self.network.trunk(observations)
             batch.step(part, self.choose(h, observations, masks), whole_turn=True)

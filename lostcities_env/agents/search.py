@@ -8,41 +8,43 @@ from typing import Any, Self
 import numpy as np
 
 from .._core import endgame
-from .._core.cards import NO_CARD
 from .._core.state import Array
 from ..errors import InputError
 from ..game import checks, seeds
 from ..game.batch import Batch
 from ..game.observing import observe
-from ..game.sampling import sample_games
 from ..game.view import View
 from ..game.words import describe
 from .base import BatchAgent, UserAgent, require_move
-from .bots import Bot
-from .policy import Policy
+from .playouts import Playouts, playouts_of, solved_outcomes
 from .specs import batch_agent
 
 _SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
-_STAGES = 3  # after each, the moves that are clearly worse drop out
-_CLEARLY_WORSE = 1.0  # standard errors
+_STAGES = 4  # each doubles the deals, and then the moves that can hardly be best drop out
+_FEWEST_DEALS = 8
+_DOUBT = 1.5  # standard errors by which a move may be better than it looks
+_TRIFLE = 0.1  # points that are not worth more deals
 _LEAST_NOISE = 0.1  # squared points: even endless play-outs rest on guesses at the other hand
 _UNLIKELY = 7.0  # a move this far below the best in log-probability is not tried
-_BOT_DEALS = 8  # times as many: a bot plays out quickly, and gives little to go by
-_LONGEST_PLAYOUT = 120  # turns; two agents can pass cards to and fro until the piles close
 
 
 @dataclass(frozen=True)
 class Effort:
-    deals: int = 32  # for a move at the start of a round; later, with shorter play-outs, more
+    deals: int = 192  # for the closest decisions
     moves: int = 4
-    prior: float = 1.0  # the weight of the base agent's log-probability, for each unit of noise
+    prior: float = 0.2  # the weight of the base agent's log-probability, for each unit of noise
     solve: int = 2  # with a deck this small, each deal is solved instead of played out
 
     def __post_init__(self) -> None:
-        checks.integer("deals", self.deals, 1, 10_000)
+        checks.integer("deals", self.deals, 2, 10_000)
         checks.integer("moves", self.moves, 1, 16)
         checks.number("prior", self.prior, low=0)
         checks.integer("solve", self.solve, 0, endgame.MAX_DECK)
+
+    def stages(self) -> list[int]:
+        """The new deals in each stage."""
+        totals = [self.deals >> k for k in reversed(range(1, _STAGES))]
+        return np.diff([0, *(n for n in totals if n >= _FEWEST_DEALS), self.deals]).tolist()
 
 
 def load_search(spec: str, seed: int | None, options: dict[str, Any]) -> "Search":
@@ -82,75 +84,40 @@ class Search(BatchAgent):
         digest = hashlib.blake2b(observe(view)["observation"].tobytes()).hexdigest()
         require_move(view)
         rng = np.random.default_rng(seeds.derive(self._seed, digest))
-        base = self.base.seeded(int(rng.integers(2**63)))
-        actions, log_p = self._candidates(base, view)
-        belief = base.belief(view) if isinstance(base, Policy) and len(actions) > 1 else None
+        playouts = playouts_of(self.base.seeded(int(rng.integers(2**63))))
+        solves = view.deck_size <= self.effort.solve
+        try_moves = solved_outcomes if solves else playouts.outcomes
+        actions, log_p = self._candidates(playouts, view, solves)
 
-        deals = self.effort.deals * min((48 / (view.deck_size + 4)) ** 1.5, 8)
-        deals *= _BOT_DEALS if isinstance(base, Bot) else 1
         outcomes = np.empty((len(actions), 0))
-        for stage in range(1, _STAGES + 1):
+        for deals in self.effort.stages():
             if len(actions) == 1:
                 break
-            sampled = sample_games(view, max(round(deals / _STAGES), 2), rng, belief)
-            outcomes = np.hstack([outcomes, self._try(base, view, sampled, actions)])
-            gains = outcomes - outcomes[0]
-            noise = gains.var(axis=1, ddof=1) / gains.shape[1]
-            # The noisier the final means will be, the more the base agent's opinion counts.
-            trust = self.effort.prior * (_LEAST_NOISE + noise * stage / _STAGES)
-            worth = gains.mean(axis=1) + trust * (log_p - log_p[0])
-            doubt = _CLEARLY_WORSE * noise**0.5 * (stage < _STAGES)
-            keep = worth + doubt >= (worth - doubt).max()
-            actions, log_p, outcomes = actions[keep], log_p[keep], outcomes[keep]
+            sampled = playouts.sample(view, deals, rng)
+            outcomes = np.hstack([outcomes, try_moves(view, sampled, actions)])
+            left = _contenders(outcomes, self.effort.prior * log_p)
+            actions, log_p, outcomes = actions[left], log_p[left], outcomes[left]
         return int(actions[0])
 
-    def _candidates(self, base: BatchAgent, view: View) -> tuple[Array, Array]:
+    def _candidates(self, playouts: Playouts, view: View, solves: bool) -> tuple[Array, Array]:
         """The moves to try, the base agent's favourite first, and their log-probabilities."""
         distinct = {describe(view, action): action for action in reversed(view.legal_actions)}
         actions = np.array(sorted(distinct.values()))
-        if isinstance(base, Policy):
-            log_p = np.log(base.probabilities(view)[actions] + 1e-30)
-        else:  # a bot ranks nothing below its choice, so every move is tried
-            own = distinct.get(describe(view, base.act(view)))
-            log_p = np.where(actions == own, 0.0, -2.0)
+        log_p = playouts.rank(view, actions)
         log_p = np.maximum(log_p - log_p.max(), -_UNLIKELY)
         order = np.argsort(-log_p, kind="stable")
-        if view.deck_size <= self.effort.solve:  # solving is cheap and exact
-            return actions[order], log_p[order]
-        if isinstance(base, Policy):
+        if playouts.ranks_all and not solves:  # solving is cheap
             order = order[log_p[order] > -_UNLIKELY][: self.effort.moves]
         return actions[order], log_p[order]
 
-    def _try(self, base: BatchAgent, view: View, sampled: Batch, actions: Array) -> Array:
-        """What each action leads to on each deal by the end of the round, [actions, deals]."""
-        batch = sampled.take(np.tile(sampled.rows, len(actions)))
-        games = batch.games
-        batch.step(batch.rows, actions.repeat(len(sampled.rows)), whole_turn=False)
-        if view.deck_size <= self.effort.solve:
-            leads = endgame.solved_leads(games, view.round)
-        else:
-            if games["laid"][0] != NO_CARD:
-                batch.step(batch.rows, self._draws(base, view, batch, actions), whole_turn=False)
-            for _ in range(_LONGEST_PLAYOUT):
-                rows = np.flatnonzero(~games["done"] & (games["round"] == view.round))
-                if not len(rows):
-                    break
-                base.play(batch, rows)
-            leads = games["scores"] @ np.array([1, -1])
-        return _utility(leads * (1 - 2 * view.player), view).reshape(len(actions), -1)
 
-    def _draws(self, base: BatchAgent, view: View, batch: Batch, actions: Array) -> Array:
-        """The base agent's draw after each card. It sees only the view, so one deal will do."""
-        deals = len(batch.rows) // len(actions)
-        return np.repeat([base.act(batch.view(row)) for row in batch.rows[::deals]], deals)
-
-
-def _utility(leads: Array, view: View) -> Array:
-    """One round is played for points. A match is played for the win, on a scale of points."""
-    rounds_left = view.rounds - view.round - 1
-    if view.rounds == 1:
-        return leads
-    if rounds_left == 0:
-        return 40 * np.sign(leads) + leads / 20
-    spread = 50 * rounds_left**0.5  # tanh(lead / spread) is close to the expected result
-    return spread * np.tanh(leads / spread)
+def _contenders(outcomes: Array, prior: Array) -> Array:
+    """The best move so far, and then those that more deals may yet show to be better."""
+    means, deals = outcomes.mean(axis=1), outcomes.shape[1]
+    noise = (outcomes - outcomes[means.argmax()]).var(axis=1, ddof=1) / deals
+    # The noisier the means, the more the base agent's opinion counts.
+    worth = means + prior * (_LEAST_NOISE + noise.sum() / (len(noise) - 1))
+    best, *others = np.argsort(-worth, kind="stable")
+    errors = (outcomes - outcomes[best]).std(axis=1, ddof=1) / deals**0.5
+    hopes = worth + _DOUBT * errors
+    return np.array([best, *(move for move in others if hopes[move] > worth[best] + _TRIFLE)])

@@ -6,6 +6,8 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env._core import endgame
+from lostcities_env.agents.playouts import JudgedPlayouts, Playouts
+from lostcities_env.agents.search import Effort, _contenders
 from lostcities_env.game.sampling import sample_games
 
 import referee
@@ -17,6 +19,13 @@ def late_game(seed, deck_size, **rules):
     while (view := game.view()).deck_size > deck_size or view.round + 1 < view.rounds:
         game.step(bot.act(view))
     return game
+
+
+def with_lead(view, lead):
+    own, other = (
+        sum(map(referee.expedition_score, e)) for e in (view.expeditions, view.opponent_expeditions)
+    )
+    return replace(view, banked=(other + lead, own))
 
 
 @pytest.mark.parametrize("spec", ["search[deals=6]:champion", "search[deals=6]:random"])
@@ -31,9 +40,41 @@ def test_it_sees_only_the_view_and_is_repeatable_by_seed(spec):
 
 
 def test_it_improves_a_bot():
-    result = lc.evaluate("search[deals=8]:greedy", "greedy", deals=12)
-    assert result.agent == "search[deals=8]:greedy-v1"
+    result = lc.evaluate("search[deals=16]:greedy", "greedy", deals=30)
+    assert result.agent == "search[deals=16]:greedy-v1"
     assert result.margin_ci[0] > 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rounds", [1, 3])
+def test_judged_playouts_agree_with_whole_ones_and_are_less_noisy(seed, rounds):
+    game, champion = late_game(seed, 11, rounds=rounds), lc.load_agent("champion")
+    if seed % 2:
+        game.step(champion.act(game.view()))  # to the draw phase
+    view = game.view() if rounds == 1 else with_lead(game.view(), 0)
+    sampled = sample_games(view, 200, np.random.default_rng(0))
+    actions = np.array([champion.act(view)])
+    whole, judged = (
+        kind(champion).outcomes(view, sampled, actions) for kind in (Playouts, JudgedPlayouts)
+    )
+    assert judged.mean() == pytest.approx(whole.mean(), abs=1.5 + 3 * whole.std() / 200**0.5)
+    assert rounds == 3 or judged.std() < 0.9 * whole.std()
+
+
+def test_a_move_drops_out_only_when_it_can_hardly_be_best():
+    rng = np.random.default_rng(0)
+    shared, own = rng.normal(0, 30, 100), rng.normal(0, 10, 100)
+    own -= own.mean()
+    outcomes = shared + np.array([0 * own, 0 * own + 0.5, own, own - 5])
+    assert _contenders(outcomes, np.zeros(4)).tolist() == [1, 2]
+    assert _contenders(outcomes, np.array([0, -2, -9, -9])).tolist() == [0]
+
+
+@pytest.mark.parametrize("deals", [2, 15, 16, 100, 192])
+def test_the_stages_add_up_to_the_deals(deals):
+    stages = Effort(deals).stages()
+    assert sum(stages) == deals
+    assert stages[0] >= min(deals, 8)
 
 
 def test_the_solver_agrees_with_plain_minimax_on_the_referee():
@@ -61,11 +102,7 @@ def test_in_a_match_it_plays_for_the_total():
     agent = lc.load_agent("search:heuristic", seed=0, deals=32, prior=0)
     for seed in range(10):
         view = late_game(seed, 8, rounds=3).view()
-        own, other = (
-            sum(map(referee.expedition_score, e))
-            for e in (view.expeditions, view.opponent_expeditions)
-        )
-        ahead, behind = (agent.act(replace(view, banked=(other + lead, own))) for lead in (15, -25))
+        ahead, behind = (agent.act(with_lead(view, lead)) for lead in (15, -25))
         changed += ahead != behind
     assert changed > 0
 
