@@ -12,6 +12,8 @@ env:
 network:
   width: 256
   blocks: 4
+  gated: true
+  critic_blocks: 1
 ppo:
   learning_rate: 0.004
   warmup: 0.02

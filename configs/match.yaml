@@ -9,12 +9,17 @@ env:
   piles_close_after: 120
 ppo:
   objective: win
-  learning_rate: 0.0015
-  entropy: 0.015
-  final_entropy_share: 0.4
-  stall_penalty: 0.03
+  learning_rate: 0.0004
+  final_learning_share: 0.2
+  entropy: 0.01
+  final_entropy_share: 0.7
+  barrier: 0.01
+  stall_penalty: 0.02
   horizon: 64
-  gae_lambda: 0.85
-  average_updates: 8
+  minibatch: 4096
+  gae_lambda: 0.9
+  value_weight: 2
+  belief_weight: 0.015
+  average_updates: 24
 evaluation:
   every: 2000000
