@@ -30,7 +30,7 @@ _UNLIKELY = 7.0  # a move this far below the best in log-probability is not trie
 
 @dataclass(frozen=True)
 class Effort:
-    deals: int = 192  # for the closest decisions
+    deals: int = 144  # for the closest decisions
     moves: int = 4
     prior: float = 0.2  # the weight of the base agent's log-probability, for each unit of noise
     solve: int = 2  # with a deck this small, each deal is solved instead of played out

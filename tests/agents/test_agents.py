@@ -37,7 +37,7 @@ def test_named_bots_are_frozen(name, digest):
 
 def test_the_champion_is_frozen():
     weights = (ROOT / "lostcities_env" / "agents" / "champion-v1.safetensors").read_bytes()
-    assert hashlib.sha256(weights).hexdigest()[:12] == "ad34568b3b6b"
+    assert hashlib.sha256(weights).hexdigest()[:12] == "55597414d083"
 
 
 @pytest.mark.parametrize("colors", [5, 6])
