@@ -127,7 +127,7 @@ def test_a_module_in_the_working_folder_gives_an_agent(tmp_path, monkeypatch):
         ("champion", {"temperature": -1}, "at least 0"),
         ("champion", {"deals": 4}, "unknown option"),
         ("search[dels=4]:greedy", {}, "Did you mean 'deals'"),
-        ("search[deals=0]:greedy", {}, "deals must be from 1"),
+        ("search[deals=0]:greedy", {}, "deals must be from 2"),
         ("search:search:greedy", {}, "cannot be the base"),
     ],
 )
