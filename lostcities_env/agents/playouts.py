@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 
 from .._core import endgame
-from .._core.cards import CARDS_PER_COLOR, NO_CARD
-from .._core.state import HAND_SIZE, Array
+from .._core.cards import NO_CARD
+from .._core.state import Array
 from ..game.batch import Batch
 from ..game.observing import observe
 from ..game.sampling import sample_games
@@ -130,7 +130,7 @@ def _in_round(view: View, batch: Batch) -> Array:
 
 
 def _worth(view: View, batch: Batch, to_come: Array | int = 0) -> tuple[Array, Array]:
-    games, full_deck = batch.games, view.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
+    games, full_deck = batch.games, batch.rules.deck_size
     leads = games["scores"][:, view.player] - games["scores"][:, 1 - view.player] + to_come
     return _stakes(view, leads, view.rounds - 1 - games["round"] + games["deck_size"] / full_deck)
 
