@@ -1,0 +1,51 @@
+"""What release 0.1.0 stored still opens. Its files are never made again."""
+
+import json
+import pickle
+import shutil
+
+import pytest
+from sb3_contrib import MaskablePPO
+
+import lostcities_env as lc
+from lostcities_env.training import Run, sb3, train
+
+from helpers import DATA
+
+RELEASE = DATA / "release-0.1.0"
+
+
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_an_interrupted_run_resumes_on_its_schedule(tmp_path, trainer):
+    path = shutil.copytree(RELEASE / f"{trainer}-run", tmp_path / "run")
+    before = Run(path).metrics
+    after = train(path / "config.yaml", path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-1]["turns"] >= 8192 > before[-1]["turns"]
+    for earlier, row in zip(after, after[1:], strict=False):  # noqa: RUF007
+        assert row["wager_bonus"] / after[0]["wager_bonus"] == pytest.approx(
+            max(1 - earlier["progress"] / 0.3, 0)
+        )
+
+
+def test_an_sb3_model_makes_its_moves_and_trains_on():
+    model = MaskablePPO.load(RELEASE / "model.zip", sb3.LostCitiesVecEnv(4), device="cpu")
+    policy = sb3.ColorSharingPolicy.load(RELEASE / "policy.pth", device="cpu")
+    expected = json.loads((RELEASE / "expected.json").read_text())["model_actions"]
+    firsts = [lc.observe(lc.Game(seed=seed).view(), whole_turn=True) for seed in range(20)]
+    for loaded in (model, policy):
+        assert [loaded.predict(first, deterministic=True)[0] for first in firsts] == expected
+    assert model.learn(64, reset_num_timesteps=False).num_timesteps == 320
+
+
+def test_a_pickled_game_view_and_record_agree_and_play_on():
+    game, view, record = (
+        pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+        for name in ("game", "view", "record")
+    )
+    assert game.view() == view == record.replay().view()
+    assert game.record(("a", "b")) == record == lc.Record.from_json(record.to_json())
+    bot = lc.load_agent("heuristic")
+    while not game.done:
+        game.step(bot.act(game.view()))
+    assert game.record().replay().scores == game.scores
