@@ -10,11 +10,11 @@ from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.paired import Result, evaluate
 from .evaluation.ratings import Ladder, ladder
-from .game.game import Game
+from .game.cards import Card, Turn
+from .game.game import Game, Record
 from .game.observing import observation_layout, observe
-from .game.record import Record
 from .game.vector import VectorGame
-from .game.view import Card, Turn, View
+from .game.view import View
 from .game.words import describe, parse_action
 from .version import __version__
 

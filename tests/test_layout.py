@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import subprocess
 import sys
 
@@ -37,3 +38,20 @@ def test_only_a_run_imports_torch():
         "import sys, lostcities_env.training, lostcities_env.cli.app; print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_no_files_import_each_other_in_a_circle():
+    def file_of(name):
+        while name:
+            stem = ROOT.joinpath(*name)
+            for file in (stem / "__init__.py", stem.with_suffix(".py")):
+                if file.exists():
+                    return file
+            name = name[:-1]
+        return None
+
+    graph = {
+        path: {file_of(name) for name in imports(path) if name[0] == "lostcities_env"} - {path}
+        for path in PACKAGE.rglob("*.py")
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)

@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from itertools import pairwise
 
 import pytest
 from sb3_contrib import MaskablePPO
@@ -22,7 +23,7 @@ def test_an_interrupted_run_resumes_on_its_schedule(tmp_path, trainer):
     after = train(path / "config.yaml", path, resume=True).metrics
     assert after[: len(before)] == before
     assert after[-1]["turns"] >= 8192 > before[-1]["turns"]
-    for earlier, row in zip(after, after[1:], strict=False):  # noqa: RUF007
+    for earlier, row in pairwise(after):
         assert row["wager_bonus"] / after[0]["wager_bonus"] == pytest.approx(
             max(1 - earlier["progress"] / 0.3, 0)
         )

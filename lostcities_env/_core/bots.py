@@ -1,11 +1,12 @@
 """The `random` and `greedy` bots, and the calls through which every bot plays."""
 
 from . import heuristic
+from .actions import DISCARD, DRAW_DECK, DRAW_PILE
 from .cards import FITS, LOWEST, NO_CARD, color_of, value_of
 from .heuristic import Style
 from .jit import helper, kernel
 from .rng import below
-from .rules import DISCARD, DRAW_DECK, DRAW_PILE, can_take, fits, lay
+from .rules import can_take, fits, lay
 from .state import HAND_SIZE, Array, State
 from .stepping import finish_turn
 

@@ -7,9 +7,11 @@ wagers, which are thus identical by construction. `1 << value` is the set of one
 sets and `-` takes one from another. Every question about a set is a look-up in a table below.
 """
 
+from typing import Any
+
 import numpy as np
 
-from .jit import helper
+from .jit import helper, shared
 
 WAGER = 0
 VALUES = (WAGER, *range(2, 11))
@@ -42,17 +44,22 @@ FITS = np.where(_top == WAGER, EVERY_CARD, EVERY_CARD & -(2 << _top)).astype(np.
 WIDEST_COLOR_MARGIN = int(SCORE.max() - SCORE.min())
 
 
-@helper
-def color_of(card: int) -> int:
+@shared
+def card_of(color: Any, value: Any) -> Any:
+    return color * 16 + value
+
+
+@shared
+def color_of(card: Any) -> Any:
     return card >> 4
 
 
-@helper
-def value_of(card: int) -> int:
+@shared
+def value_of(card: Any) -> Any:
     return card & 15
 
 
-@helper
+@shared
 def set_of(card: int) -> int:
     return 1 << value_of(card)
 

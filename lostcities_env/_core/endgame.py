@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from .actions import DISCARD, DRAW_DECK, DRAW_PILE
 from .cards import NO_CARD
 from .jit import helper, kernel
-from .rules import DISCARD, DRAW_DECK, DRAW_PILE, draw, is_legal, lay
+from .rules import draw, is_legal, lay
 from .state import HAND_SIZE, STATE, Array, State
 
 MAX_DECK, PILE_DRAWS = 4, 1

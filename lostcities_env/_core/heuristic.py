@@ -8,6 +8,7 @@ what it hands to the opponent, and a play also earns the price of the turn that 
 import math
 from typing import Any, NamedTuple
 
+from .actions import DISCARD, DRAW_DECK, DRAW_PILE
 from .cards import (
     BONUS,
     EXPEDITION_COST,
@@ -25,7 +26,7 @@ from .cards import (
     value_of,
 )
 from .jit import helper
-from .rules import DISCARD, DRAW_DECK, DRAW_PILE, can_take, fits, top_of_pile, unseen
+from .rules import can_take, fits, top_of_pile, unseen
 from .state import HAND_SIZE, State
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,6 +52,11 @@ class _CoreCache(FunctionCache):
 def helper(function: F) -> F:
     """Compile a function that only other compiled functions call."""
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def shared(function: F) -> F:
+    """Leave a function as plain Python, and let compiled functions call it too."""
+    return register_jitable(**_HELPER_OPTIONS)(function)
 
 
 def kernel(function: F) -> F:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import layout
+from .actions import DISCARD, DRAW_DECK, DRAW_PILE, join_turn
 from .cards import (
     BONUS,
     CARDS_PER_COLOR,
@@ -24,7 +25,7 @@ from .cards import (
 )
 from .jit import helper
 from .layout import COLOR_WIDTH, DECK_STEPS, LIMIT
-from .rules import DISCARD, DRAW_DECK, DRAW_PILE, NO_PILE, can_take, fits, top_of_deck, unseen
+from .rules import NO_PILE, can_take, fits, top_of_deck, unseen
 from .state import HAND_SIZE, Array, State
 
 _COLOR, _TABLE = layout.record(layout.COLOR_PARTS), layout.record(layout.TABLE_PARTS)
@@ -195,10 +196,11 @@ def write_mask(s: State, me: int, whole_turn: bool, out: Array) -> None:
 
 @helper
 def _write_turn_mask(s: State, out: Array) -> None:
-    draws = s.colors + 1
     for slot in range(HAND_SIZE):
         card = s.hands[s.player, slot]
-        playable, play, discard = fits(s, s.player, card), slot * draws, (DISCARD + slot) * draws
+        playable = fits(s, s.player, card)
+        play = join_turn(slot, DRAW_DECK, s.colors)
+        discard = join_turn(DISCARD + slot, DRAW_DECK, s.colors)
         out[play], out[discard] = playable, 1
         for color in range(s.colors):
             is_open = can_take(s, color)

@@ -6,6 +6,7 @@ Where the printed rules are silent:
 - The piles close for drawing after `piles_close_after` turns of a round.
 """
 
+from .actions import DISCARD, DRAW_DECK, DRAW_PILE, join_turn, split_turn
 from .cards import (
     CARDS_PER_COLOR,
     COLOR_VALUES,
@@ -14,6 +15,7 @@ from .cards import (
     NO_CARD,
     SCORE,
     WAGER,
+    card_of,
     color_of,
     contains,
     set_of,
@@ -23,7 +25,6 @@ from .jit import helper
 from .rng import shuffle
 from .state import HAND_SIZE, NOBODY, State
 
-DISCARD, DRAW_DECK, DRAW_PILE = 8, 16, 17
 NO_PILE = -1
 
 
@@ -32,7 +33,7 @@ def shuffle_decks(s: State) -> None:
     for round_ in range(s.rounds):
         deck = s.decks[round_, : s.colors * CARDS_PER_COLOR]
         for i in range(len(deck)):
-            deck[i] = i // CARDS_PER_COLOR * 16 + COLOR_VALUES[i % CARDS_PER_COLOR]
+            deck[i] = card_of(i // CARDS_PER_COLOR, COLOR_VALUES[i % CARDS_PER_COLOR])
         shuffle(s.deal_rng, deck)
 
 
@@ -112,18 +113,13 @@ def is_legal(s: State, action: int) -> bool:
 
 
 @helper
-def split_turn(s: State, action: int) -> tuple[int, int]:
-    """A whole-turn action as its card action and its draw action."""
-    return action // (s.colors + 1), DRAW_DECK + action % (s.colors + 1)
-
-
-@helper
 def is_legal_turn(s: State, action: int) -> bool:
-    card_action, draw_action = split_turn(s, action)
+    card_action, draw_action = split_turn(action, s.colors)
     if not (0 <= card_action < DRAW_DECK and is_legal(s, card_action)):
         return False
     pile = draw_action - DRAW_PILE
-    takes_back = card_action >= DISCARD and pile == color_of(s.hands[s.player, card_action % 8])
+    card = s.hands[s.player, card_action % HAND_SIZE]
+    takes_back = card_action >= DISCARD and pile == color_of(card)
     return draw_action == DRAW_DECK or (can_take(s, pile) and not takes_back)
 
 
@@ -168,7 +164,7 @@ def draw(s: State, action: int) -> None:
     add_to_hand(s, me, card, HAND_SIZE - 1)
 
     s.last_laid, s.last_discarded = s.laid, s.blocked_pile != NO_PILE
-    s.last_action = s.card_action * (s.colors + 1) + action - DRAW_DECK
+    s.last_action = join_turn(s.card_action, action, s.colors)
     s.laid, s.blocked_pile, s.player = NO_CARD, NO_PILE, 1 - me
     s.turn += 1
     s.turns += 1

@@ -1,6 +1,6 @@
 """Fill in what one player cannot see."""
 
-from .cards import CARDS_PER_COLOR, COUNTS, NO_CARD, VALUES
+from .cards import CARDS_PER_COLOR, COUNTS, NO_CARD, VALUES, card_of
 from .jit import kernel
 from .rules import add_to_hand, shuffle_decks
 from .state import HAND_SIZE, Array
@@ -18,7 +18,7 @@ def place_hidden(games: Array, you: int, orders: Array) -> None:
             s.held[you, color] = 0
             for rank in range(len(VALUES)):
                 for _ in range(COUNTS[s.known[you, color], rank]):
-                    add_to_hand(s, you, color * 16 + VALUES[rank], size)
+                    add_to_hand(s, you, card_of(color, VALUES[rank]), size)
                     size += 1
         for i in range(in_hand):
             add_to_hand(s, you, order[i], size + i)

@@ -1,10 +1,11 @@
 """The calls that Python makes. Each works on the given `rows` of an array of games."""
 
+from .actions import split_turn
 from .cards import NO_CARD
 from .jit import helper, kernel
 from .observation import write_hidden, write_mask, write_observation
 from .rewards import settle
-from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, split_turn, start_game
+from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game
 from .state import Array, State
 
 PASS = -2  # no action: `step_one` only reports
@@ -24,7 +25,7 @@ def _allowed(s: State, action: int, whole_turn: bool) -> bool:
 
 @helper
 def _apply(s: State, log: Array, action: int, whole_turn: bool) -> None:
-    card_action, draw_action = split_turn(s, action) if whole_turn else (action, action)
+    card_action, draw_action = split_turn(action, s.colors) if whole_turn else (action, action)
     lays = s.laid == NO_CARD
     if lays:
         lay(s, card_action)

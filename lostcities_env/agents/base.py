@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -19,8 +19,17 @@ class Agent(Protocol):
     def act(self, view: View) -> int: ...
 
 
+class Prior(NamedTuple):
+    """What an agent tells a search before it starts."""
+
+    log_probabilities: Array  # of each action
+    belief: Array  # as `Policy.belief`
+
+
 class BatchAgent(ABC):
     """An agent that can also take a turn in many games at a time."""
+
+    has_critic = False
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
@@ -33,6 +42,10 @@ class BatchAgent(ABC):
     @abstractmethod
     def play(self, batch: Batch, rows: Array) -> None:
         """Take one whole turn in each of these games, from what the mover can see."""
+
+    def prior(self, view: View) -> Prior | None:
+        """None for an agent that makes a move and ranks no others."""
+        return None
 
     def seeded(self, seed: int) -> Self:
         """The same agent with a random stream of its own."""

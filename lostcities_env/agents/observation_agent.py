@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.rules import DISCARD, DRAW_DECK
-from .._core.state import HAND_SIZE, Array
+from .._core.actions import DISCARD, by_card, split_turn
+from .._core.state import Array
 from ..errors import IllegalActionError, InputError
 from ..game import checks, codec
 from ..game.batch import Batch
@@ -41,17 +41,19 @@ class ObservationAgent(BatchAgent):
         action = self._choose_one(observation, mask)
         if not self.whole_turn:
             return action
-        draws = view.colors + 1
+        card_action, draw_action = split_turn(action, view.colors)
         if view.laid is None:
-            return action // draws
+            return int(card_action)
 
         # A function that samples may now pick another card; then ask again with this one fixed.
+        first = 0 if view.blocked_pile is None else DISCARD
         hand = codec.start_of_turn(view).hand
-        laid = np.zeros((2, HAND_SIZE, draws), np.int8)
-        laid[int(view.blocked_pile is not None), [card == tuple(view.laid) for card in hand]] = 1
-        if not laid.reshape(2 * DISCARD, draws)[action // draws].any():
-            action = self._choose_one(observation, mask * laid.ravel())
-        return DRAW_DECK + action % draws
+        laid = [first + slot for slot, card in enumerate(hand) if card == tuple(view.laid)]
+        if card_action not in laid:
+            fixed = np.zeros_like(mask)
+            by_card(fixed[None])[0, laid] = 1
+            _, draw_action = split_turn(self._choose_one(observation, mask * fixed), view.colors)
+        return int(draw_action)
 
     def _choose_one(self, observation: Array, mask: Array) -> int:
         if self.batched:

@@ -11,13 +11,14 @@ from ..errors import InputError, LostCitiesError
 from ..game import checks
 from .base import Agent, BatchAgent, UserAgent
 from .bots import BOTS, Bot
-from .policy import Policy
-from .policy_file import Weights
+from .policy import Policy, Weights
+from .search import Effort, Search
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
 
 ALIASES = {name: f"{name}-v1" for name in ("random", "greedy", "heuristic", "champion")}
-_SHIPPED = {"champion-v1": Path(__file__).with_name("champion-v1.safetensors")}
+_SHIPPED = {"champion-v1": Path(__file__).parent / "policy" / "champion-v1.safetensors"}
+_SEARCH_SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
 _IMPORT_SPEC = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 _CHOICES = (
     f"An agent is {', '.join(ALIASES)}, the path of a policy file or run folder, "
@@ -32,16 +33,31 @@ def load_agent(
 
     `temperature` makes a policy sample its moves. `search_options` set the effort of a search.
     """
-    if isinstance(spec, str) and re.match(r"search(\[.*?\])?:", spec):
-        from .search import load_search  # it loads its own base agent through this module
-
-        agent: Agent = load_search(spec, seed, search_options)
+    if isinstance(spec, str) and _SEARCH_SPEC.match(spec):
+        agent: Agent = _load_search(spec, seed, search_options)
     else:
         checks.known_options(search_options, ("seed", "temperature"))
         agent = _load_plain(spec, seed, temperature)
     if temperature != 0 and (agent is spec or not isinstance(agent, Policy)):
         raise InputError(f"temperature applies only to a saved policy, not to {spec!r}")
     return agent
+
+
+def _load_search(spec: str, seed: int | None, options: dict[str, Any]) -> Search:
+    settings, base = _SEARCH_SPEC.findall(spec)[0]
+    written: dict[str, Any] = {}
+    for setting in filter(None, settings.split(",")):
+        key, _, text = (part.strip() for part in setting.partition("="))
+        try:
+            written[key] = float(text) if key == "prior" else int(text)
+        except ValueError:
+            raise InputError(
+                f"{spec}: expected a setting such as deals=16, not '{setting}'"
+            ) from None
+    checks.known_options(written | options, list(vars(Effort())))
+    if _SEARCH_SPEC.match(base):
+        raise InputError(f"{spec}: a search cannot be the base of another; raise its deals instead")
+    return Search(batch_agent(base), Effort(**(written | options)), seed)
 
 
 def _load_plain(spec: AgentLike, seed: int | None, temperature: float) -> Agent:

@@ -7,7 +7,8 @@ import typer
 
 from ..errors import InputError
 from ..evaluation import paired, ratings
-from ..game.record import Record
+from ..game.game import Record
+from ..game.options import Rules
 from .shared import (
     AGENT_HELP,
     Against,
@@ -27,10 +28,10 @@ def evaluate(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     against: Against = "heuristic",
     deals: Deals = 1000,
-    colors: Colors = 5,
-    rounds: Rounds = 1,
+    colors: Colors = Rules.colors,
+    rounds: Rounds = Rules.rounds,
     seed: Seed = 0,
-    piles_close_after: PilesCloseAfter = 400,
+    piles_close_after: PilesCloseAfter = Rules.piles_close_after,
     as_json: AsJson = False,
     save_games: Annotated[
         Path | None, typer.Option(help="A folder for the games' records.")
@@ -57,10 +58,10 @@ def evaluate(
 def ladder(
     agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
     deals: Deals = 1000,
-    colors: Colors = 5,
-    rounds: Rounds = 1,
+    colors: Colors = Rules.colors,
+    rounds: Rounds = Rules.rounds,
     seed: Seed = 0,
-    piles_close_after: PilesCloseAfter = 400,
+    piles_close_after: PilesCloseAfter = Rules.piles_close_after,
     as_json: AsJson = False,
 ) -> None:
     """Play a round robin, and rate the agents in Elo."""

@@ -8,8 +8,8 @@ import typer
 from ..errors import InputError, needs_extra
 from ..evaluation.paired import play_game
 from ..files import write_atomically
+from ..game.game import Record
 from ..game.options import Rules
-from ..game.record import Record
 from ..pages.replay import replay_page
 from .shared import AGENT_HELP, Colors, PilesCloseAfter, Rounds, Seed
 
@@ -20,9 +20,9 @@ def replay(
     source: Annotated[str, typer.Argument(metavar="RECORD|AGENT", help="A record, or an agent.")],
     against: Annotated[str | None, typer.Option(help=f"The other agent. {AGENT_HELP}")] = None,
     seed: Seed = 0,
-    colors: Colors = 5,
-    rounds: Rounds = 1,
-    piles_close_after: PilesCloseAfter = 400,
+    colors: Colors = Rules.colors,
+    rounds: Rounds = Rules.rounds,
+    piles_close_after: PilesCloseAfter = Rules.piles_close_after,
     policy: Annotated[
         str | None, typer.Option(help="Show this policy's probabilities for both seats.")
     ] = None,

@@ -11,10 +11,11 @@ from ..agents.base import BatchAgent
 from ..agents.specs import batch_agent
 from ..errors import IllegalActionError, InputError
 from ..game import checks, seeds
-from ..game.codec import card_name
+from ..game.cards import Turn, card_name, turn_text
 from ..game.game import Game
-from ..game.text import score_sheet, table_text, turn_text
-from ..game.view import Turn, View
+from ..game.options import Rules
+from ..game.score_sheet import score_sheet
+from ..game.view import View, table_text
 from ..game.words import describe, parse_action
 from .shared import Against, Colors, Rounds, unused
 
@@ -27,8 +28,8 @@ Each turn, lay a card and then draw one. W is a wager.
 
 def play(
     against: Against = "champion",
-    colors: Colors = 5,
-    rounds: Rounds = 1,
+    colors: Colors = Rules.colors,
+    rounds: Rounds = Rules.rounds,
     seed: Annotated[int | None, typer.Option(help="Fixes the deal.")] = None,
     seat: Annotated[int, typer.Option(help="Yours: 0 moves first, 1 second.")] = 0,
     hints: Annotated[str, typer.Option(help="The agent that gives hints.")] = "champion",

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ..game.options import Rules
 from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, note, show, unused
 
 Overrides = Annotated[
@@ -18,7 +19,7 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue the run in the 
 
 @contextlib.contextmanager
 def _reporting_signals() -> Iterator[None]:
-    from ..training.signals import Interrupted
+    from ..training.runs.signals import Interrupted
 
     try:
         yield
@@ -52,8 +53,8 @@ def exploit(
     overrides: Overrides = None,
     minutes: Annotated[float | None, typer.Option(help="The budget; 15 if unset.")] = None,
     deals: Deals = 10_000,
-    colors: Colors = 5,
-    rounds: Rounds = 1,
+    colors: Colors = Rules.colors,
+    rounds: Rounds = Rules.rounds,
     seed: Annotated[int, typer.Option(help="Seeds the training and the final deals.")] = 0,
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/exploit if unset.")] = None,
     resume: Resume = False,

@@ -9,9 +9,8 @@ from .._core import layout, stepping
 from ..errors import IllegalActionError
 from ..game import checks, seeds
 from ..game.batch import Observation
-from ..game.game import Game
+from ..game.game import Game, Record
 from ..game.options import Options, Shapeable
-from ..game.record import Record
 from ..game.vector import warn_of_forfeit
 from ..rendering.renderer import Renderer
 
@@ -54,9 +53,8 @@ class Table(Shapeable):
         self, seed: int | None, rng: np.random.Generator, options: dict[str, Any] | None
     ) -> None:
         """`reset(seed=s)` deals `Game(seed=s)`, and later resets follow from `rng`."""
-        rules, decks = self.options.rules, (options or {}).get("decks")
         seed = int(rng.bit_generator.random_raw()) if seed is None else seeds.resolve(seed)
-        self._game = Game(rules.colors, rules.rounds, seed, decks, rules.piles_close_after)
+        self._game = Game.under(self.options.rules, seed, (options or {}).get("decks"))
 
     def _observe(self, seat: int) -> Observation:
         observation = np.empty(self._observation_size, np.int8)

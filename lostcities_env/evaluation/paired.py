@@ -12,9 +12,8 @@ from ..agents.base import BatchAgent
 from ..agents.specs import AgentLike, batch_agent
 from ..game import checks, seeds
 from ..game.batch import Batch
-from ..game.game import Game
+from ..game.game import Game, Record
 from ..game.options import Rules
-from ..game.record import Record
 from ..version import __version__
 from . import statistics
 
@@ -79,10 +78,10 @@ def evaluate(
     a: AgentLike,
     b: AgentLike = "heuristic",
     deals: int = 1000,
-    colors: int = 5,
-    rounds: int = 1,
+    colors: int = Rules.colors,
+    rounds: int = Rules.rounds,
     seed: int = 0,
-    piles_close_after: int = 400,
+    piles_close_after: int = Rules.piles_close_after,
     *,
     on_record: Callable[[int, int, Record], None] | None = None,
     on_progress: Callable[[int], None] | None = None,
@@ -97,7 +96,7 @@ def evaluate(
 
 def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
     """One game on the deal of `Game(seed=seed)`, with `a` in seat 0."""
-    game = Game(rules.colors, rules.rounds, seed, None, rules.piles_close_after)
+    game = Game.under(rules, seed)
     game.batch.deal_seeds = np.array([seed])
     first, second = _seated(a, b, seed)
     _play_out(game.batch, first, second, np.zeros(1, np.int8))

@@ -11,6 +11,7 @@ import numpy as np
 from .._core.state import Array
 from ..agents.specs import AgentLike, batch_agent
 from ..errors import InputError
+from ..game.options import Rules
 from .paired import Result, evaluate
 from .statistics import mean_interval, pair_points
 
@@ -59,10 +60,10 @@ class Ladder:
 def ladder(
     agents: Sequence[AgentLike],
     deals: int = 1000,
-    colors: int = 5,
-    rounds: int = 1,
+    colors: int = Rules.colors,
+    rounds: int = Rules.rounds,
     seed: int = 0,
-    piles_close_after: int = 400,
+    piles_close_after: int = Rules.piles_close_after,
     *,
     on_pairing: Callable[[Result], None] | None = None,
 ) -> Ladder:

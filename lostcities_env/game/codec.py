@@ -1,7 +1,7 @@
 """Translation between the core's records and views, cards and decks."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,30 +9,16 @@ import numpy as np
 
 from .._core import cards as sets
 from .._core import stepping
-from .._core.cards import COLOR_VALUES, MAX_COLORS, NO_CARD, VALUES
+from .._core.cards import COLOR_VALUES, MAX_COLORS, NO_CARD, card_of, color_of, set_of, value_of
 from .._core.rules import NO_PILE
 from .._core.state import HAND_SIZE, NOBODY, STATE, Array
 from ..errors import InputError
 from . import checks
+from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name
 from .options import Rules
-from .view import COLOR_NAMES, Card, Piles, Turn, View
+from .view import Piles, View
 
-CARDS = {c * 16 + value: Card(c, value) for c in range(MAX_COLORS) for value in VALUES}
-_CODES = {card: code for code, card in CARDS.items()}
-_VALUES_IN = [
-    tuple(value for value, count in zip(VALUES, counts, strict=True) for _ in range(count))
-    for counts in sets.COUNTS.tolist()
-]
-_SETS = {values: cards for cards, values in enumerate(_VALUES_IN)}
-_FULL_SETS = {n: sorted(c * 16 + v for c in range(n) for v in COLOR_VALUES) for n in (5, 6)}
-
-
-def card_name(card: tuple[int, int]) -> str:
-    return f"{COLOR_NAMES[card[0]]} {card[1] or 'wager'}"
-
-
-def expedition_score(values: Sequence[int]) -> int:
-    return int(sets.SCORE[_SETS[tuple(values)]])
+_FULL_SETS = {n: sorted(card_of(c, v) for c in range(n) for v in COLOR_VALUES) for n in (5, 6)}
 
 
 def blank_games(rules: Rules, count: int) -> Array:
@@ -81,7 +67,7 @@ def _code(card: Any, colors: int) -> int:
         if type(color) is not int or type(value) is not int:
             color, value = checks.integer("color", color, 0), checks.integer("value", value, 0)
         if color < colors:
-            return _CODES[Card(color, value)]
+            return CODES[Card(color, value)]
     except (TypeError, ValueError, KeyError):
         pass
     raise InputError(
@@ -103,7 +89,7 @@ def read_view(game: Array, rules: Rules, seat: int | None = None) -> View:
     s: dict[str, Any] = dict(zip(STATE.names or (), game.item(), strict=True))
     me, colors = s["player"] if seat is None else seat, rules.colors
     expeditions, known = s["expeditions"].tolist(), s["known"].tolist()
-    piles = zip((s["piles"][:colors] & 15).tolist(), s["pile_sizes"].tolist(), strict=False)
+    piles = zip(value_of(s["piles"][:colors]).tolist(), s["pile_sizes"].tolist(), strict=False)
     last, banked = CARDS.get(s["last_laid"]), s["banked"].tolist()
     return View(
         colors=colors,
@@ -130,11 +116,11 @@ def read_view(game: Array, rules: Rules, seat: int | None = None) -> View:
 
 
 def _values(by_color: list[int]) -> Piles:
-    return tuple(_VALUES_IN[cards] for cards in by_color)
+    return tuple(VALUES_IN[cards] for cards in by_color)
 
 
 def _cards(by_color: list[int]) -> tuple[Card, ...]:
-    return tuple(Card(c, value) for c, cards in enumerate(by_color) for value in _VALUES_IN[cards])
+    return tuple(Card(c, value) for c, cards in enumerate(by_color) for value in VALUES_IN[cards])
 
 
 def start_of_turn(view: View) -> View:
@@ -224,5 +210,5 @@ def _write_cards(s: Any, view: View, rules: Rules) -> None:
 def _sets(codes: Iterable[int]) -> list[int]:
     by_color = [0] * MAX_COLORS
     for code in codes:
-        by_color[code >> 4] += 1 << (code & 15)
+        by_color[color_of(code)] += set_of(code)
     return by_color

@@ -1,21 +1,24 @@
-"""One game, move by move."""
+"""One game, move by move, and the record that replays it."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from .._core import stepping
+from .._core.actions import split_turn
 from .._core.cards import CARDS_PER_COLOR, NO_CARD
-from .._core.rules import DRAW_DECK
 from .._core.state import NOBODY
-from ..errors import IllegalActionError, RecordError
-from . import checks, codec, seeds
+from ..errors import IllegalActionError, InputError, RecordError
+from ..files import read_limited, write_atomically
+from . import checks, codec, record_file, seeds
 from .batch import MAX_LOGGED_TURNS, Batch
+from .cards import CARDS, Card
 from .options import Options, Rules
-from .record import Record
 from .sampling import sample_games
-from .text import table_text
 from .view import View
 
 Decks = Sequence[Sequence[tuple[int, int]]]
@@ -23,9 +26,13 @@ Decks = Sequence[Sequence[tuple[int, int]]]
 _PLAIN_SCHEME = Options().scheme
 
 
-def _stream(seed: int | None) -> int:
+def _dealt(rules: Rules, seed: int | None, decks: Decks | None) -> Batch:
     seed = seeds.resolve(seed)
-    return seed if seed < 2**64 else seeds.derive(seed, "long seed")
+    stream = seed if seed < 2**64 else seeds.derive(seed, "long seed")
+    batch = Batch.dealt(rules, np.array([stream], np.uint64), logged=True)
+    if decks is not None:
+        batch.deal_decks(decks)
+    return batch
 
 
 class Game:
@@ -33,16 +40,17 @@ class Game:
 
     def __init__(
         self,
-        colors: int = 5,
-        rounds: int = 1,
+        colors: int = Rules.colors,
+        rounds: int = Rules.rounds,
         seed: int | None = None,
         decks: Decks | None = None,
-        piles_close_after: int = 400,
+        piles_close_after: int = Rules.piles_close_after,
     ) -> None:
-        rules = Rules(colors, rounds, piles_close_after)
-        self.batch = Batch.dealt(rules, np.array([_stream(seed)], np.uint64), logged=True)
-        if decks is not None:
-            self.batch.deal_decks(decks)
+        self.batch = _dealt(Rules(colors, rounds, piles_close_after), seed, decks)
+
+    @classmethod
+    def under(cls, rules: Rules, seed: int | None = None, decks: Decks | None = None) -> Self:
+        return cls._around(_dealt(rules, seed, decks))
 
     @classmethod
     def _around(cls, batch: Batch) -> Self:
@@ -63,9 +71,9 @@ class Game:
         return cls._around(sample_games(view, 1, np.random.default_rng(seeds.resolve(seed))))
 
     @classmethod
-    def from_record(cls, record: Record, steps: int | None = None) -> Self:
+    def from_record(cls, record: "Record", steps: int | None = None) -> Self:
         """The game after a record's first `steps` actions; by default, all of them."""
-        game = cls(record.colors, record.rounds, 0, record.decks, record.piles_close_after)
+        game = cls.under(record.rules, 0, record.decks)
         for number, action in enumerate(record.actions[:steps], start=1):
             try:
                 game.step(action)
@@ -126,21 +134,18 @@ class Game:
 
     __copy__ = copy
 
-    def record(self, agents: tuple[str, str] | None = None) -> Record:
+    def record(self, agents: tuple[str, str] | None = None) -> "Record":
         """All that is needed to replay the game so far. It shows the hidden cards."""
         s, log, rules = self.batch.games[0], self.batch.logs[0], self.rules
         if len(log) == 0:
             raise RecordError("a game that was sampled from a view has no record")
         if s["turns"] > len(log):
             raise RecordError(f"a game of over {MAX_LOGGED_TURNS:,} turns has no record")
-        turns = [divmod(action, rules.colors + 1) for action in log[: s["turns"]].tolist()]
-        actions = [action for card, draw in turns for action in (card, DRAW_DECK + draw)]
+        actions = np.column_stack(split_turn(log[: s["turns"]], rules.colors)).ravel().tolist()
         decks = s["decks"][: rules.rounds, : rules.colors * CARDS_PER_COLOR].tolist()
         return Record(
-            colors=rules.colors,
-            rounds=rules.rounds,
-            piles_close_after=rules.piles_close_after,
-            decks=tuple(tuple(codec.CARDS[code] for code in deck) for deck in decks),
+            **asdict(rules),
+            decks=tuple(tuple(CARDS[code] for code in deck) for deck in decks),
             actions=(*actions, *([] if s["laid"] == NO_CARD else [int(s["card_action"])])),
             scores=self.scores,
             forfeiter=None if s["forfeiter"] == NOBODY else int(s["forfeiter"]),
@@ -148,4 +153,52 @@ class Game:
         )
 
     def __str__(self) -> str:
-        return table_text(self.view())
+        return str(self.view())
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game's rules, decks and actions, which replay it exactly."""
+
+    colors: int
+    rounds: int
+    piles_close_after: int
+    decks: tuple[tuple[Card, ...], ...]
+    actions: tuple[int, ...]  # two for each turn
+    scores: tuple[int, int] | None = None  # after the last action, as a check
+    forfeiter: int | None = None
+    agents: tuple[str, str] | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.colors, self.rounds, self.piles_close_after)
+
+    def replay(self, steps: int | None = None) -> Game:
+        """The game after the first `steps` actions; by default, all of them."""
+        return Game.from_record(self, steps)
+
+    def to_json(self) -> str:
+        """The record as one line of JSON."""
+        return record_file.encode(asdict(self))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as a JSON file."""
+        write_atomically(Path(path), f"{self.to_json()}\n".encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a record file, and replay it to be sure that it is whole."""
+        try:
+            return cls.from_json(read_limited(Path(path), record_file.MAX_BYTES))
+        except InputError as error:
+            raise RecordError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read a record, and replay it to be sure that it is whole."""
+        try:
+            record = cls(**record_file.decode(text))
+        except InputError as error:
+            raise RecordError(str(error)) from None
+        record.replay()
+        return record

@@ -25,7 +25,7 @@ def observe(view: View, whole_turn: bool = False) -> Observation:
     return {"observation": observation, "action_mask": mask}
 
 
-def observation_layout(colors: int = 5) -> dict[str, Array]:
+def observation_layout(colors: int = Rules.colors) -> dict[str, Array]:
     """The indices of each part: `observation[layout["hand"]]` has the shape [colors, 10].
 
     Parts of a colour's block have the shape [colors, size], and those of the table's [size].

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._core import rewards
+from .._core.actions import action_count
 from .._core.cards import CARDS_PER_COLOR, EXPEDITION_COST
-from .._core.rules import DRAW_DECK, DRAW_PILE
 from .._core.state import HAND_SIZE
 from . import checks
 
@@ -39,7 +39,7 @@ class Rules:
         return self.rounds * (self.piles_close_after + self.deck_size)
 
     def action_count(self, whole_turn: bool) -> int:
-        return DRAW_DECK * (self.colors + 1) if whole_turn else DRAW_PILE + self.colors
+        return action_count(self.colors, whole_turn)
 
 
 class Options:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._core import sampling
-from .._core.cards import VALUES
+from .._core.cards import VALUES, card_of
 from .._core.state import Array
 from . import codec
 from .batch import Batch
@@ -23,7 +23,7 @@ def sample_games(
     game, rules = codec.write_view(view)
     copies = observe(view)["observation"][_UNSEEN[rules.colors]]
     colors, ranks = np.divmod(np.repeat(np.arange(copies.size), copies.ravel()), len(VALUES))
-    cards = (colors * 16 + np.take(VALUES, ranks)).astype(np.int8)
+    cards = card_of(colors, np.take(VALUES, ranks)).astype(np.int8)
 
     # Pareto sampling: the cards with the highest noisy log-odds make up the hand.
     keys = rng.logistic(0 if belief is None else belief[colors, ranks], size=(count, len(cards)))

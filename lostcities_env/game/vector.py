@@ -8,9 +8,8 @@ import numpy as np
 from .._core.state import Array
 from . import checks, seeds
 from .batch import Batch, Observation
-from .game import Game
+from .game import Game, Record
 from .options import MAX_NUM_ENVS, Options, Shapeable
-from .record import Record
 from .view import View
 
 

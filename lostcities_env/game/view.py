@@ -1,22 +1,13 @@
-"""What one player may see, as plain data."""
+"""What one player may see, as plain data and as text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-COLOR_NAMES = ("yellow", "blue", "white", "green", "red", "purple")
+from .cards import COLOR_NAMES, Card, Turn, card_name, expedition_score, turn_text
 
 Piles = tuple[tuple[int, ...], ...]
 
-
-class Card(NamedTuple):
-    color: int
-    value: int  # a wager is 0
-
-
-class Turn(NamedTuple):
-    card: Card
-    discarded: bool
-    taken: Card | None  # None: the draw was from the deck
+_ANSI_COLORS = ("93", "94", "97", "92", "91", "95")
 
 
 @dataclass(frozen=True)
@@ -43,6 +34,58 @@ class View:
     legal_actions: tuple[int, ...]
 
     def __str__(self) -> str:
-        from .text import table_text  # it needs this module
-
         return table_text(self)
+
+
+def totals(view: View) -> tuple[int, int]:
+    """The viewer's total and the opponent's, with the round under way."""
+    own, other = (
+        sum(map(expedition_score, e)) for e in (view.expeditions, view.opponent_expeditions)
+    )
+    return view.banked[0] + own, view.banked[1] + other
+
+
+def stage_text(view: View) -> str:
+    stage = f"Round {view.round + 1} of {view.rounds}, turn" if view.rounds > 1 else "Turn"
+    return f"{stage} {view.turn + (view.deck_size > 0)}"
+
+
+def status_text(view: View) -> str:
+    if view.deck_size == 0:
+        return "The game is over"
+    if not view.legal_actions:
+        return "The opponent is to move"
+    return "Lay a card" if view.phase == "card" else "Draw a card"
+
+
+def _values(values: Sequence[int]) -> str:
+    return " ".join(str(value or "W") for value in values) or "-"
+
+
+def _scored(values: Sequence[int]) -> str:
+    return f"{_values(values)} ({expedition_score(values):+})" if values else "-"
+
+
+def table_text(view: View, color: bool = False) -> str:
+    """The table from one seat, with ANSI colours if asked. W is a wager."""
+    rows = [("", "your hand", "your expedition", "pile (top last)", "opponent's")]
+    for c, name in enumerate(COLOR_NAMES[: view.colors]):
+        held = _values([value for card_color, value in view.hand if card_color == c])
+        mine, theirs = _scored(view.expeditions[c]), _scored(view.opponent_expeditions[c])
+        rows.append((name, held, mine, _values(view.piles[c]), theirs))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    header, *lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    if color:
+        lines = [f"\x1b[{_ANSI_COLORS[c]}m{line}\x1b[0m" for c, line in enumerate(lines)]
+
+    own, other = totals(view)
+    title = f"{stage_text(view)}. Deck: {view.deck_size}."
+    lines = [f"{title} You (seat {view.player}): {own}. Opponent: {other}.", header, *lines]
+    if view.opponent_known:
+        lines.append(f"The opponent holds {', '.join(map(card_name, view.opponent_known))}.")
+    if view.last_turn:
+        yours = (view.starter + view.turn - 1) % 2 == view.player
+        lines.append(f"{'You' if yours else 'The opponent'} {turn_text(view.last_turn)}.")
+    if view.turn >= view.piles_close_after:
+        lines.append("The piles are closed.")
+    return "\n".join([*lines, f"{status_text(view)}."])

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count, split_turn
 from .._core.cards import VALUES
-from .._core.rules import DISCARD, DRAW_DECK, DRAW_PILE
 from .._core.state import HAND_SIZE
 from ..errors import IllegalActionError, InputError
 from . import checks
-from .codec import card_name
-from .view import COLOR_NAMES, Card, View
+from .cards import COLOR_NAMES, Card, card_name
+from .view import View
 
 _EXAMPLES = "try 'play red 7', 'discard blue wager', 'draw deck' or 'draw green'"
 _FILLER = {"from", "the", "pile", "a", "card"}
@@ -25,6 +25,19 @@ def describe(view: View, action: int) -> str:
     if action % HAND_SIZE >= len(view.hand):
         raise IllegalActionError(f"action {action} names an empty slot of the hand")
     return f"{'play' if action < DISCARD else 'discard'} {card_name(view.hand[action % HAND_SIZE])}"
+
+
+def first_twin(view: View, action: int) -> int:
+    """The same move with the lowest slot that holds its card. Only wagers have twins."""
+    if action >= DRAW_DECK:
+        return action
+    slot = action % HAND_SIZE
+    return action - slot + view.hand.index(view.hand[slot])
+
+
+def distinct_actions(view: View) -> list[int]:
+    """The legal actions, with one for each set of twins."""
+    return [action for action in view.legal_actions if first_twin(view, action) == action]
 
 
 def parse_action(view: View, text: str) -> int:
@@ -97,17 +110,17 @@ def _pile_obstacle(view: View, pile: int, blocked: int | None) -> str:
 
 
 def why_illegal(view: View, action: int, legal: Sequence[int], whole_turn: bool = False) -> str:
-    draws = view.colors + 1
-    count = DRAW_DECK * draws if whole_turn else DRAW_DECK + draws
+    count = action_count(view.colors, whole_turn)
+    card_action, draw_action = split_turn(action, view.colors)
     if not legal:
         return f"action {action} is illegal: the game is over"
     if not 0 <= action < count:
         reason = f"actions run from 0 to {count - 1}"
     elif not whole_turn:
         reason = _obstacle(view, action)
-    elif (card_action := action // draws) not in view.legal_actions:
+    elif card_action not in view.legal_actions:
         reason = _obstacle(view, card_action)
     else:
         blocked = view.hand[card_action - DISCARD][0] if card_action >= DISCARD else None
-        reason = _pile_obstacle(view, action % draws - 1, blocked)
+        reason = _pile_obstacle(view, draw_action - DRAW_PILE, blocked)
     return f"action {action} is illegal: {reason}. The legal actions are {list(legal)}"

@@ -7,10 +7,9 @@ from typing import Any
 
 from ..agents.specs import load_agent
 from ..errors import InputError
-from ..game.codec import expedition_score
-from ..game.game import Game
-from ..game.record import Record
-from ..game.view import COLOR_NAMES, View
+from ..game.cards import COLOR_NAMES, expedition_score
+from ..game.game import Game, Record
+from ..game.view import View
 from ..game.words import describe
 from ..rendering.palette import SUITS
 

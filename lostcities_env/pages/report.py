@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from ..training.metrics import Row, TrapWatch, win_rate_text
-from ..training.run import Run
+from ..training.runs.metrics import Row, TrapWatch, win_rate_text
+from ..training.runs.run import Run
 
 _MAX_POINTS = 240
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._core.state import HAND_SIZE, Array
-from ..game.codec import expedition_score
-from ..game.text import stage_text, status_text, totals
-from ..game.view import COLOR_NAMES, Card, View
+from ..game.cards import COLOR_NAMES, Card, expedition_score
+from ..game.view import View, stage_text, status_text, totals
 from .palette import HIGHLIGHT, LANE, MUTED, SUITS, TABLE, TEXT
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would print to stdout

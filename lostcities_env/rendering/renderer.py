@@ -6,8 +6,7 @@ import gymnasium
 
 from .._core.state import Array
 from ..errors import needs_extra
-from ..game.text import table_text
-from ..game.view import View
+from ..game.view import View, table_text
 
 
 class Renderer:

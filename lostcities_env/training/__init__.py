@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import needs_extra
-from .config import Config
-from .config_loader import ConfigLike, Overrides, load_config
-from .run import Run
+from .config import Config, ConfigLike, Overrides, load_config
+from .runs.run import Run
 
 __all__ = ["Config", "Run", "load_config", "train"]
 
@@ -27,5 +26,5 @@ def train(
     """
     resolved = load_config(config, overrides)
     with needs_extra("train", "training"):
-        from .launch import launch
+        from .runs.launch import launch
     return launch(resolved, Path(out).expanduser(), resume, on_metrics)

@@ -36,7 +36,9 @@ def test_named_bots_are_frozen(name, digest):
 
 
 def test_the_champion_is_frozen():
-    weights = (ROOT / "lostcities_env" / "agents" / "champion-v1.safetensors").read_bytes()
+    weights = (
+        ROOT / "lostcities_env" / "agents" / "policy" / "champion-v1.safetensors"
+    ).read_bytes()
     assert hashlib.sha256(weights).hexdigest()[:12] == "55597414d083"
 
 

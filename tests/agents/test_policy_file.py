@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lostcities_env as lc
-from lostcities_env.agents.policy_file import MAX_BYTES
+from lostcities_env.agents.policy.file import MAX_BYTES
 from lostcities_env.errors import PolicyFileError
 
 from helpers import DATA, POLICY

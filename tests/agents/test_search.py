@@ -6,8 +6,8 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env._core import endgame
-from lostcities_env.agents.playouts import JudgedPlayouts, Playouts
-from lostcities_env.agents.search import Effort, _contenders
+from lostcities_env.agents.search import racing
+from lostcities_env.agents.search.evaluators import CriticRollouts, Rollouts
 from lostcities_env.game.sampling import sample_games
 
 import referee
@@ -47,18 +47,18 @@ def test_it_improves_a_bot():
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("rounds", [1, 3])
-def test_judged_playouts_agree_with_whole_ones_and_are_less_noisy(seed, rounds):
+def test_critic_rollouts_agree_with_whole_ones_and_are_less_noisy(seed, rounds):
     game, champion = late_game(seed, 11, rounds=rounds), lc.load_agent("champion")
     if seed % 2:
         game.step(champion.act(game.view()))  # to the draw phase
     view = game.view() if rounds == 1 else with_lead(game.view(), 0)
     sampled = sample_games(view, 200, np.random.default_rng(0))
     actions = np.array([champion.act(view)])
-    whole, judged = (
-        kind(champion).outcomes(view, sampled, actions) for kind in (Playouts, JudgedPlayouts)
+    whole, short = (
+        kind(champion).outcomes(view, sampled, actions) for kind in (Rollouts, CriticRollouts)
     )
-    assert judged.mean() == pytest.approx(whole.mean(), abs=1.5 + 3 * whole.std() / 200**0.5)
-    assert rounds == 3 or judged.std() < 0.9 * whole.std()
+    assert short.mean() == pytest.approx(whole.mean(), abs=1.5 + 3 * whole.std() / 200**0.5)
+    assert rounds == 3 or short.std() < 0.9 * whole.std()
 
 
 def test_a_move_drops_out_only_when_it_can_hardly_be_best():
@@ -66,13 +66,13 @@ def test_a_move_drops_out_only_when_it_can_hardly_be_best():
     shared, own = rng.normal(0, 30, 100), rng.normal(0, 10, 100)
     own -= own.mean()
     outcomes = shared + np.array([0 * own, 0 * own + 0.5, own, own - 5])
-    assert _contenders(outcomes, np.zeros(4)).tolist() == [1, 2]
-    assert _contenders(outcomes, np.array([0, -2, -9, -9])).tolist() == [0]
+    assert racing.contenders(outcomes, np.zeros(4)).tolist() == [1, 2]
+    assert racing.contenders(outcomes, np.array([0, -2, -9, -9])).tolist() == [0]
 
 
 @pytest.mark.parametrize("deals", [2, 15, 16, 100, 192])
 def test_the_stages_add_up_to_the_deals(deals):
-    stages = Effort(deals).stages()
+    stages = racing.stages(deals)
     assert sum(stages) == deals
     assert stages[0] >= min(deals, 8)
 

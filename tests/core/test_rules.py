@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lostcities_env as lc
-from lostcities_env.game.codec import expedition_score
+from lostcities_env.game.cards import expedition_score
 
 import referee
 from helpers import DATA, advanced, deck_with, play

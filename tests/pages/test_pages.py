@@ -45,7 +45,7 @@ def hand(page, side):
 
 
 def names(cards):
-    return [f"{lc.game.view.COLOR_NAMES[color]} {value or 'wager'}" for color, value in cards]
+    return [f"{lc.game.cards.COLOR_NAMES[color]} {value or 'wager'}" for color, value in cards]
 
 
 @pytest.mark.parametrize("width", [1280, 360])

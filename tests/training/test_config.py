@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from lostcities_env.errors import ConfigError
 from lostcities_env.training import Config, load_config
-from lostcities_env.training.config_loader import KEYS, dump_config, packaged_configs
-from lostcities_env.training.schedule import Schedule
+from lostcities_env.training.config import Schedule, dump_config, packaged_configs
+from lostcities_env.training.config.model import KEYS
 
 from helpers import DATA, ROOT
 
@@ -94,7 +94,7 @@ def test_files_that_are_refused(path):
         ("budget:\n  turns: 2,000,000", "group digits only with _"),
         ("budget:\n  turns:", "budget.turns is empty"),
         ("budget: {minutes: 1e999}", "finite"),
-        ("env: {colors: [5, 6]}", "holds a list"),
+        ("env: {colors: [5, 6]}", "expected a finite number"),
         ("env.colors: 5\nenv: {colors: 6}", "repeated"),
         (b"init_from: caf\xe9", "not in UTF-8"),
         ("env: {num_envs: 1e9}", "less than or equal to 65536"),
@@ -118,6 +118,10 @@ def test_files_that_are_refused(path):
 def test_other_faults(load, content, message):
     with pytest.raises(ConfigError, match=f"typed.yaml.*{message}"):
         load(content)
+
+
+def test_white_space_inside_a_value_stays(load):
+    assert load('init_from:\t"a:\tb\t#\u00a0c"').init_from == "a:\tb\t#\u00a0c"
 
 
 def test_overrides_follow_the_same_rules():

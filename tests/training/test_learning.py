@@ -3,16 +3,16 @@ import pytest
 import torch
 
 import lostcities_env as lc
-from lostcities_env.agents.architecture import POINTS_PER_UNIT, Shape
 from lostcities_env.agents.policy import Policy
-from lostcities_env.agents.policy_file import Weights
-from lostcities_env.training import load_config, train
-from lostcities_env.training.advantages import lambda_returns
+from lostcities_env.agents.policy.architecture import Shape
+from lostcities_env.agents.policy.file import Weights
+from lostcities_env.training import train
 from lostcities_env.training.exploit import exploit
-from lostcities_env.training.metrics import TrapWatch
 from lostcities_env.training.network import Network
-from lostcities_env.training.rollout import Collector
-from lostcities_env.training.soap import Soap
+from lostcities_env.training.ppo.rollout import Collector
+from lostcities_env.training.ppo.soap import Soap
+from lostcities_env.training.ppo.targets import compute_targets
+from lostcities_env.training.runs.metrics import TrapWatch
 
 from helpers import POLICY, TINY, sample
 
@@ -34,58 +34,34 @@ def test_numpy_and_torch_compute_the_same_network(colors, shape):
     games = lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3, reward="score")
     for _ in range(200):
         games.step(sample(games.observe()["action_mask"], rng))
-    (observations, masks), hidden = games.observe().values(), games.batch.hidden()
-    our_belief = policy.belief(games.view(3))
-    ppo = load_config({"ppo.horizon": 2}).ppo
-    inputs = Collector(games, network, rng, None).collect(ppo)[0].take(torch.arange(32)).inputs
+    inputs = (*games.observe().values(), games.batch.hidden())
+    actions = sample(inputs[1], rng)
+    games.batch.step(games.batch.rows, actions, whole_turn=True)
+    observations, masks, privileged = map(torch.from_numpy, inputs)
 
+    ours = policy.outputs(*inputs)
+    our_luck = policy.network.draw_luck(ours.critic_features, inputs[2], games.batch.games)
     with torch.no_grad():
-        h = network.trunk(inputs.colors, inputs.table)
-        (cards, draws), belief = network.logits(h, inputs.places), network.belief(h)
-        judged = network.judge(h, inputs.hidden)
-        margin = POINTS_PER_UNIT * network.margins(judged).sum(1)
-        luck = POINTS_PER_UNIT * network.draw_luck(judged, inputs.laid, inputs.surprise).sum(1)
-
-    ours = policy.network
-    our_h, places = ours.trunk(observations), inputs.places.gather(1, inputs.cards)[:, 0].numpy()
-    our_cards, our_draws = policy.logits(our_h, observations, masks)
-    our_judged, offered = ours.judge(our_h, hidden), inputs.card_mask.numpy()
-    for computed, expected in (
-        (our_cards[offered], cards[offered]),
-        (our_draws, draws),
-        (our_belief, belief[:, 3]),
-        (ours.margin_to_come(our_judged), margin),
-        (ours.draw_luck(our_judged, hidden, places) * (inputs.draws[:, 0] == 0).numpy(), luck),
-    ):
-        assert computed == pytest.approx(expected.numpy(), abs=1e-4 * float(expected.abs().max()))
-
-
-def test_returns_follow_each_seat_even_when_one_moves_twice():
-    def returns(gae_lambda, goes_on=(1, 1, 1, 1)):
-        rewards, values = np.array([1.0, 2, 4, 8]), np.array([10.0, 20, 30, 40, 50])
-        players = np.array([0, 1, 1, 0, 1])[:, None]
-        arrays = [np.reshape(a, (-1, 1, 1)) for a in (rewards, values, goes_on)]
-        return lambda_returns(arrays[0], arrays[1], players, arrays[2], gae_lambda).ravel().tolist()
-
-    assert returns(0) == [1 - 2 - 4 + 40, 2 + 30, 4 - 8 + 50, 8 - 50]
-    assert returns(1) == [1 - 2 - 4 + 8 - 50, 2 + 4 - 8 + 50, 4 - 8 + 50, 8 - 50]
-    assert returns(1, goes_on=(1, 0, 1, 1))[:2] == [1 - 2, 2]
+        theirs = network.outputs(observations, masks, privileged)
+        luck = network.draw_luck(
+            theirs.critic_features, observations, privileged, torch.from_numpy(actions)
+        )
+    for computed, expected in zip((*ours, our_luck), (*theirs, luck.sum(1)), strict=True):
+        largest = float(expected[expected > -1e8].abs().max())
+        assert computed == pytest.approx(expected.numpy(), abs=1e-4 * largest)
 
 
 def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
     network = Network.of(lc.load_agent("champion").weights)
-
-    def collect(subtract_luck):
-        games = lc.VectorGame(256, 0, whole_turn=True, reward="score")
-        ppo = load_config({"ppo": {"horizon": 48, "subtract_luck": subtract_luck}}).ppo
-        return Collector(games, network, np.random.default_rng(0), None).collect(ppo)[0]
-
-    (inputs, targets), (_, noisy) = collect(True), collect(False)
-    with torch.no_grad():
-        judged = network.judge(network.trunk(inputs.colors, inputs.table), inputs.hidden)
-        luck = network.draw_luck(judged, inputs.laid, inputs.surprise).sum(1)
-    assert abs(luck.mean()) < 4 * luck.std() / len(luck) ** 0.5
-    assert targets.advantage.var() < 0.6 * noisy.advantage.var()
+    games = lc.VectorGame(256, 0, whole_turn=True, reward="score")
+    rollout = Collector(games, network, np.random.default_rng(0), None).collect(48)
+    luck = rollout.margin.luck
+    assert abs(luck.sum(2).mean()) < 4 * luck.sum(2).std() / (48 * 256) ** 0.5
+    calm, noisy = (
+        compute_targets(margin, rollout.win, rollout.players, 0.8, False).advantages.var()
+        for margin in (rollout.margin, rollout.margin._replace(luck=0 * luck))
+    )
+    assert calm < 0.6 * noisy
 
 
 def test_soap_evens_out_its_steps_where_correlated_gradients_skew_adams():

@@ -1,19 +1,16 @@
 """Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from stable_baselines3.common.callbacks import BaseCallback
 
-from ...agents.pool import Pool
 from ...agents.specs import AgentLike, batch_agent
 from ...evaluation.paired import Result, play_pairs
 from ...game import checks
 from ...game.options import Rules
-from ..metrics import evaluation_metrics
-from ..schedule import shaping_at
+from ..config.schedule import shaping_at
+from ..runs.metrics import evaluation_metrics
 from .export import to_agent
 from .policy import rules_of
+from .selves import EarlierSelves
 
 
 class _Periodic(BaseCallback):
@@ -36,12 +33,11 @@ class SelfPlayCallback(_Periodic):
     def __init__(self, size: int = 4, every: int = 50_000) -> None:
         super().__init__(every)
         self.size = checks.integer("size", size, 1)
-        self.selves: Sequence[Any] = ()
+        self.selves = EarlierSelves(self.size)
 
     def _on_rollout_start(self) -> None:
         if self._is_due():
-            self.selves = [*self.selves, to_agent(self.model, deterministic=False)][-self.size :]
-            self.training_env.env_method("set_opponent", Pool(self.selves))
+            self.selves.seat(self.training_env, [to_agent(self.model, deterministic=False)])
 
 
 class ShapingCallback(_Periodic):
@@ -67,7 +63,7 @@ class EvaluationCallback(_Periodic):
         against: AgentLike = "heuristic",
         every: int = 500_000,
         deals: int = 500,
-        rounds: int = 1,
+        rounds: int = Rules.rounds,
         seed: int = 0,
     ) -> None:
         super().__init__(every)

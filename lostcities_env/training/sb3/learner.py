@@ -1,24 +1,24 @@
 """`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
 
+from dataclasses import asdict
 from typing import Any, cast
 
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ...agents.architecture import POINTS_PER_UNIT
 from ...agents.policy import Policy
-from ...agents.policy_file import Weights
-from ...agents.pool import Pool
+from ...agents.policy.architecture import POINTS_PER_UNIT
+from ...agents.policy.file import Weights
 from ...game import seeds
 from ...game.vector import Finished
-from ..config import Config
-from ..metrics import game_metrics
+from ..config.schedule import Schedule
 from ..network import as_tensors, from_tensors
-from ..schedule import Schedule
-from ..soap import OPTIMIZERS
+from ..ppo.soap import OPTIMIZERS
+from ..runs.learner import Setup
+from ..runs.metrics import game_metrics
 from .policy import ColorSharingPolicy
+from .selves import EarlierSelves
 from .vec_env import LostCitiesVecEnv
 
 _LOGGED = {
@@ -42,15 +42,14 @@ class _GameCounter(BaseCallback):
 
 
 class Sb3Learner:
-    def __init__(self, config: Config, start: Weights, device: torch.device) -> None:
+    def __init__(self, setup: Setup) -> None:
+        config, start, _, device = setup
         self.config, ppo = config, config.ppo
         by_margin = ppo.objective == "margin"
         self.env = LostCitiesVecEnv(
             config.env.num_envs,
             opponent=config.opponent or "random",  # until the pool takes over
-            colors=config.env.colors,
-            rounds=config.env.rounds,
-            piles_close_after=config.env.piles_close_after,
+            **asdict(config.env.rules),
             reward="score" if by_margin else "win",
             reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
             on_illegal="raise",
@@ -71,21 +70,21 @@ class Sb3Learner:
         )
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         self.policy = cast(ColorSharingPolicy, self.model.policy)
-        self.policy.network.load_weights(start)
-        self.turns, self.selves = 0, [start]
-        self._begin()
+        self.policy.network.load_state_dict(as_tensors(start))
+        self.turns = 0
+        self._begin([start])
 
-    def _begin(self) -> None:
+    def _begin(self, selves: list[Weights]) -> None:
         """Seeded by the turns so far, so that a resumed run gets new deals."""
         seed = seeds.derive(self.config.seed, f"sb3 from turn {self.turns}")
         self.model.set_random_seed(seed % 2**32)
         self.env.seed(seed)
-        self._seat_pool()
+        self.selves = EarlierSelves(self.config.pool.size)
+        self._add_selves(selves)
 
-    def _seat_pool(self) -> None:
+    def _add_selves(self, selves: list[Weights]) -> None:
         if self.config.opponent is None:
-            pool = Pool([Policy(weights, "self", temperature=1) for weights in self.selves])
-            self.env.env.set_opponent(pool)
+            self.selves.seat(self.env, [Policy(past, "self", temperature=1) for past in selves])
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         config, model, counter = self.config, self.model, _GameCounter(self.env)
@@ -99,8 +98,7 @@ class Sb3Learner:
         ended = sum(int(part.turns.sum()) for part in counter.finished)
         turns = ended + self._turns_in_play() - in_play
         if self.turns // config.pool.every < (self.turns + turns) // config.pool.every:
-            self.selves = [*self.selves, self.weights()][-config.pool.size :]
-            self._seat_pool()
+            self._add_selves([self.weights()])
         self.turns += turns
 
         metrics = {name: float(model.logger.name_to_value[key]) for name, key in _LOGGED.items()}
@@ -118,12 +116,11 @@ class Sb3Learner:
             "network": self.policy.network.state_dict(),
             "optimizer": self.policy.optimizer.state_dict(),
             "turns": self.turns,
-            "selves": [as_tensors(weights) for weights in self.selves],
+            "selves": [as_tensors(past.weights) for past in self.selves.agents],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.policy.network.load_state_dict(state["network"])
         self.policy.optimizer.load_state_dict(state["optimizer"])
         self.turns = state["turns"]
-        self.selves = [from_tensors(self.policy.shape, tensors) for tensors in state["selves"]]
-        self._begin()
+        self._begin([from_tensors(self.policy.shape, tensors) for tensors in state["selves"]])

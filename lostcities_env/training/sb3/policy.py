@@ -10,12 +10,13 @@ from stable_baselines3.common.torch_layers import CombinedExtractor
 from torch import Tensor
 
 from ..._core import layout
-from ..._core.rules import DRAW_DECK
-from ...agents.architecture import ILLEGAL, Shape, card_choices
+from ..._core.actions import DRAW_DECK, by_card, join_turn
+from ...agents.policy.architecture import Shape
 from ...errors import InputError
 from ...game.options import Rules
-from ..network import Network, log_policy, split_observations
-from ..soap import Soap
+from ..network import Network
+from ..network.distribution import turn_log_probabilities
+from ..ppo.soap import Soap
 
 
 def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
@@ -59,6 +60,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Any) -> None:
         self.network = Network(self.shape)
+        self.network.critic_hidden.requires_grad_(False)  # SB3's critic sees no hidden cards
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.network.parameters(), **options)
 
@@ -70,9 +72,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_p, values = self._evaluate(obs, action_masks)
         if deterministic:  # the card and then the draw, as a saved policy chooses
-            by_card = log_p.unflatten(1, (DRAW_DECK, -1))
-            cards = by_card.logsumexp(2).argmax(1)
-            actions = cards * by_card.shape[2] + by_card[torch.arange(len(cards)), cards].argmax(1)
+            turns = by_card(log_p)
+            cards = turns.logsumexp(2).argmax(1)
+            draws = turns.argmax(2).gather(1, cards[:, None])[:, 0]
+            actions = join_turn(cards, DRAW_DECK + draws, colors=turns.shape[2] - 1)
         else:
             actions = torch.multinomial(log_p.exp(), 1)[:, 0]
         return actions, values, log_p.gather(1, actions[:, None])[:, 0]
@@ -100,18 +103,10 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         observations, masks = obs["observation"], obs["action_mask"] != 0
         if action_masks is not None:
             masks &= torch.as_tensor(action_masks, device=self.device).reshape(masks.shape) != 0
-        by_card = masks.unflatten(1, (DRAW_DECK, -1))
-        choices = card_choices(observations.cpu().numpy(), by_card.any(2).cpu().numpy())
-        places, offered = (torch.from_numpy(array).to(self.device) for array in choices)
-
-        h = self.network.trunk(*split_observations(observations))
-        card_logits, draw_logits = self.network.logits(h, places)
-        values = self.network.margins(self.network.judge(h, None)).sum(1, keepdim=True)
-        if not (card_logits.sum() + draw_logits.sum() + values.sum()).isfinite():
+        colors = by_card(masks).shape[2] - 1
+        unknown = observations.new_zeros(masks.shape[0], colors * layout.HIDDEN_WIDTH)
+        outputs = self.network.outputs(observations, masks, privileged=unknown)
+        values = outputs.margins.sum(1, keepdim=True)
+        if not (outputs.draw_logits.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are not finite")
-        # Draws lead the axes here, because a softmax over a short last axis is slow.
-        draws = torch.where(
-            by_card.permute(2, 0, 1), draw_logits.T[..., None], ILLEGAL
-        ).contiguous()
-        log_p = log_policy(card_logits, offered) + draws.log_softmax(0)
-        return log_p.permute(1, 2, 0).flatten(1), values
+        return turn_log_probabilities(outputs, masks), values

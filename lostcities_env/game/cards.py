@@ -1,0 +1,44 @@
+"""Cards and turns as plain data, with their names and scores."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._core.cards import COUNTS, MAX_COLORS, SCORE, VALUES, card_of
+
+COLOR_NAMES = ("yellow", "blue", "white", "green", "red", "purple")
+
+
+class Card(NamedTuple):
+    color: int
+    value: int  # a wager is 0
+
+
+class Turn(NamedTuple):
+    card: Card
+    discarded: bool
+    taken: Card | None  # None: the draw was from the deck
+
+
+# From the core's packed cards and sets of cards, and back.
+CARDS = {card_of(c, value): Card(c, value) for c in range(MAX_COLORS) for value in VALUES}
+CODES = {card: code for code, card in CARDS.items()}
+VALUES_IN = [
+    tuple(value for value, count in zip(VALUES, counts, strict=True) for _ in range(count))
+    for counts in COUNTS.tolist()
+]
+SETS = {values: cards for cards, values in enumerate(VALUES_IN)}
+
+
+def card_name(card: tuple[int, int]) -> str:
+    color, value = card
+    return f"{COLOR_NAMES[color]} {value or 'wager'}"
+
+
+def turn_text(turn: Turn) -> str:
+    card, discarded, taken = turn
+    drawn = "drew from the deck" if taken is None else f"took {card_name(taken)}"
+    return f"{'discarded' if discarded else 'played'} {card_name(card)} and {drawn}"
+
+
+def expedition_score(values: Sequence[int]) -> int:
+    return int(SCORE[SETS[tuple(values)]])

@@ -1,0 +1,60 @@
+"""The game record's format: a small, versioned JSON object."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from ..errors import InputError
+from . import checks, codec
+from .cards import CARDS
+from .options import Rules
+
+FORMAT, VERSION = "lostcities-record", 1
+MAX_BYTES = 2**20
+_KEYS = (*asdict(Rules()), "decks", "actions", "scores", "forfeiter", "agents")
+
+
+def encode(fields: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT, "version": VERSION, **fields}, separators=(",", ":"))
+
+
+def decode(text: str | bytes) -> dict[str, Any]:
+    """The validated fields of a `Record`."""
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not a game record: it is not valid JSON ({error})") from None
+    if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
+        raise InputError(f'not a game record: it lacks "format": "{FORMAT}"')
+    if (version := fields.pop("version", None)) != VERSION:
+        raise InputError(
+            f"the record has version {version!r}, and this release reads version {VERSION}; "
+            "upgrade lostcities-env"
+        )
+    try:
+        return _validated(fields)
+    except KeyError as error:
+        raise InputError(f"the record lacks {error}") from None
+
+
+def _validated(fields: dict[str, Any]) -> dict[str, Any]:
+    checks.known_options(fields, _KEYS)
+    rules = Rules(fields["colors"], fields["rounds"], fields["piles_close_after"])
+    decks = codec.encode_decks(fields["decks"], rules)
+    if not isinstance(fields["actions"], list):
+        raise InputError("actions must be a list of integers")
+    return asdict(rules) | {
+        "decks": tuple(tuple(CARDS[code] for code in deck) for deck in decks),
+        "actions": tuple(fields["actions"]),
+        "scores": _pair(fields, "scores", int),
+        "forfeiter": checks.one_of("forfeiter", fields.get("forfeiter"), (None, 0, 1)),
+        "agents": _pair(fields, "agents", str),
+    }
+
+
+def _pair(fields: dict[str, Any], name: str, kind: type) -> Any:
+    if (pair := fields.get(name)) is None:
+        return None
+    if not isinstance(pair, list) or [type(item) for item in pair] != [kind, kind]:
+        raise InputError(f"{name} must be a list of two {kind.__name__} values, one for each seat")
+    return tuple(pair)

@@ -1,0 +1,38 @@
+"""The policy's distribution over a turn: a card, and then a draw that the card allows."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..._core.actions import DRAW_DECK, by_card, split_turn
+from ...agents.policy.architecture import ILLEGAL, Outputs
+
+
+class TurnDistribution(NamedTuple):
+    """Log-probabilities at turns that were taken."""
+
+    cards: Tensor  # [games, 16]
+    draws: Tensor  # [games, colors + 1], after the card that was laid
+    taken: Tensor  # [games]
+
+    @classmethod
+    def of(cls, outputs: Outputs[Tensor], masks: Tensor, actions: Tensor) -> "TurnDistribution":
+        card, draw = split_turn(actions[:, None], colors=outputs.draw_logits.shape[1] - 1)
+        cards = outputs.card_logits.log_softmax(1)
+        draws = draw_log_probabilities(outputs, masks, card[:, 0])
+        return cls(cards, draws, (cards.gather(1, card) + draws.gather(1, draw - DRAW_DECK))[:, 0])
+
+
+def draw_log_probabilities(outputs: Outputs[Tensor], masks: Tensor, cards: Tensor) -> Tensor:
+    allowed = by_card(masks)[torch.arange(len(cards), device=cards.device), cards] != 0
+    return torch.where(allowed, outputs.draw_logits, ILLEGAL).log_softmax(1)
+
+
+def turn_log_probabilities(outputs: Outputs[Tensor], masks: Tensor) -> Tensor:
+    """Of every whole turn, [games, actions]."""
+    # Draws lead the axes here, because a softmax over a short last axis is slow.
+    allowed = by_card(masks).permute(2, 0, 1) != 0
+    draws = torch.where(allowed, outputs.draw_logits.T[..., None], ILLEGAL).contiguous()
+    joint = outputs.card_logits.log_softmax(1) + draws.log_softmax(0)
+    return joint.permute(1, 2, 0).flatten(1)

@@ -1,0 +1,158 @@
+"""The network of `agents.policy.architecture`, in PyTorch."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import glu
+
+from ..._core import layout
+from ..._core.actions import DRAW_DECK, by_card, split_turn
+from ...agents.policy.architecture import (
+    DECK_OUTPUT,
+    ILLEGAL,
+    OUTPUTS,
+    PILE_OUTPUT,
+    PRIVILEGED,
+    RANKS,
+    TABLE,
+    Outputs,
+    Shape,
+)
+from ...agents.policy.file import Weights
+from .layers import ScaledLinear, color_blocks, color_mean, layers, privileged_blocks, table_block
+
+
+class Network(nn.Module):
+    """Checkpoints know its parameters by name, and their optimiser's state by their order."""
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.shape, width, critic = shape, shape.width, shape.critic_width
+        self.embed = ScaledLinear(layout.COLOR_INPUTS, width, bias=False)
+        self.table = ScaledLinear(layout.TABLE_INPUTS, width)
+        self.own = layers(shape.blocks, width, shape.block_width, bias=False)
+        self.context = layers(shape.blocks, width, shape.block_width)
+        self.merge = layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
+        self.head = nn.Linear(width, OUTPUTS)
+        self.belief = nn.Linear(width, RANKS)
+        self.critic_seen = nn.Linear(width, critic)
+        self.critic_hidden = ScaledLinear(layout.CRITIC_INPUTS, critic, bias=False)
+        self.critic_own = layers(shape.critic_blocks, critic, critic, bias=False)
+        self.critic_context = layers(shape.critic_blocks, critic, critic)
+        self.margin = nn.Linear(critic, 1)
+        self.luck_own = layers(shape.critic_blocks, critic, critic, bias=False)
+        self.luck_laid = layers(shape.critic_blocks, OUTPUTS, critic)
+        self.luck = nn.Linear(critic, RANKS)
+        self.odds = ScaledLinear(layout.TABLE_INPUTS, 2)
+        with torch.no_grad():
+            # An input that training never varies, such as a match's standing, then has no effect.
+            self.table.weight.zero_()
+            self.critic_hidden.weight.zero_()
+            self.odds.weight.zero_()
+            self.odds.bias.zero_()
+            self.belief.weight.zero_()
+            self.belief.bias.zero_()
+            self.margin.weight *= 0.1
+            self.luck.weight *= 0.1
+            self.head.weight *= 0.05
+            self.head.bias.zero_()[DECK_OUTPUT] = 2.0  # keeps the first games short
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Network":
+        with torch.random.fork_rng(devices=[]):
+            network = cls(weights.shape)
+        network.load_state_dict(as_tensors(weights))
+        return network
+
+    def weights(self) -> Weights:
+        return from_tensors(self.shape, self.state_dict())
+
+    def outputs(
+        self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
+    ) -> Outputs[Tensor]:
+        """One forward pass. `privileged` is the end of `state()`, which only the critic reads."""
+        features = self._encode(observations)
+        card_logits, draw_logits = self._logits(features, observations, masks)
+        critic = None if privileged is None else self._critic(features, privileged)
+        return Outputs(
+            card_logits=card_logits,
+            draw_logits=draw_logits,
+            margins=None if critic is None else self.margin(critic).float()[..., 0].T,
+            belief=self.belief(features).float().transpose(0, 1),
+            critic_features=critic,
+        )
+
+    def draw_luck(
+        self, critic_features: Tensor, observations: Tensor, privileged: Tensor, actions: Tensor
+    ) -> Tensor:
+        """What each turn's draw was worth beyond the average draw, [games, colors].
+
+        Its mean is zero whatever the weights, so as a control variate it adds no bias.
+        """
+        colors, features = len(critic_features), critic_features
+        card, draw = split_turn(actions[:, None], colors)
+        if self.shape.critic_blocks:
+            laid = torch.zeros((len(actions), colors * OUTPUTS), device=actions.device)
+            laid.scatter_(1, _card_places(observations).gather(1, card), 1)
+            laid = laid.unflatten(1, (colors, OUTPUTS)).transpose(0, 1).contiguous()
+            for own, given in zip(self.luck_own, self.luck_laid, strict=True):
+                features = features + (own(features) + given(laid)).relu_()
+        blocks = privileged_blocks(privileged)
+        deck = blocks[..., PRIVILEGED["deck"]].contiguous().float()
+        drawn = blocks[..., PRIVILEGED["deck_top"]].contiguous()
+        beyond_chance = (drawn - deck / deck.sum((0, 2))[:, None]) * (draw == DRAW_DECK)
+        return (self.luck(features).float() * beyond_chance).sum(2).T
+
+    def win_value(self, observations: Tensor, expected_leads: Tensor) -> tuple[Tensor, Tensor]:
+        """The expected result from -1 to 1, and its rate of change with the lead."""
+        log_slope, shift = self.odds(table_block(observations)).float().unbind(1)
+        value = (log_slope.exp() * expected_leads + shift).tanh()
+        return value, log_slope.exp() * (1 - value.square())
+
+    def _encode(self, observations: Tensor) -> Tensor:
+        """Features [colors, games, width]. Nothing hidden enters here."""
+        h = (self.embed(color_blocks(observations)) + self.table(table_block(observations))).relu_()
+        for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
+            mixed = own(h) + context(color_mean(h))
+            h = h + (self.merge[block](glu(mixed)) if self.shape.gated else mixed.relu_())
+        return h
+
+    def _logits(
+        self, features: Tensor, observations: Tensor, masks: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        colors, places = len(features), _card_places(observations)
+        scores = self.head(features).float().transpose(0, 1).flatten(1)
+        starts = OUTPUTS * torch.arange(colors, device=places.device).expand(places.shape[0], -1)
+        picked = scores.gather(
+            1, torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], 1)
+        )
+        cards, deck, piles = picked.split([DRAW_DECK, colors, colors], dim=1)
+        offered = (by_card(masks)[..., 0] != 0) & (places != places.roll(1, dims=1))
+        draws = torch.cat([deck.mean(1, keepdim=True), piles], dim=1)
+        return torch.where(offered, cards, ILLEGAL), draws
+
+    def _critic(self, features: Tensor, privileged: Tensor) -> Tensor:
+        h = (self.critic_seen(features) + self.critic_hidden(privileged_blocks(privileged))).relu()
+        for own, context in zip(self.critic_own, self.critic_context, strict=True):
+            h = h + (own(h) + context(color_mean(h))).relu_()
+        return h
+
+
+def _card_places(observations: Tensor) -> Tensor:
+    """Where each card action is among the head's outputs. Identical wagers are neighbours."""
+    table = table_block(observations)
+    places = table[:, TABLE["slot_colors"]].long() * OUTPUTS + table[:, TABLE["slot_ranks"]].long()
+    return torch.cat([places, places + RANKS], dim=1)
+
+
+def as_tensors(weights: Weights) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in weights.tensors.items()}
+
+
+def from_tensors(shape: Shape, tensors: dict[str, Tensor]) -> Weights:
+    return Weights(shape, {name: t.cpu().numpy().copy() for name, t in tensors.items()})
+
+
+def random_weights(shape: Shape, seed: int) -> Weights:
+    with torch.random.fork_rng(devices=[]):  # leaves the user's own random stream alone
+        torch.default_generator.manual_seed(seed)
+        return Network(shape).weights()

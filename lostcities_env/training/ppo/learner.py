@@ -1,0 +1,195 @@
+"""The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..._core import layout
+from ..._core.actions import DRAW_DECK, split_turn
+from ...agents.policy import Weights
+from ...agents.policy.architecture import PRIVILEGED, Outputs
+from ...agents.specs import batch_agent
+from ...game import codec, seeds
+from ...game.vector import VectorGame
+from ..config import Schedule
+from ..network import Network
+from ..network.distribution import TurnDistribution
+from ..network.layers import color_blocks, privileged_blocks
+from ..runs.hardware import uses_bfloat16
+from ..runs.learner import Setup
+from ..runs.metrics import game_metrics
+from . import losses
+from .losses import Loss
+from .rollout import Collector, Rollout, Samples
+from .soap import OPTIMIZERS
+from .targets import compute_targets, normalized
+
+_UNSEEN = layout.spans(layout.COLOR_PARTS)["unseen"]
+
+
+class PpoLearner:
+    """PPO on both seats of a `VectorGame`. Each step of `update` is a method to override."""
+
+    def __init__(self, setup: Setup) -> None:
+        config, weights, self.workers, self.device = setup
+        self.config = config
+        self.network = Network.of(weights).to(self.device)
+        self.optimizer = OPTIMIZERS[config.ppo.optimizer](self.network.parameters())
+        self._bfloat16 = uses_bfloat16(config.network, self.device)
+
+        seed = seeds.derive(config.seed, f"worker {self.workers.rank}")
+        self.rng = np.random.default_rng(seed)
+        self._opponent_rng = np.random.default_rng(seeds.derive(seed, "opponent"))
+        if opponent := batch_agent(config.opponent) if config.opponent else None:
+            opponent.rng = self._opponent_rng
+        self.collectors = [
+            Collector(games, self.network, self.rng, opponent) for games in self._new_games(seed)
+        ]
+
+    def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
+        """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
+        ppo, env = self.config.ppo, self.config.env
+        rollouts = [self.collect(collector, schedule) for collector in self.collectors]
+        parts = [self.samples(rollout, schedule) for rollout in rollouts]
+
+        self.optimizer.param_groups[0]["lr"] = schedule.learning_rate
+        measured = []
+        for minibatch in self._minibatches(parts):
+            with self.precision():
+                outputs = self.network.outputs(
+                    minibatch.observations, minibatch.masks, minibatch.privileged
+                )
+            loss = self.loss(minibatch, outputs, schedule)
+            self.step(loss.total)
+            measured.append({name: value.detach() for name, value in loss.metrics.items()})
+
+        metrics = {
+            name: float(torch.stack([step[name] for step in measured]).mean())
+            for name in measured[0]
+        }
+        finished = [games for rollout in rollouts for games in rollout.finished]
+        return env.num_envs * ppo.horizon, metrics | game_metrics(finished, env.rounds)
+
+    def collect(self, collector: Collector, schedule: Schedule) -> Rollout:
+        """Play `ppo.horizon` turns of each game."""
+        collector.games.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
+        with self.precision():
+            return collector.collect(self.config.ppo.horizon, self.config.ppo.subtract_luck)
+
+    def samples(self, rollout: Rollout, schedule: Schedule) -> Samples:
+        """The network's own turns of a rollout, with their targets."""
+        ppo = self.config.ppo
+        for_win = ppo.objective == "win" and not schedule.shapes  # shaping acts on the margin
+        targets = compute_targets(
+            rollout.margin, rollout.win, rollout.players, ppo.gae_lambda, for_win
+        )
+        fields = rollout.turns | targets._asdict()
+        samples = Samples(**{name: field.flatten(0, 1) for name, field in fields.items()})
+        if self.config.opponent:
+            seats = torch.arange(rollout.players.shape[1], device=self.device) % 2
+            samples = samples.take((rollout.players[:-1] == seats).flatten().nonzero()[:, 0])
+        _, draws = split_turn(samples.actions, colors=samples.margin_returns.shape[1])
+        samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * (
+            draws != DRAW_DECK
+        )
+        return samples
+
+    def loss(self, batch: Samples, outputs: Outputs[Tensor], schedule: Schedule) -> Loss:
+        """The loss on a minibatch, given the network's outputs for it."""
+        ppo, network = self.config.ppo, self.network
+        with self.precision():
+            luck = network.draw_luck(
+                outputs.critic_features, batch.observations, batch.privileged, batch.actions
+            )
+        policy = TurnDistribution.of(outputs, batch.masks, batch.actions)
+        log_ratios = policy.taken - batch.log_probabilities
+        surrogate = losses.clipped_surrogate(log_ratios, batch.advantages, ppo.clip)
+        choices = torch.cat([policy.cards, policy.draws], dim=1)
+        entropy, barrier = losses.entropy(choices), losses.log_barrier(choices)
+
+        win_values, _ = network.win_value(batch.observations, batch.expected_leads)
+        value_loss = losses.color_error(outputs.margins, batch.margin_returns)
+        value_loss = value_loss + (win_values - batch.win_returns).square().mean()
+        luck_loss = losses.color_error(luck, batch.luck_targets)
+        belief_loss = losses.belief_cross_entropy(
+            outputs.belief,
+            unseen=color_blocks(batch.observations)[..., _UNSEEN].transpose(0, 1),
+            in_deck=privileged_blocks(batch.privileged)[..., PRIVILEGED["deck"]].transpose(0, 1),
+        )
+
+        critic_loss = value_loss + ppo.subtract_luck * luck_loss + ppo.belief_weight * belief_loss
+        exploration = schedule.entropy_weight * (entropy + ppo.barrier * barrier)
+        return Loss(
+            total=surrogate.total - exploration + ppo.value_weight * critic_loss,
+            metrics=surrogate.metrics
+            | {"entropy": entropy, "value_loss": value_loss, "luck_loss": luck_loss}
+            | {"belief_loss": belief_loss},
+        )
+
+    def step(self, loss: Tensor) -> None:
+        """One optimiser step, on the gradient averaged over the workers and clipped."""
+        parameters = self.optimizer.param_groups[0]["params"]
+        gradient = torch.cat([g.flatten() for g in torch.autograd.grad(loss, parameters)])
+        self.workers.average(gradient)
+        if not math.isfinite(norm := float(gradient.norm())):
+            raise FloatingPointError("the loss or its gradient is not finite")
+        gradient *= min(self.config.ppo.max_grad_norm / (norm + 1e-6), 1)
+        parts = gradient.split([parameter.numel() for parameter in parameters])
+        for parameter, part in zip(parameters, parts, strict=True):
+            parameter.grad = part.view_as(parameter)
+        self.optimizer.step()
+
+    def precision(self) -> torch.autocast:
+        """The context in which the network runs, as `network.precision` asks."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16)
+
+    def weights(self) -> Weights:
+        """The policy as it is now."""
+        return self.network.weights()
+
+    def state(self) -> dict[str, Any]:
+        """All that exact resuming needs. A subclass adds its own, and reads it in `restore`."""
+        return {
+            "network": self.network.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "rngs": [rng.bit_generator.state for rng in (self.rng, self._opponent_rng)],
+            "games": [torch.tensor(codec.raw(c.games.batch.games)) for c in self.collectors],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Go on from a `state()`."""
+        self.network.load_state_dict(state["network"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.rng.bit_generator.state, self._opponent_rng.bit_generator.state = state["rngs"]
+        for collector, games in zip(self.collectors, state["games"], strict=True):
+            codec.raw(collector.games.batch.games)[:] = games.numpy()
+
+    def _new_games(self, seed: int) -> list[VectorGame]:
+        env = self.config.env
+        return [
+            VectorGame(
+                env.num_envs // len(env.all_rules),
+                seeds.derive(seed, f"training with {rules.colors} colours"),
+                **asdict(rules),
+                whole_turn=True,
+                reward="score",
+                on_illegal="raise",
+            )
+            for rules in env.all_rules
+        ]
+
+    def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
+        """Every worker takes the same number of steps, however many samples it has."""
+        ppo, sides = self.config.ppo, 2 if self.config.opponent else 1
+        planned = self.collectors[0].games.num_envs * ppo.horizon // sides
+        steps = max(planned // ppo.minibatch, 1)
+        for _ in range(ppo.epochs):
+            orders = [torch.from_numpy(self.rng.permutation(len(part))) for part in parts]
+            for step in range(steps):
+                for part, order in zip(parts, orders, strict=True):
+                    yield part.take(order.tensor_split(steps)[step].to(self.device))

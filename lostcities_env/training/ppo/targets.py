@@ -1,0 +1,59 @@
+"""Returns and advantages, for two seats that share one stream of turns."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Signal(NamedTuple):
+    """One kind of reward through a rollout, for the mover: [steps, games, parts]."""
+
+    rewards: Tensor
+    luck: Tensor  # the control variate for each turn's draw
+    discounts: Tensor  # 0 where the sum of rewards ends with this turn, else 1
+    values: Tensor  # with one more step
+
+
+class Targets(NamedTuple):
+    advantages: Tensor  # [steps, games]
+    margin_returns: Tensor  # [steps, games, colors]
+    win_returns: Tensor  # [steps, games]
+    luck_targets: Tensor  # [steps, games, colors]: how far each colour's value moved in the turn
+
+
+def compute_targets(
+    margin: Signal, win: Signal, players: Tensor, gae_lambda: float, for_win: bool
+) -> Targets:
+    margin_returns = lambda_returns(margin, players, gae_lambda)
+    win_returns = lambda_returns(win, players, gae_lambda)
+    gains = win_returns - win.values[:-1] if for_win else margin_returns - margin.values[:-1]
+    one_step_returns = lambda_returns(margin, players, gae_lambda=0)
+    return Targets(
+        advantages=sum(gains.unbind(-1), start=torch.zeros_like(gains[..., 0])),
+        margin_returns=margin_returns,
+        win_returns=win_returns[..., 0],
+        luck_targets=one_step_returns - margin.values[:-1] + margin.luck,
+    )
+
+
+def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float) -> Tensor:
+    """Each mover's return, which bootstraps from the values of that same seat's later turns.
+
+    `players` is [steps + 1, games]. The turns need not alternate.
+    """
+    rewards, values, discounts = signal.rewards - signal.luck, signal.values, signal.discounts
+    passes = (players[:-1] != players[1:])[..., None]
+    returns = torch.empty_like(rewards)
+    mover, waiting = values[-1], -values[-1]
+    for t in reversed(range(len(rewards))):
+        mover, waiting = waiting.where(passes[t], mover), mover.where(passes[t], waiting)
+        returns[t] = rewards[t] + discounts[t] * mover
+        mover = (1 - gae_lambda) * values[t] + gae_lambda * returns[t]
+        waiting = discounts[t] * waiting - rewards[t]
+    return returns
+
+
+def normalized(advantages: Tensor) -> Tensor:
+    centred = advantages - advantages.mean()
+    return centred / (centred.std(correction=0) + 1e-8)

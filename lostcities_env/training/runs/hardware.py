@@ -1,0 +1,56 @@
+"""The device, the number format, and the process-wide settings that make small networks fast."""
+
+import contextlib
+import ctypes
+import platform
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+from ...errors import ConfigError
+from ..config.model import Network
+
+_BFLOAT16_FROM_WIDTH = 96  # below this, converting costs about what the faster products save
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def pick_device(name: str, local_rank: int = 0) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise ConfigError(
+            f"device: cuda was asked for, but torch {torch.__version__} finds no CUDA device. "
+            "Use device=cpu or device=auto"
+        )
+    if name == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device("cuda", local_rank % torch.cuda.device_count())
+
+
+def uses_bfloat16(network: Network, device: torch.device) -> bool:
+    if network.precision != "auto":
+        return network.precision == "bfloat16"
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return native and network.width >= _BFLOAT16_FROM_WIDTH
+
+
+@contextlib.contextmanager
+def tuned(threads: int = 1) -> Iterator[None]:
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each tensor goes back to the system when freed, and faults in again when used.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    np.finfo(np.float32), np.finfo(np.float64)  # older NumPy warns if it first looks after this:
+    torch.set_flush_denormal(True)
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)
