@@ -92,7 +92,7 @@ class Batch:
 
     def hidden(self) -> Array:
         features = np.empty((len(self.games), self.rules.colors * layout.HIDDEN_WIDTH), np.int8)
-        stepping.reveal(self.games, features)
+        self.in_parts(len(features), lambda part: stepping.reveal(self.games[part], features[part]))
         return features
 
     def first_illegal(self, rows: Array, actions: Array, whole_turn: bool) -> int | None:

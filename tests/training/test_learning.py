@@ -58,7 +58,7 @@ def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
     luck = rollout.margin.luck
     assert abs(luck.sum(2).mean()) < 4 * luck.sum(2).std() / (48 * 256) ** 0.5
     calm, noisy = (
-        compute_targets(margin, rollout.win, rollout.players, 0.8, False).advantages.var()
+        compute_targets(margin, rollout.win, rollout.turns.players, 0.8, False).advantages.var()
         for margin in (rollout.margin, rollout.margin._replace(luck=0 * luck))
     )
     assert calm < 0.6 * noisy

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..._core.actions import DRAW_DECK, by_card, split_turn
+from ..._core.actions import DRAW_DECK, by_card, join_turn, split_turn
 from ...agents.policy.architecture import ILLEGAL, Outputs
 
 
@@ -20,11 +20,28 @@ class TurnDistribution(NamedTuple):
     def of(cls, outputs: Outputs[Tensor], masks: Tensor, actions: Tensor) -> "TurnDistribution":
         card, draw = split_turn(actions[:, None], colors=outputs.draw_logits.shape[1] - 1)
         cards = outputs.card_logits.log_softmax(1)
-        draws = draw_log_probabilities(outputs, masks, card[:, 0])
+        draws = _draw_log_probabilities(outputs, masks, card[:, 0])
         return cls(cards, draws, (cards.gather(1, card) + draws.gather(1, draw - DRAW_DECK))[:, 0])
 
 
-def draw_log_probabilities(outputs: Outputs[Tensor], masks: Tensor, cards: Tensor) -> Tensor:
+def sample_turns(
+    outputs: Outputs[Tensor], masks: Tensor, uniforms: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Whole turns and their log-probabilities. `uniforms` is [2, games, 1]."""
+    card, card_log_p = _sample(outputs.card_logits.log_softmax(1), uniforms[0])
+    draw, draw_log_p = _sample(_draw_log_probabilities(outputs, masks, card), uniforms[1])
+    colors = outputs.draw_logits.shape[1] - 1
+    return join_turn(card, DRAW_DECK + draw, colors), card_log_p + draw_log_p
+
+
+def _sample(log_probabilities: Tensor, uniforms: Tensor) -> tuple[Tensor, Tensor]:
+    cumulative = log_probabilities.exp().cumsum(1)
+    # The threshold is above 0 and at most the total, so it never falls on an illegal choice.
+    choices = torch.searchsorted(cumulative, (1 - uniforms) * cumulative[:, -1:])
+    return choices[:, 0], log_probabilities.gather(1, choices)[:, 0]
+
+
+def _draw_log_probabilities(outputs: Outputs[Tensor], masks: Tensor, cards: Tensor) -> Tensor:
     allowed = by_card(masks)[torch.arange(len(cards), device=cards.device), cards] != 0
     return torch.where(allowed, outputs.draw_logits, ILLEGAL).log_softmax(1)
 

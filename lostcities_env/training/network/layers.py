@@ -1,5 +1,7 @@
 """Small parts of the network. Colours lead the axes, so that their mean reads memory in order."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
@@ -26,8 +28,25 @@ def layers(count: int, inputs: int, outputs: int, bias: bool = True) -> nn.Modul
     return nn.ModuleList(nn.Linear(inputs, outputs, bias) for _ in range(count))
 
 
-def color_mean(features: Tensor) -> Tensor:
-    return features.sum(0) / len(features)
+def side_by_side(heads: list[nn.Linear], features: Tensor) -> tuple[Tensor, ...]:
+    """Several layers on the same input, as one product: narrow products are slow."""
+    weight, bias = torch.cat([h.weight for h in heads]), torch.cat([h.bias for h in heads])
+    return linear(features, weight, bias).split([head.out_features for head in heads], dim=-1)
+
+
+def mix(own: Any, context: Any, features: Tensor) -> Tensor:
+    """Each colour's own features, with the mean of all the colours' as context."""
+    return own(features) + context(features.sum(0) / len(features))
+
+
+def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
+    """`glu(mix(...))`. Two products keep each half contiguous, and so several times as fast."""
+    contexts = context(features.sum(0) / len(features)).chunk(2, dim=-1)
+    values, gates = (
+        linear(features, weight) + shared
+        for weight, shared in zip(own.weight.chunk(2), contexts, strict=True)
+    )
+    return values * gates.sigmoid_()
 
 
 def color_blocks(observations: Tensor) -> Tensor:
@@ -38,7 +57,7 @@ def color_blocks(observations: Tensor) -> Tensor:
 
 def table_block(observations: Tensor) -> Tensor:
     """[games, 58]"""
-    return observations[:, -layout.TABLE_WIDTH :]
+    return observations[..., -layout.TABLE_WIDTH :]
 
 
 def privileged_blocks(privileged: Tensor) -> Tensor:

@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import glu
 
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, by_card, split_turn
@@ -18,7 +17,16 @@ from ...agents.policy.architecture import (
     Shape,
 )
 from ...agents.policy.file import Weights
-from .layers import ScaledLinear, color_blocks, color_mean, layers, privileged_blocks, table_block
+from .layers import (
+    ScaledLinear,
+    color_blocks,
+    gated_mix,
+    layers,
+    mix,
+    privileged_blocks,
+    side_by_side,
+    table_block,
+)
 
 
 class Network(nn.Module):
@@ -70,14 +78,15 @@ class Network(nn.Module):
         self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
     ) -> Outputs[Tensor]:
         """One forward pass. `privileged` is the end of `state()`, which only the critic reads."""
-        features = self._encode(observations)
-        card_logits, draw_logits = self._logits(features, observations, masks)
-        critic = None if privileged is None else self._critic(features, privileged)
+        heads = [self.head, self.belief] + [self.critic_seen] * (privileged is not None)
+        scores, belief, *seen = side_by_side(heads, self._encode(observations))
+        card_logits, draw_logits = self._logits(scores, observations, masks)
+        critic = None if privileged is None else self._critic(seen[0], privileged)
         return Outputs(
             card_logits=card_logits,
             draw_logits=draw_logits,
+            belief=belief.float().transpose(0, 1),
             margins=None if critic is None else self.margin(critic).float()[..., 0].T,
-            belief=self.belief(features).float().transpose(0, 1),
             critic_features=critic,
         )
 
@@ -104,7 +113,8 @@ class Network(nn.Module):
 
     def win_value(self, observations: Tensor, expected_leads: Tensor) -> tuple[Tensor, Tensor]:
         """The expected result from -1 to 1, and its rate of change with the lead."""
-        log_slope, shift = self.odds(table_block(observations)).float().unbind(1)
+        with torch.autocast(observations.device.type, enabled=False):
+            log_slope, shift = self.odds(table_block(observations)).unbind(-1)
         value = (log_slope.exp() * expected_leads + shift).tanh()
         return value, log_slope.exp() * (1 - value.square())
 
@@ -112,28 +122,28 @@ class Network(nn.Module):
         """Features [colors, games, width]. Nothing hidden enters here."""
         h = (self.embed(color_blocks(observations)) + self.table(table_block(observations))).relu_()
         for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
-            mixed = own(h) + context(color_mean(h))
-            h = h + (self.merge[block](glu(mixed)) if self.shape.gated else mixed.relu_())
+            if self.shape.gated:
+                h = h + self.merge[block](gated_mix(own, context, h))
+            else:
+                h = h + mix(own, context, h).relu_()
         return h
 
-    def _logits(
-        self, features: Tensor, observations: Tensor, masks: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        colors, places = len(features), _card_places(observations)
-        scores = self.head(features).float().transpose(0, 1).flatten(1)
+    def _logits(self, scores: Tensor, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        colors, places = len(scores), _card_places(observations)
+        scores = scores.transpose(0, 1).flatten(1)
         starts = OUTPUTS * torch.arange(colors, device=places.device).expand(places.shape[0], -1)
         picked = scores.gather(
             1, torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], 1)
         )
-        cards, deck, piles = picked.split([DRAW_DECK, colors, colors], dim=1)
+        cards, deck, piles = picked.float().split([DRAW_DECK, colors, colors], dim=1)
         offered = (by_card(masks)[..., 0] != 0) & (places != places.roll(1, dims=1))
         draws = torch.cat([deck.mean(1, keepdim=True), piles], dim=1)
         return torch.where(offered, cards, ILLEGAL), draws
 
-    def _critic(self, features: Tensor, privileged: Tensor) -> Tensor:
-        h = (self.critic_seen(features) + self.critic_hidden(privileged_blocks(privileged))).relu()
+    def _critic(self, seen: Tensor, privileged: Tensor) -> Tensor:
+        h = (seen + self.critic_hidden(privileged_blocks(privileged))).relu_()
         for own, context in zip(self.critic_own, self.critic_context, strict=True):
-            h = h + (own(h) + context(color_mean(h))).relu_()
+            h = h + mix(own, context, h).relu_()
         return h
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..config import Schedule
 from ..network import Network
 from ..network.distribution import TurnDistribution
 from ..network.layers import color_blocks, privileged_blocks
-from ..runs.hardware import uses_bfloat16
+from ..runs.hardware import game_threads, uses_bfloat16
 from ..runs.learner import Setup
 from ..runs.metrics import game_metrics
 from . import losses
@@ -85,14 +85,14 @@ class PpoLearner:
         """The network's own turns of a rollout, with their targets."""
         ppo = self.config.ppo
         for_win = ppo.objective == "win" and not schedule.shapes  # shaping acts on the margin
-        targets = compute_targets(
-            rollout.margin, rollout.win, rollout.players, ppo.gae_lambda, for_win
-        )
-        fields = rollout.turns | targets._asdict()
-        samples = Samples(**{name: field.flatten(0, 1) for name, field in fields.items()})
+        players = rollout.turns.players
+        targets = compute_targets(rollout.margin, rollout.win, players, ppo.gae_lambda, for_win)
+        known = {name: field[:-1] for name, field in rollout.turns._asdict().items()}
+        known |= targets._asdict()
+        samples = Samples(**{f.name: known[f.name].flatten(0, 1) for f in fields(Samples)})
         if self.config.opponent:
-            seats = torch.arange(rollout.players.shape[1], device=self.device) % 2
-            samples = samples.take((rollout.players[:-1] == seats).flatten().nonzero()[:, 0])
+            seats = torch.arange(players.shape[1], device=self.device) % 2
+            samples = samples.take((players[:-1] == seats).flatten().nonzero()[:, 0])
         _, draws = split_turn(samples.actions, colors=samples.margin_returns.shape[1])
         samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * (
             draws != DRAW_DECK
@@ -179,6 +179,7 @@ class PpoLearner:
                 whole_turn=True,
                 reward="score",
                 on_illegal="raise",
+                threads=game_threads(self.device, self.workers.size),
             )
             for rules in env.all_rules
         ]

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._core.actions import DRAW_DECK, join_turn, split_turn
+from ..._core.actions import split_turn
 from ..._core.cards import color_of
 from ..._core.state import HAND_SIZE, Array
 from ...agents.base import BatchAgent
-from ...agents.policy.architecture import POINTS_PER_UNIT, Outputs
+from ...agents.policy.architecture import POINTS_PER_UNIT
 from ...game.vector import Finished, VectorGame
 from ..network import Network
-from ..network.distribution import TurnDistribution, draw_log_probabilities
+from ..network.distribution import sample_turns
 from .targets import Signal
 
 
@@ -40,11 +40,33 @@ class Samples:
         return Samples(**{name: field.index_select(0, rows) for name, field in vars(self).items()})
 
 
+class Turns(NamedTuple):
+    """What the network saw, did and estimated. In a `Rollout`, each is [steps, games, ...]."""
+
+    observations: Tensor
+    masks: Tensor
+    privileged: Tensor
+    players: Tensor
+    actions: Tensor
+    log_probabilities: Tensor
+    margins: Tensor
+    luck: Tensor
+    expected_leads: Tensor
+
+
+class Outcomes(NamedTuple):
+    """What followed from the turns, for their movers."""
+
+    margin_rewards: Array  # by colour
+    round_goes_on: Array
+    win_rewards: Array
+    game_goes_on: Array
+
+
 class Rollout(NamedTuple):
-    turns: dict[str, Tensor]  # the fields of `Samples` that are no targets, [steps, games, ...]
+    turns: Turns  # with one more step, which gives its values alone
     margin: Signal  # by colour
     win: Signal
-    players: Tensor  # [steps + 1, games]
     finished: list[Finished]
 
 
@@ -64,64 +86,55 @@ class Collector:
 
     @torch.no_grad()
     def collect(self, horizon: int, subtract_luck: bool = True) -> Rollout:
-        turns, estimates, outcomes, finished = [], [], [], []
-        for step in range(horizon + 1):
-            turn, estimate, actions = self._decide()
-            estimates.append(estimate)
-            if step < horizon:  # the last step gives its values alone
-                turns.append(turn)
-                outcomes.append(self._play(actions))
-                finished.append(self.games.finished)
-        estimate, outcome = _stacked(estimates), _stacked(outcomes)
-        margin, win = (
-            Signal(
-                rewards=outcome[f"{kind}_rewards"],
-                luck=estimate[f"{kind}_luck"][:-1] * subtract_luck,
-                discounts=outcome[f"{kind}_discounts"],
-                values=estimate[f"{kind}_values"],
-            )
-            for kind in ("margin", "win")
+        steps, results, finished = [], [], []
+        for _ in range(horizon):
+            steps.append(self._decide(self.opponent))
+            results.append(self._play(steps[-1].actions.cpu().numpy()))
+            finished.append(self.games.finished)
+        steps.append(self._decide(opponent=None))
+        turns = Turns(*map(torch.stack, zip(*steps, strict=True)))
+        outcomes = Outcomes(*map(np.stack, zip(*results, strict=True)))
+
+        win_values, slopes = self.network.win_value(turns.observations, turns.expected_leads)
+        luck = turns.luck[:-1] * subtract_luck
+        margin = Signal(
+            rewards=self._tensor(outcomes.margin_rewards),
+            luck=luck,
+            discounts=self._tensor(outcomes.round_goes_on)[..., None],
+            values=turns.margins,
         )
-        return Rollout(_stacked(turns), margin, win, estimate["players"], finished)
+        win = Signal(
+            rewards=self._tensor(outcomes.win_rewards)[..., None],
+            luck=(slopes[:-1] * luck.sum(2))[..., None],
+            discounts=self._tensor(outcomes.game_goes_on)[..., None],
+            values=win_values[..., None],
+        )
+        return Rollout(turns, margin, win, finished)
 
-    def _decide(self) -> tuple[dict[str, Tensor], dict[str, Tensor], Array]:
-        games, network = self.games, self.network
+    def _decide(self, opponent: BatchAgent | None) -> Turns:
+        games, network, players = self.games, self.network, self.games.player
         observations, masks = map(self._tensor, games.observe().values())
-        privileged, players = self._tensor(games.batch.hidden()), games.player
+        privileged = self._tensor(games.batch.hidden())
         outputs = network.outputs(observations, masks, privileged)
-        chosen = self._choose(outputs, masks)
-        actions = self._tensor(chosen)
+        uniforms = self._tensor(self.rng.random((2, len(players), 1), np.float32))
+        actions, log_probabilities = sample_turns(outputs, masks, uniforms)
+        if opponent and len(rows := np.flatnonzero(players != self.seats)):
+            actions[self._tensor(rows)] = self._tensor(opponent.turns(games.batch, rows))
 
-        luck = network.draw_luck(outputs.critic_features, observations, privileged, actions)
         leads = (games.scores @ [1, -1] * (1 - 2 * players)).astype(np.float32)
-        expected_leads = self._tensor(leads / POINTS_PER_UNIT) + outputs.margins.sum(1)
-        win_values, slopes = network.win_value(observations, expected_leads)
-        turn = {
-            "observations": observations,
-            "masks": masks,
-            "privileged": privileged,
-            "actions": actions,
-            "log_probabilities": TurnDistribution.of(outputs, masks, actions).taken,
-            "expected_leads": expected_leads,
-        }
-        estimate = {
-            "players": self._tensor(players),
-            "margin_values": outputs.margins,
-            "margin_luck": luck,
-            "win_values": win_values[:, None],
-            "win_luck": (slopes * luck.sum(1))[:, None],
-        }
-        return turn, estimate, chosen
+        return Turns(
+            observations=observations,
+            masks=masks,
+            privileged=privileged,
+            players=self._tensor(players),
+            actions=actions,
+            log_probabilities=log_probabilities,
+            margins=outputs.margins,
+            luck=network.draw_luck(outputs.critic_features, observations, privileged, actions),
+            expected_leads=self._tensor(leads / POINTS_PER_UNIT) + outputs.margins.sum(1),
+        )
 
-    def _choose(self, outputs: Outputs[Tensor], masks: Tensor) -> Array:
-        cards = self._sample(outputs.card_logits.log_softmax(1))
-        draws = self._sample(draw_log_probabilities(outputs, masks, self._tensor(cards)))
-        actions = join_turn(cards, DRAW_DECK + draws, self.games.options.rules.colors)
-        if self.opponent and len(rows := np.flatnonzero(self.games.player != self.seats)):
-            actions[rows] = self.opponent.turns(self.games.batch, rows)
-        return actions
-
-    def _play(self, actions: Array) -> dict[str, Tensor]:
+    def _play(self, actions: Array) -> Outcomes:
         batch, players = self.games.batch, self.games.player
         cards, _ = split_turn(actions, batch.rules.colors)
         colors = color_of(batch.games["hands"][batch.rows, players, cards % HAND_SIZE])
@@ -129,24 +142,9 @@ class Collector:
 
         margin_rewards = np.zeros((len(actions), batch.rules.colors), np.float32)
         margin_rewards[batch.rows, colors] = rewards[batch.rows, players] / POINTS_PER_UNIT
-        win_rewards, ended = np.zeros((len(actions), 1), np.float32), self.games.finished
-        win_rewards[ended.rows, 0] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
-        # A colour's margin ends with the round, and the win with the game.
-        return {
-            "margin_rewards": self._tensor(margin_rewards),
-            "margin_discounts": self._tensor(batch.games["turn"][:, None] > 0),
-            "win_rewards": self._tensor(win_rewards),
-            "win_discounts": self._tensor(~done[:, None]),
-        }
-
-    def _sample(self, log_probabilities: Tensor) -> Array:
-        cumulative = log_probabilities.exp().cpu().numpy().cumsum(axis=1)
-        threshold = self.rng.random((len(cumulative), 1)) * cumulative[:, -1:]
-        return (cumulative > threshold).argmax(axis=1)
+        win_rewards, ended = np.zeros(len(actions), np.float32), self.games.finished
+        win_rewards[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
+        return Outcomes(margin_rewards, batch.games["turn"] > 0, win_rewards, ~done)
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
-
-
-def _stacked(steps: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    return {name: torch.stack([step[name] for step in steps]) for name in steps[0]}

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from ...errors import ConfigError
 from ..config.model import Network
 
-_BFLOAT16_FROM_WIDTH = 96  # below this, converting costs about what the faster products save
+_BFLOAT16_FROM_WIDTH = 48  # below this, converting costs about what the faster products save
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -35,6 +36,11 @@ def uses_bfloat16(network: Network, device: torch.device) -> bool:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return native and network.width >= _BFLOAT16_FROM_WIDTH
+
+
+def game_threads(device: torch.device, workers: int) -> int:
+    """A worker on the CPU has one core. Beside a GPU, the cores are free to step its games."""
+    return 1 if device.type == "cpu" else min(max((os.cpu_count() or 1) // workers, 1), 8)
 
 
 @contextlib.contextmanager
