@@ -110,7 +110,7 @@ class Network(Section):
         0, "The critic's own blocks. One takes much noise out of long runs.", ge=0, le=MAX_BLOCKS
     )
     precision: Literal["auto", "float32", "bfloat16"] = _key(
-        "auto", "`auto` is bfloat16 from width 96 where the device has it (`selfplay`)."
+        "auto", "`auto` is bfloat16 from width 48 where the device has it (`selfplay`)."
     )
 
     @property
@@ -160,7 +160,7 @@ class Shaping(Section):
     ramp: Real | None = _key(
         None,
         "The share of the budget over which an expedition's cost rises from 0 to 20. "
-        "Unset, it is 0.1, or 0 with `init_from`.",
+        "Unset, it is 0.05, stretched up to 0.3 to last 300,000 turns; or 0 with `init_from`.",
         ge=0,
         le=1,
     )
@@ -229,12 +229,6 @@ class Config(Section):
                 f"ppo.minibatch {self.ppo.minibatch} leaves a last minibatch of one of the "
                 f"{rollout:,} steps, which gives NaN in SB3; choose a divisor of that number"
             )
-
-    @property
-    def ramp(self) -> float:
-        if self.shaping.ramp is not None:
-            return self.shaping.ramp
-        return 0.0 if self.init_from else 0.1
 
     def flat(self) -> dict[str, Any]:
         """Every value by its dotted key."""

@@ -1,19 +1,25 @@
 """The settings that change as a run spends its budget."""
 
+import math
 from typing import NamedTuple
 
 from ..._core.cards import EXPEDITION_COST
 from .model import Config
 
+RAMP_TURNS = 300_000  # with fewer, the policy never learns to wager
+SHORTEST_RAMP, LONGEST_RAMP = 0.05, 0.3
+FIRST_RELEASE_RAMP = 0.1
+_BONUS_RAMPS = 3
 
-def shaping_at(progress: float, ramp: float, wager_bonus: float) -> tuple[float, float]:
-    """The expedition cost, which rises over `ramp`, and the bonus, which fades over three."""
-    if ramp == 0:
-        return EXPEDITION_COST, 0.0
-    return EXPEDITION_COST * min(progress / ramp, 1), wager_bonus * max(1 - progress / 3 / ramp, 0)
+
+def shaping_at(ramps: float, wager_bonus: float) -> tuple[float, float]:
+    """The expedition cost, which rises over one ramp, and the bonus, which fades over three."""
+    return EXPEDITION_COST * min(ramps, 1), wager_bonus * max(1 - ramps / _BONUS_RAMPS, 0)
 
 
 class Schedule(NamedTuple):
+    """The settings for one update."""
+
     learning_rate: float
     entropy_weight: float
     expedition_cost: float
@@ -24,12 +30,23 @@ class Schedule(NamedTuple):
         return self.expedition_cost != EXPEDITION_COST or self.wager_bonus != 0
 
     @classmethod
-    def at(cls, config: Config, progress: float) -> "Schedule":
+    def at(
+        cls, config: Config, progress: float, turns: int = 0, default_ramp: float | None = None
+    ) -> "Schedule":
         ppo, progress = config.ppo, min(progress, 1.0)
         # Full steps on fresh weights leave half of the first layer's units dead.
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0
+        ramp = config.shaping.ramp
+        if ramp is None:
+            ramp = 0 if config.init_from else default_ramp
         return cls(
             warmth * ppo.learning_rate * (1 - (1 - ppo.final_learning_share) * progress),
             ppo.entropy * (1 - (1 - ppo.final_entropy_share) * progress),
-            *shaping_at(progress, config.ramp, config.shaping.wager_bonus),
+            *shaping_at(_ramps_done(ramp, progress, turns), config.shaping.wager_bonus),
         )
+
+
+def _ramps_done(ramp: float | None, progress: float, turns: int) -> float:
+    if ramp is None:  # counted in turns, since a budget in minutes says nothing of the machine
+        return min(max(turns / RAMP_TURNS, progress / LONGEST_RAMP), progress / SHORTEST_RAMP)
+    return progress / ramp if ramp else math.inf

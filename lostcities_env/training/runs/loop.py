@@ -19,6 +19,7 @@ from ...game.options import Rules
 from ...game.vector import VectorGame
 from . import hardware, signals
 from ..config import Config
+from ..config.schedule import FIRST_RELEASE_RAMP
 from .folder import RunFolder
 from .logs import Logs
 from .metrics import Row, evaluation_metrics
@@ -49,6 +50,7 @@ class Clock:
     turns: int = 0
     seconds: float = 0.0
     progress: float = 0.0
+    default_ramp: float | None = FIRST_RELEASE_RAMP  # its checkpoints lack this field
 
 
 def work(plan: Plan, workers: Workers, leader: "Leader | None") -> str:
@@ -63,7 +65,7 @@ def work(plan: Plan, workers: Workers, leader: "Leader | None") -> str:
             if leader:
                 leader.save(clock, states)
 
-        clock = Clock(**checkpoint["clock"]) if checkpoint else Clock()
+        clock = Clock(**checkpoint["clock"]) if checkpoint else Clock(default_ramp=None)
         if checkpoint:
             learner.restore(checkpoint["workers"][workers.rank])
         else:
@@ -73,7 +75,7 @@ def work(plan: Plan, workers: Workers, leader: "Leader | None") -> str:
         stop = BUDGET_SPENT if config.budget.share_spent(clock.turns, clock.seconds) >= 1 else None
         began = time.monotonic() - clock.seconds
         while not stop:
-            schedule = Schedule.at(config, clock.progress)
+            schedule = Schedule.at(config, clock.progress, clock.turns, clock.default_ramp)
             reports = workers.gather((*learner.update(schedule), received))
             turns, metrics, signalled = zip(*reports, strict=True)
             before, seconds = clock, time.monotonic() - began

@@ -1,5 +1,7 @@
 """Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
 
+import math
+
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ...agents.specs import AgentLike, batch_agent
@@ -48,7 +50,8 @@ class ShapingCallback(_Periodic):
         self.ramp_steps, self.wager_bonus = checks.integer("ramp_steps", ramp_steps, 0), wager_bonus
 
     def _on_rollout_start(self) -> None:
-        shaping = shaping_at(self.model.num_timesteps, self.ramp_steps, self.wager_bonus)
+        ramps = self.model.num_timesteps / self.ramp_steps if self.ramp_steps else math.inf
+        shaping = shaping_at(ramps, self.wager_bonus)
         self.training_env.env_method("set_shaping", *shaping)
 
 
