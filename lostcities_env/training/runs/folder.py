@@ -18,9 +18,8 @@ from ...agents.policy.file import POLICY_NAME
 from ...errors import RunError
 from ...files import write_atomically
 from ...version import __version__
+from ..config import Config, dump_config
 from .checkpoints import Checkpoints
-from ..config import Config
-from ..config import dump_config
 from .run import CONFIG_NAME, FORMAT, HISTORY_NAME, METRICS_NAME, VERSION, Run
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")

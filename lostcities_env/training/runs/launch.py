@@ -10,11 +10,10 @@ from ...agents.policy.file import Weights
 from ...agents.specs import load_agent
 from ...errors import ConfigError, InputError, TrainingError
 from ...game import seeds
-from . import hardware, loop, workers
-from ..config import Config
-from ..config import load_config
-from .folder import RunFolder
+from ..config import Config, load_config
 from ..network import random_weights
+from . import hardware, loop, workers
+from .folder import RunFolder
 from .run import CONFIG_NAME, Run
 from .signals import Interrupted
 

@@ -6,10 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from ...agents.policy import Policy
 from ...agents.policy.file import MAX_WEIGHT, Weights
@@ -17,15 +16,14 @@ from ...agents.specs import batch_agent
 from ...evaluation.paired import play_pairs
 from ...game.options import Rules
 from ...game.vector import VectorGame
-from . import hardware, signals
-from ..config import Config
+from ..config import Config, Schedule
 from ..config.schedule import FIRST_RELEASE_RAMP
+from ..network import as_tensors, from_tensors
+from . import hardware, signals
 from .folder import RunFolder
+from .learner import Learner, Setup
 from .logs import Logs
 from .metrics import Row, evaluation_metrics
-from ..network import as_tensors, from_tensors
-from ..config import Schedule
-from .learner import Learner, Setup
 from .workers import Workers
 
 BUDGET_SPENT, ASKED_TO_STOP = "budget spent", "on_metrics returned False"

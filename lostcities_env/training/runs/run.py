@@ -7,8 +7,7 @@ from typing import Any
 
 from ...agents.policy.file import POLICY_NAME
 from ...errors import RunError
-from ..config import Config
-from ..config import load_config
+from ..config import Config, load_config
 from .metrics import Row
 
 FORMAT, VERSION = "lostcities-run", 1

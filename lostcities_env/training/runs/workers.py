@@ -107,7 +107,13 @@ def assembled(workers: int) -> Iterator[Workers]:
 @contextlib.contextmanager
 def _followers(workers: int, folder: Path) -> Iterator[None]:
     # Not multiprocessing, which would import the user's script again in each worker.
-    command = [sys.executable, "-m", "lostcities_env.training.runs.follower", str(folder), str(workers)]
+    command = [
+        sys.executable,
+        "-m",
+        "lostcities_env.training.runs.follower",
+        str(folder),
+        str(workers),
+    ]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     processes = {
         rank: subprocess.Popen(
