@@ -3,4 +3,5 @@
 budget:
   minutes: 2.25
 ppo:
-  average_updates: 4
+  minibatch: 1024
+  average_updates: 8
