@@ -12,9 +12,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
+from lostcities_env.agents.playouts import Playouts
 
 import lostcities_env as lc
-from lostcities_env.agents.playouts import Playouts
 
 PART = 30  # deals of each seed
 REPLAYS = 64

@@ -4,12 +4,15 @@ import gymnasium
 import pettingzoo
 
 from .agents.base import Agent
+from .agents.batching import batch_actions
+from .agents.mixture import Mixture
 from .agents.observation_agent import ObservationAgent
 from .agents.specs import load_agent
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
-from .evaluation.paired import Result, evaluate
+from .evaluation.paired import evaluate
 from .evaluation.ratings import Ladder, ladder
+from .evaluation.result import Result
 from .game.cards import Card, Turn
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
@@ -27,6 +30,7 @@ __all__ = [
     "InputError",
     "Ladder",
     "LostCitiesError",
+    "Mixture",
     "ObservationAgent",
     "Record",
     "Result",
@@ -34,6 +38,7 @@ __all__ = [
     "VectorGame",
     "View",
     "__version__",
+    "batch_actions",
     "describe",
     "env",
     "evaluate",

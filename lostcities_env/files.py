@@ -1,6 +1,8 @@
 """Reading files of a bounded size, and writing files whole or not at all."""
 
 import os
+import shutil
+from itertools import count
 from pathlib import Path
 
 from .errors import InputError
@@ -20,16 +22,40 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
     return data
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name for an open file, such as /dev/stdout."""
+    names_open_file = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return names_open_file or (path.exists() and not path.is_file() and not path.is_dir())
+
+
 def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash at any moment, `path` holds either its old content or all of the new."""
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    """After a crash at any moment, the file holds either its old content or all of the new.
+
+    A link is followed, a file keeps its permissions, and a stream is written to as it is.
+    """
+    if is_stream(path):
+        with path.open("ab") as stream:
+            stream.write(data)
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name[-60:]}{PARTIAL_SUFFIX}")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if target.is_file():
+            shutil.copymode(target, partial)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        if os.path.lexists(partial):
+            partial.unlink()
+
+
+def unused(path: Path) -> Path:
+    """`path`, or the first of path-2, path-3 ... that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return next(candidate for candidate in numbered if not os.path.lexists(candidate))

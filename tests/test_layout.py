@@ -7,7 +7,18 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "files", "_core", "game", "agents", "rendering", "envs"),
+    *(
+        "version",
+        "errors",
+        "files",
+        "literals",
+        "user_code",
+        "_core",
+        "game",
+        "agents",
+        "rendering",
+        "envs",
+    ),
     *("evaluation", "training", "pages", "cli"),
 )
 
@@ -28,7 +39,8 @@ def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, *inner in imports(path):
-            assert homes.get(top, layer) == layer, path
+            runs_users_encoder = (top, path.name) == ("torch", "encoder.py")
+            assert homes.get(top, layer) == layer or runs_users_encoder, path
             if top == "lostcities_env":
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), path
 

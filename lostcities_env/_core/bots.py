@@ -55,8 +55,9 @@ def _choose(s: State, bot: int, style: Style) -> int:
 
 
 @kernel
-def choose(games: Array, bot: int, styles: Array) -> int:
-    return _choose(games[0], bot, styles[0])
+def choose(games: Array, rows: Array, bot: int, styles: Array, actions: Array) -> None:
+    for i in range(len(rows)):
+        actions[i] = _choose(games[rows[i]], bot, styles[0])
 
 
 @kernel

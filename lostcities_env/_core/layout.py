@@ -140,3 +140,7 @@ COLOR_WIDTH, TABLE_WIDTH, HIDDEN_WIDTH = width(COLOR_PARTS), width(TABLE_PARTS),
 
 def observation_size(colors: int) -> int:
     return colors * COLOR_WIDTH + TABLE_WIDTH
+
+
+def state_size(colors: int) -> int:
+    return observation_size(colors) + colors * HIDDEN_WIDTH

@@ -150,6 +150,21 @@ def lay(s: State, action: int) -> None:
 
 
 @helper
+def unlay(s: State) -> None:
+    """Go back to the start of the turn, as far as the mover's observation shows it."""
+    me, card, color = s.player, s.laid, color_of(s.laid)
+    if s.blocked_pile == NO_PILE:
+        s.scores[me] -= SCORE[s.expeditions[me, color]]
+        s.expeditions[me, color] -= set_of(card)
+        s.scores[me] += SCORE[s.expeditions[me, color]]
+    else:
+        s.pile_sizes[color] -= 1
+        s.piled[color] -= set_of(card)
+    add_to_hand(s, me, card, HAND_SIZE - 1)
+    s.laid, s.blocked_pile = NO_CARD, NO_PILE
+
+
+@helper
 def draw(s: State, action: int) -> None:
     me = s.player
     if action == DRAW_DECK:

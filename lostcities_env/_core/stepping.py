@@ -5,7 +5,7 @@ from .cards import NO_CARD
 from .jit import helper, kernel
 from .observation import write_hidden, write_mask, write_observation
 from .rewards import settle
-from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game
+from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game, unlay
 from .state import Array, State
 
 PASS = -2  # no action: `step_one` only reports
@@ -73,6 +73,13 @@ def step_one(
     if legal or action == PASS:
         reward = settle(s, scheme)
     return legal, s.player, s.done, s.scores[0], s.scores[1], reward
+
+
+@kernel
+def take_back(games: Array) -> None:
+    for s in games:
+        if s.laid != NO_CARD:
+            unlay(s)
 
 
 @kernel

@@ -2,19 +2,23 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from .._core.state import Array
-from ..errors import AgentError, IllegalActionError, IllegalAgentActionError
-from ..game import checks, seeds
+from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, InputError
+from ..game import checks, codec, seeds
 from ..game.batch import Batch
 from ..game.view import View
 
 
 class Agent(Protocol):
-    """Any object with this method is an agent."""
+    """Any object with `act(view)`, which returns a legal action in either phase.
+
+    An agent with memory defines `new_game()` instead, or as well. It returns the object whose `act`
+    plays one seat of one game.
+    """
 
     def act(self, view: View) -> int: ...
 
@@ -23,13 +27,14 @@ class Prior(NamedTuple):
     """What an agent tells a search before it starts."""
 
     log_probabilities: Array  # of each action
-    belief: Array  # as `Policy.belief`
+    belief: Array | None  # as `Policy.belief`
 
 
 class BatchAgent(ABC):
-    """An agent that can also take a turn in many games at a time."""
+    """An agent that can also move in many games at a time."""
 
-    has_critic = False
+    has_critic = has_memory = False
+    digest: str | None = None  # of its weights, if it has any
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
@@ -39,9 +44,37 @@ class BatchAgent(ABC):
     def act(self, view: View) -> int:
         """An action for the mover's view, in either phase."""
 
-    @abstractmethod
+    def new_game(self) -> Agent:
+        """The object that plays one seat of one game, through views."""
+        return self
+
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        """The mover's next action in each of these games, whichever phase it is in."""
+        return np.array([self._checked_action(batch, row) for row in rows], np.int64)
+
     def play(self, batch: Batch, rows: Array) -> None:
         """Take one whole turn in each of these games, from what the mover can see."""
+        for game in rows[:, None]:
+            for _phase in ("card", "draw"):
+                batch.step(game, self.actions(batch, game), whole_turn=False)
+
+    def turns(self, batch: Batch, rows: Array) -> Array:
+        """The whole-turn actions that `play` would take. The cards stay where they are."""
+        before = batch.take(rows).games
+        try:
+            self.play(batch, rows)
+            before["agent_rng"] = batch.games["agent_rng"][rows]
+            return batch.games["last_action"][rows].astype(np.int64)
+        finally:
+            codec.raw(batch.games)[rows] = codec.raw(before)
+
+    def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
+        """Play `seats` until the other side is to move, and return the turns taken."""
+        turns = 0
+        while len(rows := batch.waiting_on(seats, rows)):  # twice, if a seat starts the next round
+            self.play(batch, rows)
+            turns += len(rows)
+        return turns
 
     def prior(self, view: View) -> Prior | None:
         """None for an agent that makes a move and ranks no others."""
@@ -53,20 +86,10 @@ class BatchAgent(ABC):
         twin.rng = np.random.default_rng(seed)
         return twin
 
-    def turns(self, batch: Batch, rows: Array) -> Array:
-        """The whole-turn actions that `play` would take. Only the random streams move on."""
-        trial = batch.take(rows)
-        self.play(trial, trial.rows)
-        batch.games["agent_rng"][rows] = trial.games["agent_rng"]
-        return trial.games["last_action"].astype(np.int64)
-
-    def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
-        """Play `seats` until the other side is to move, and return the turns taken."""
-        turns = 0
-        while len(rows := batch.waiting_on(seats, rows)):  # twice, if a seat starts the next round
-            self.play(batch, rows)
-            turns += len(rows)
-        return turns
+    def named(self, name: str) -> Self:
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
 
     def failure(self, batch: Batch, row: int, cause: Exception | str) -> AgentError:
         """The error for what this agent raised, or for the reason that its action is illegal."""
@@ -78,6 +101,20 @@ class BatchAgent(ABC):
             return IllegalAgentActionError(f"agent '{self.name}' at {place}: {cause}")
         return AgentError(f"agent '{self.name}' at {place}: raised {type(cause).__name__}: {cause}")
 
+    def _player(self, batch: Batch, row: int) -> Any:
+        """The object that plays the mover's seat of that game."""
+        return self
+
+    def _checked_action(self, batch: Batch, row: int) -> int:
+        view = batch.view(row)
+        try:
+            action = checks.action_index(self._player(batch, row).act(view))
+        except Exception as error:
+            raise self.failure(batch, row, error) from error
+        if action not in view.legal_actions:
+            raise self.failure(batch, row, batch.why_illegal(row, action, whole_turn=False))
+        return action
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
 
@@ -87,28 +124,33 @@ def require_move(view: View) -> None:
         raise IllegalActionError("this view has no legal action: it is not that player's move")
 
 
+def needs_new_game(name: str) -> InputError:
+    return InputError(
+        f"agent '{name}' has to know which game it is in: call new_game() for each seat of each "
+        "game, and act(view) on what that returns"
+    )
+
+
 class UserAgent(BatchAgent):
     """A user's own agent: it is given views alone, and each action is checked."""
 
-    def __init__(self, agent: Agent, name: str) -> None:
+    def __init__(self, agent: Any, name: str) -> None:
         super().__init__(name)
         self.agent = agent
+        self.has_memory = callable(getattr(agent, "new_game", None))
 
     def act(self, view: View) -> int:
+        if self.has_memory:
+            raise needs_new_game(self.name)
         return self.agent.act(view)
 
-    def play(self, batch: Batch, rows: Array) -> None:
-        for i, row in enumerate(rows):
-            for _phase in ("card", "draw"):
-                action = self.checked_action(batch, row)
-                batch.step(rows[i : i + 1], np.array([action]), whole_turn=False)
+    def new_game(self) -> Agent:
+        player = self.agent.new_game() if self.has_memory else self.agent
+        if not callable(getattr(player, "act", None)):
+            raise InputError(
+                f"new_game() must return an object with act(view), not {type(player).__name__}"
+            )
+        return player
 
-    def checked_action(self, batch: Batch, row: int) -> int:
-        view = batch.view(row)
-        try:
-            action = checks.action_index(self.agent.act(view))
-        except Exception as error:
-            raise self.failure(batch, row, error) from error
-        if action not in view.legal_actions:
-            raise self.failure(batch, row, batch.why_illegal(row, action, whole_turn=False))
-        return action
+    def _player(self, batch: Batch, row: int) -> Any:
+        return batch.remembered(self.agent, row, self.new_game) if self.has_memory else self.agent

@@ -11,6 +11,7 @@ from ..game.view import View
 from .base import BatchAgent, require_move
 
 BOTS = {"random-v1": bots.RANDOM, "greedy-v1": bots.GREEDY, "heuristic-v1": bots.HEURISTIC}
+_FIRST = np.arange(1)
 _STYLE = np.dtype([(name, "f8") for name in Style._fields])
 
 
@@ -21,10 +22,19 @@ class Bot(BatchAgent):
         self._styles = np.array([style or Style()], _STYLE)
 
     def act(self, view: View) -> int:
-        game, _ = codec.write_view(view)
+        game = codec.write_view(view)
         require_move(view)
-        game["agent_rng"] = self.rng.bit_generator.random_raw()
-        return bots.choose(game, self._bot, self._styles)
+        if self._bot == bots.RANDOM:
+            game["agent_rng"] = self.rng.bit_generator.random_raw()
+        return int(self._choose(game, _FIRST)[0])
+
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        return self._choose(batch.games, rows)
+
+    def _choose(self, games: Array, rows: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        bots.choose(games, rows, self._bot, self._styles, actions)
+        return actions
 
     def play(self, batch: Batch, rows: Array) -> None:
         batch.in_parts(

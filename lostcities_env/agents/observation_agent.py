@@ -1,32 +1,43 @@
 """An agent made from a function of the observation and the action mask."""
 
+import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .._core.actions import DISCARD, by_card, split_turn
 from .._core.state import Array
 from ..errors import IllegalActionError, InputError
-from ..game import checks, codec
+from ..game import checks
 from ..game.batch import Batch
 from ..game.observing import observe
 from ..game.view import View
-from .base import BatchAgent, require_move
+from .base import BatchAgent, needs_new_game, require_move
 
 
 class ObservationAgent(BatchAgent):
-    """Wraps `fn(observation, action_mask)`, which returns an action.
+    """An agent from `fn(observation, action_mask)`, which returns an action.
 
-    With `batched`, both arguments have a leading axis of games, and it returns one action for each.
+    Args:
+        fn: With `initial_state`, it is `fn(observation, action_mask, state)`, and returns the
+            action and the next state.
+        whole_turn: Whether `fn` takes the masks, and gives the actions, of whole turns.
+        batched: Whether every argument and result of `fn` has a leading axis of games.
+        name: What results call the agent.
+        initial_state: The array that each seat of each game starts with, for an agent with memory.
     """
+
+    initial_state: Array | None = None
+    state: Array | None = None  # of the one seat that a `new_game()` plays
 
     def __init__(
         self,
-        fn: Callable[[Array, Array], Any],
+        fn: Callable[..., Any],
         whole_turn: bool = False,
         batched: bool = False,
         name: str | None = None,
+        initial_state: Any = None,
     ) -> None:
         if not callable(fn):
             raise InputError(f"ObservationAgent needs a function fn(observation, mask), not {fn!r}")
@@ -34,53 +45,100 @@ class ObservationAgent(BatchAgent):
         self.fn = fn
         self.whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
         self.batched = checks.one_of("batched", batched, (False, True))
+        if initial_state is not None:
+            self.initial_state, self.has_memory = np.asarray(initial_state).copy(), True
+            if self.initial_state.dtype.kind not in "biuf":
+                raise InputError(
+                    f"initial_state must be an array of numbers, not {initial_state!r}"
+                )
+
+    def new_game(self) -> Self:
+        player = copy.copy(self)
+        player.state = self.initial_state
+        return player
 
     def act(self, view: View) -> int:
+        if self.has_memory and self.state is None:
+            raise needs_new_game(self.name)
         observation, mask = observe(view, self.whole_turn).values()
         require_move(view)
-        action = self._choose_one(observation, mask)
+        action, state = self._choose_one(observation, mask, self.state)
         if not self.whole_turn:
+            self.state = state
             return action
         card_action, draw_action = split_turn(action, view.colors)
         if view.laid is None:
-            return int(card_action)
+            return int(card_action)  # the state moves on with the draw, so once in a turn
 
         # A function that samples may now pick another card; then ask again with this one fixed.
         first = 0 if view.blocked_pile is None else DISCARD
-        hand = codec.start_of_turn(view).hand
+        hand = sorted(map(tuple, (*view.hand, view.laid)))
         laid = [first + slot for slot, card in enumerate(hand) if card == tuple(view.laid)]
         if card_action not in laid:
             fixed = np.zeros_like(mask)
             by_card(fixed[None])[0, laid] = 1
-            _, draw_action = split_turn(self._choose_one(observation, mask * fixed), view.colors)
+            action, state = self._choose_one(observation, mask * fixed, self.state)
+            _, draw_action = split_turn(action, view.colors)
+        self.state = state
         return int(draw_action)
 
-    def _choose_one(self, observation: Array, mask: Array) -> int:
-        if self.batched:
-            action = int(checks.action_array(self.fn(observation[None], mask[None].copy()), 1)[0])
-        else:
-            action = checks.action_index(self.fn(observation, mask.copy()))
-        if not (0 <= action < len(mask) and mask[action]):
-            legal = np.flatnonzero(mask).tolist()
-            raise IllegalActionError(f"action {action} is illegal. The legal actions are {legal}")
-        return action
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        return super().actions(batch, rows) if self.whole_turn else self._choose_all(batch, rows)
 
     def play(self, batch: Batch, rows: Array) -> None:
         for _step in range(1 if self.whole_turn else 2):
-            actions = self._choose_all(batch, rows)
-            if (i := batch.first_illegal(rows, actions, self.whole_turn)) is not None:
-                reason = batch.why_illegal(rows[i], int(actions[i]), self.whole_turn)
-                raise self.failure(batch, rows[i], reason)
-            batch.step(rows, actions, self.whole_turn)
+            batch.step(rows, self._choose_all(batch, rows), self.whole_turn)
+
+    def _player(self, batch: Batch, row: int) -> Any:
+        return batch.remembered(self.initial_state, row, self.new_game) if self.has_memory else self
 
     def _choose_all(self, batch: Batch, rows: Array) -> Array:
         observations, masks = batch.observe(rows, self.whole_turn).values()
+        players = [self._player(batch, row) for row in rows] if self.has_memory else []
         actions, i = np.empty(len(rows), np.int64), 0
         try:
-            if self.batched:
-                return checks.action_array(self.fn(observations, masks), len(rows))
-            for i in range(len(rows)):
-                actions[i] = self._choose_one(observations[i], masks[i])
+            if not self.batched:
+                for i, player in enumerate(players or [self] * len(rows)):
+                    chosen = self._choose_one(observations[i], masks[i], player.state)
+                    actions[i], player.state = chosen
+            elif len(rows):
+                states = np.stack([player.state for player in players]) if players else None
+                answer, states = self._call(observations, masks, states)
+                actions = checks.action_array(answer, len(rows))
+                for game, player in enumerate(players):
+                    player.state = states[game]
         except Exception as error:
             raise self.failure(batch, rows[i], error) from error
+        if (wrong := batch.first_illegal(rows, actions, self.whole_turn)) is not None:
+            reason = batch.why_illegal(rows[wrong], int(actions[wrong]), self.whole_turn)
+            raise self.failure(batch, rows[wrong], reason)
         return actions
+
+    def _choose_one(self, observation: Array, mask: Array, state: Any) -> tuple[int, Any]:
+        state = None if state is None else np.array([state] if self.batched else state)
+        if self.batched:
+            answer, state = self._call(observation[None], mask[None].copy(), state)
+            action = int(checks.action_array(answer, 1)[0])
+            state = None if state is None else state[0]
+        else:
+            answer, state = self._call(observation, mask.copy(), state)
+            action = checks.action_index(answer)
+        if not (0 <= action < len(mask) and mask[action]):
+            legal = np.flatnonzero(mask).tolist()
+            raise IllegalActionError(f"action {action} is illegal. The legal actions are {legal}")
+        return action, state
+
+    def _call(self, observations: Array, masks: Array, states: Array | None) -> tuple[Any, Any]:
+        if states is None:
+            return self.fn(observations, masks), None
+        answer = self.fn(observations, masks, states)
+        if not (isinstance(answer, tuple | list) and len(answer) == 2):
+            raise InputError("with initial_state, fn must return two values: (actions, states)")
+        actions, new_states = answer
+        new_states = np.asarray(new_states).copy()  # the function may write its own array again
+        if new_states.shape != states.shape:
+            raise InputError(
+                f"fn must return states of the shape that it was given, {states.shape}, "
+                f"not {new_states.shape}"
+            )
+        return actions, new_states

@@ -1,13 +1,13 @@
-"""Agents by name."""
+"""Agents by name: `NAME`, `NAME[key=value,...]`, and either behind `search:` or `search[...]:`."""
 
-import importlib
 import os
 import re
-import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from ..errors import InputError, LostCitiesError
+from .. import literals, user_code
+from ..errors import InputError
 from ..game import checks
 from .base import Agent, BatchAgent, UserAgent
 from .bots import BOTS, Bot
@@ -15,89 +15,167 @@ from .policy import Policy, Weights
 from .search import Effort, Search
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
+FindPolicy: TypeAlias = Callable[[str], Weights | None]
 
 ALIASES = {name: f"{name}-v1" for name in ("random", "greedy", "heuristic", "champion")}
-_SHIPPED = {"champion-v1": Path(__file__).parent / "policy" / "champion-v1.safetensors"}
-_SEARCH_SPEC = re.compile(r"search(?:\[(.*?)\])?:(.*)", re.DOTALL)
-_IMPORT_SPEC = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+SHIPPED = {path.stem: path for path in (Path(__file__).parent / "policy").glob("*.safetensors")}
+_SEARCH = re.compile(r"search(\[.*?\])?:(.*)", re.DOTALL)
 _CHOICES = (
     f"An agent is {', '.join(ALIASES)}, the path of a policy file or run folder, "
     "module:callable, search:AGENT, or an object with an act(view) method"
 )
 
 
+class Spec(NamedTuple):
+    name: str
+    brackets: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        """The options are in the brackets that close at the end. A path may hold others."""
+        depth = 0
+        for place in reversed(range(len(text) if text.endswith("]") else 0)):
+            depth += (text[place] == "]") - (text[place] == "[")
+            if depth == 0:
+                return cls(text[:place], text[place:])
+        return cls(text)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        for setting in filter(None, literals.split_commas(self.brackets[1:-1])):
+            key, _, text = (part.strip() for part in setting.partition("="))
+            if not (key.isidentifier() and text) or key in options:
+                raise InputError(
+                    f"{self.name}{self.brackets}: expected each option once, as key=value, such as "
+                    f"temperature=1 or deals=16, and not '{setting}'"
+                )
+            quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+            options[key] = text[1:-1] if quoted else literals.typed(text)
+        return options
+
+
 def load_agent(
-    spec: AgentLike, seed: int | None = None, *, temperature: float = 0.0, **search_options: Any
+    spec: AgentLike,
+    seed: int | None = None,
+    *,
+    temperature: float = 0.0,
+    trust_code: bool = False,
+    **options: Any,
 ) -> Any:
-    """The agent that `spec` names. An agent itself is returned as it is.
+    """The agent that a spec names. An agent itself is returned as it is.
 
-    `temperature` makes a policy sample its moves. `search_options` set the effort of a search.
+    Args:
+        spec: A bot, `champion`, a policy file or run folder, `module:callable` or `search:SPEC`.
+            Options may follow in brackets, as in `champion[temperature=1]`.
+        seed: Makes a built-in agent repeatable.
+        temperature: Above 0, a saved policy samples its moves.
+        trust_code: Lets a policy file import the encoder that it names.
+        options: As in the brackets: a search's effort, or the arguments of a `module:callable`.
     """
-    if isinstance(spec, str) and _SEARCH_SPEC.match(spec):
-        agent: Agent = _load_search(spec, seed, search_options)
-    else:
-        checks.known_options(search_options, ("seed", "temperature"))
-        agent = _load_plain(spec, seed, temperature)
-    if temperature != 0 and (agent is spec or not isinstance(agent, Policy)):
-        raise InputError(f"temperature applies only to a saved policy, not to {spec!r}")
-    return agent
+    if temperature != 0:
+        options["temperature"] = temperature
+    trusted = checks.one_of("trust_code", trust_code, (False, True))
+    return load_spec(spec, seed, options, trusted)
 
 
-def _load_search(spec: str, seed: int | None, options: dict[str, Any]) -> Search:
-    settings, base = _SEARCH_SPEC.findall(spec)[0]
-    written: dict[str, Any] = {}
-    for setting in filter(None, settings.split(",")):
-        key, _, text = (part.strip() for part in setting.partition("="))
-        try:
-            written[key] = float(text) if key == "prior" else int(text)
-        except ValueError:
-            raise InputError(
-                f"{spec}: expected a setting such as deals=16, not '{setting}'"
-            ) from None
-    checks.known_options(written | options, list(vars(Effort())))
-    if _SEARCH_SPEC.match(base):
-        raise InputError(f"{spec}: a search cannot be the base of another; raise its deals instead")
-    return Search(batch_agent(base), Effort(**(written | options)), seed)
+def batch_agent(
+    spec: AgentLike, seed: int | None = None, find: FindPolicy | None = None
+) -> BatchAgent:
+    """Any agent in the form that plays batches. With a seed, built-in agents are repeatable."""
+    agent = _as_batch_agent(load_spec(spec, find=find or find_policy), spec)
+    return agent if seed is None else agent.seeded(seed)
 
 
-def _load_plain(spec: AgentLike, seed: int | None, temperature: float) -> Agent:
-    if not isinstance(spec, str | os.PathLike):
-        return _require_agent(spec, repr(spec))
-    name = os.fspath(spec)
-    if isinstance(spec, str):
-        name = ALIASES.get(name, name)
-        if name in BOTS:
-            return Bot(name, seed)
-        if name in _SHIPPED:
-            return Policy(Weights.load(_SHIPPED[name]), name, seed, temperature)
+def find_policy(name: str) -> Weights | None:
     path = os.path.expanduser(name)
-    if os.path.exists(path):
-        return Policy(Weights.load(path), name, seed, temperature)
-    if _IMPORT_SPEC.fullmatch(name):
-        return _require_agent(_call(name), f"what {name} returned")
-    hint = checks.suggestion(name, [*ALIASES, *ALIASES.values()])
+    return Weights.load(path) if os.path.exists(path) else None
+
+
+def named_policy(name: str) -> Policy | None:
+    """The policy behind a stored name. That is data, so it runs no code and grants no trust."""
+    for candidate in (name, Spec.parse(name).name):
+        path = Path(SHIPPED.get(ALIASES.get(candidate, candidate), candidate))
+        if os.path.isfile(path) or os.path.isfile(path / "policy.safetensors"):
+            weights = Weights.load(path)
+            return None if weights.shape.encoder else Policy(weights, candidate)
+    return None
+
+
+def load_spec(
+    spec: AgentLike,
+    seed: int | None = None,
+    options: dict[str, Any] | None = None,
+    trusted: bool = False,
+    find: FindPolicy = find_policy,
+) -> Any:
+    """As `load_agent`. `find` gives the weights at a path, or None if nothing is there."""
+    options = options or {}
+    if not isinstance(spec, str | os.PathLike):
+        _refuse_options(repr(spec), options)
+        return _require_agent(spec, repr(spec))
+    text = os.fspath(spec)
+    if isinstance(spec, str) and (search := _SEARCH.fullmatch(text)):
+        effort = Spec("search", search[1] or "").options | options
+        return _load_search(search[2], seed, effort, trusted, find)
+
+    is_file = text.endswith("]") and find(text) is not None
+    parsed = Spec(text) if is_file else Spec.parse(text)
+    name, options = parsed.name, parsed.options | options
+    frozen = ALIASES.get(name, name) if isinstance(spec, str) else ""
+    if frozen in BOTS:
+        _refuse_options(f"'{name}'", options)
+        return Bot(frozen, seed)
+    if frozen in SHIPPED:
+        weights = Weights.load(SHIPPED[frozen])
+        return _load_policy(weights, parsed._replace(name=frozen), seed, options, trusted)
+    if (found := find(name)) is not None:
+        return _load_policy(found, parsed, seed, options, trusted)
+    if user_code.SPEC.fullmatch(name):
+        agent = _require_agent(user_code.call(name, **options), f"what {name} returned")
+        return agent.named(text) if isinstance(agent, BatchAgent) else agent
+    hint = checks.suggestion(name, [*ALIASES, *BOTS, *SHIPPED])
+    if "[" in name:
+        hint += " Options go at the end, between [ and ]."
     raise InputError(f"unknown agent '{name}': no bot or file has that name.{hint} {_CHOICES}")
 
 
-def _call(spec: str) -> Any:
-    module, attributes = spec.split(":")
-    if os.getcwd() not in sys.path:  # an installed command does not look there by itself
-        sys.path.append(os.getcwd())
-    try:
-        factory: Any = importlib.import_module(module)
-        for attribute in attributes.split("."):
-            factory = getattr(factory, attribute)
-        return factory()
-    except LostCitiesError:
-        raise
-    except Exception as error:
-        raise InputError(f"cannot load agent '{spec}': {type(error).__name__}: {error}") from error
+def _load_search(
+    base: str, seed: int | None, options: dict[str, Any], trusted: bool, find: FindPolicy
+) -> Search:
+    if "temperature" in options:
+        _refuse_options("a search", options)
+    checks.known_options(options, list(vars(Effort())))
+    if _SEARCH.match(base):
+        raise InputError("a search cannot be the base of another; raise its deals instead")
+    agent = _as_batch_agent(load_spec(base, trusted=trusted, find=find), base)
+    return Search(agent, Effort(**options), seed)
+
+
+def _load_policy(
+    weights: Weights, spec: Spec, seed: int | None, options: dict[str, Any], trusted: bool
+) -> Policy:
+    checks.known_options(options, ("temperature", "trust_code"))
+    trusted |= checks.one_of("trust_code", options.get("trust_code", False), (False, True))
+    if (encoder := weights.shape.encoder) and not trusted:
+        raise InputError(
+            f"{spec.name} has its own encoder, {encoder.spec}. Loading it imports and runs that "
+            f"code. If you trust it, name the agent as '{spec.name}[trust_code=true]'"
+        )
+    return Policy(weights, spec.name + spec.brackets, seed, options.get("temperature", 0.0))
+
+
+def _refuse_options(what: str, options: dict[str, Any]) -> None:
+    if "temperature" in options:
+        raise InputError(f"temperature applies only to a saved policy, not to {what}")
+    if options:
+        raise InputError(f"unknown option '{next(iter(options))}': {what} takes no options")
 
 
 def _require_agent(agent: Any, what: str) -> Agent:
     if isinstance(agent, type):
         raise InputError(f"{what} is a class; make an instance of it. {_CHOICES}")
-    if callable(getattr(agent, "act", None)):
+    if any(callable(getattr(agent, method, None)) for method in ("act", "new_game")):
         return agent
     if hasattr(agent, "predict"):
         raise InputError(
@@ -106,10 +184,8 @@ def _require_agent(agent: Any, what: str) -> Agent:
     raise InputError(f"{what} has no act(view) method. {_CHOICES}")
 
 
-def batch_agent(spec: AgentLike, seed: int | None = None) -> BatchAgent:
-    """Any agent in the form that plays batches. With a seed, built-in agents are repeatable."""
-    agent = load_agent(spec)
-    if not isinstance(agent, BatchAgent):
-        own_name = getattr(agent, "name", None) or type(agent).__name__
-        return UserAgent(agent, spec if isinstance(spec, str) else str(own_name))
-    return agent if seed is None else agent.seeded(seed)
+def _as_batch_agent(agent: Any, spec: AgentLike) -> BatchAgent:
+    if isinstance(agent, BatchAgent):
+        return agent
+    own_name = getattr(agent, "name", None) or type(agent).__name__
+    return UserAgent(agent, spec if isinstance(spec, str) else str(own_name))

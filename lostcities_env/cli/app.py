@@ -1,14 +1,17 @@
 """The entry point, which turns our errors into messages and exit codes."""
 
+import io
 import sys
+import traceback
 import warnings
 from typing import Annotated, Any
 
 import typer
 
-from ..errors import LostCitiesError, TrainingError
+from ..errors import AgentError, InputError, LostCitiesError, TrainingError
 from ..version import __version__
 from . import evaluating, pages, playing, training
+from .shared import note
 
 app = typer.Typer(
     add_completion=False,
@@ -17,12 +20,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(training.train)
+app.command()(training.sweep)
+app.command()(training.report)
 app.command("eval")(evaluating.evaluate)
 app.command()(evaluating.ladder)
 app.command()(training.exploit)
 app.command()(playing.play)
 app.command()(pages.replay)
-app.command()(pages.report)
 app.command()(training.schema)
 
 
@@ -42,14 +46,21 @@ def _top(
 
 
 def _show_warning(message: Warning | str, *_args: Any, **_kwargs: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    note(f"warning: {message}")
 
 
 def main(args: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that it cannot encode
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             app(args, prog_name="lostcities")
     except (LostCitiesError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        cause = error.__cause__
+        if isinstance(error, InputError | AgentError) and not isinstance(
+            cause, LostCitiesError | None
+        ):
+            note("".join(traceback.format_exception(cause)))  # it came from the user's own code
+        note(f"error: {error}")
         sys.exit(1 if isinstance(error, TrainingError) else 2)

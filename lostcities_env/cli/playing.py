@@ -10,6 +10,7 @@ import typer
 from ..agents.base import BatchAgent
 from ..agents.specs import batch_agent
 from ..errors import IllegalActionError, InputError
+from ..files import unused
 from ..game import checks, seeds
 from ..game.cards import Turn, card_name, turn_text
 from ..game.game import Game
@@ -17,7 +18,7 @@ from ..game.options import Rules
 from ..game.score_sheet import score_sheet
 from ..game.view import View, table_text
 from ..game.words import describe, parse_action
-from .shared import Against, Colors, Rounds, unused
+from .shared import Against, Colors, Rounds
 
 _HELP = """\
 Each turn, lay a card and then draw one. W is a wager.

@@ -3,28 +3,29 @@
 import contextlib
 import json
 import sys
+import time
 from collections.abc import Callable, Iterator
-from itertools import count
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
+_SECONDS_BETWEEN_LINES = 3
 AGENT_HELP = "A bot, champion, a policy file, a run folder, module:callable or search:AGENT."
 
 Against = Annotated[str, typer.Option(help=f"The opponent. {AGENT_HELP}")]
-Deals = Annotated[int, typer.Option(help="Deals; each is played from both seats.")]
-Colors = Annotated[int, typer.Option(help="5 or 6.")]
-Rounds = Annotated[int, typer.Option(help="1, or 3 for a match.")]
+Deals = Annotated[int, typer.Option(help="How many deals; each is played from both seats.")]
+Colors = Annotated[int, typer.Option(help="Colours in the deck: 5 or 6.")]
+Rounds = Annotated[int, typer.Option(help="Rounds in a game: 1, or 3 for a match.")]
 Seed = Annotated[int, typer.Option(help="Fixes the deals.")]
 PilesCloseAfter = Annotated[int, typer.Option(help="Turns of a round until the piles close.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def note(message: object) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # the terminal may have gone
+        print(message, file=sys.stderr, flush=True)
 
 
 def show(result: Any, as_json: bool) -> None:
@@ -32,15 +33,18 @@ def show(result: Any, as_json: bool) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    console = Console(stderr=True)
+def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
+    """Gives `show(done, total)`. Without a terminal, a slow job gets a line now and then."""
+    console, due = Console(stderr=True), time.monotonic() + _SECONDS_BETWEEN_LINES
     hidden = not console.is_terminal
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
-        task = bar.add_task("deals", total=total)
-        yield lambda done: bar.update(task, completed=done)
+        task = bar.add_task(unit, total=None)
 
+        def show_progress(done: float, total: float) -> None:
+            nonlocal due
+            bar.update(task, completed=done, total=total)
+            if hidden and time.monotonic() > due:
+                due = time.monotonic() + _SECONDS_BETWEEN_LINES
+                note(f"{done / total:.0%} of {total:,.0f} {unit}")
 
-def unused(path: Path) -> Path:
-    """`path`, or the first of path-2, path-3 ... that does not exist."""
-    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(candidate for candidate in numbered if not candidate.exists())
+        yield show_progress

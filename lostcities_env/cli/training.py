@@ -1,16 +1,20 @@
-"""`lostcities train`, `exploit` and `schema`. They import late, to keep the others quick."""
+"""The commands that train, or read runs. They import late, so that the others start quickly."""
 
 import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..errors import TrainingError, needs_extra
+from ..files import unused
 from ..game.options import Rules
-from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, note, show, unused
+from .outputs import check_output, write_output
+from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, note, progress_bar, show
 
+ConfigName = Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")]
 Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Config values to replace.")
 ]
@@ -29,29 +33,95 @@ def _reporting_signals() -> Iterator[None]:
 
 
 def train(
-    config: Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")],
+    config: ConfigName,
     overrides: Overrides = None,
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/NAME if unset.")] = None,
     resume: Resume = False,
-    check: Annotated[bool, typer.Option("--check", help="Print the config; do not train.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Check the config and print it; do not train.")
+    ] = False,
 ) -> None:
     """Train a policy."""
     from .. import training
+    from ..training.runs.checking import check as check_config
 
-    resolved = training.load_config(config, overrides)
+    resolved, own_run = training.load_config(config, overrides), training.Run(Path(config).parent)
+    is_own_config = resume and Path(config).name == "config.yaml" and own_run.exists()
+    out = out or (own_run.path if is_own_config else Path("runs", Path(config).stem))
     if check:
-        print(json.dumps(resolved.model_dump(), indent=2))
+        print(json.dumps(check_config(resolved, out if resume else None).model_dump(), indent=2))
         return
     with _reporting_signals():
-        run = training.train(resolved, out or Path("runs", Path(config).stem), resume=resume)
+        run = training.train(resolved, out, resume=resume)
     if run.policy.exists():  # under torchrun, only the leader's machine has it
         print(run.policy)
+
+
+def sweep(
+    config: ConfigName,
+    out: Annotated[Path, typer.Option(help="The folder that gets a run for each combination.")],
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=A,B,C]...", help="Values to combine; seed=0..4 includes 4."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(help="How many runs train at a time.")] = 1,
+) -> None:
+    """Train every combination of some values, and compare them. Run it again to go on."""
+    from .. import training
+    from ..training.runs import tables
+
+    finished: set[Path] = set()
+    with _reporting_signals(), progress_bar("runs") as show_progress:
+
+        def on_progress(shares: dict[Path, float]) -> None:
+            show_progress(sum(shares.values()), len(shares))
+            for path in sorted({path for path, share in shares.items() if share >= 1} - finished):
+                finished.add(path)
+                note(f"{len(finished)} of {len(shares)} trained: {path}")
+
+        result = training.sweep(config, out, values or [], jobs, on_progress)
+    for path, cause in result.failed.items():
+        note(f"{path} failed: {cause}")
+    if trained := [run for run in result.runs if run.path not in result.failed]:
+        print(tables.as_text(training.compare(*trained)))
+    if result.failed:
+        raise TrainingError(
+            f"{len(result.failed)} of {len(result.runs)} runs failed; see train.log in each"
+        )
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders, or folders that hold them.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The page of plots; report.html unless --json or --csv.")
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(help="A CSV file for the table.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
+) -> None:
+    """Compare runs, with the mean and the 95% interval over seeds."""
+    from ..training import compare
+    from ..training.runs import tables
+
+    out = out or (None if csv or as_json else Path("report.html"))
+    page: Any = None
+    if out:
+        with needs_extra("train", "a report"):
+            from ..pages.report import report_page as page
+        check_output(out)
+    if csv:
+        check_output(csv, *([out] if out else []))
+    comparison = compare(*runs)
+    print(json.dumps(comparison.to_list()) if as_json else tables.as_text(comparison), flush=True)
+    if csv:
+        write_output(csv, tables.as_csv(comparison), announce=not as_json)
+    if out:
+        write_output(out, page(comparison), announce=not as_json)
 
 
 def exploit(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     overrides: Overrides = None,
-    minutes: Annotated[float | None, typer.Option(help="The budget; 15 if unset.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Minutes of training; 15 if unset.")] = None,
     deals: Deals = 10_000,
     colors: Colors = Rules.colors,
     rounds: Rounds = Rules.rounds,

@@ -47,7 +47,7 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos = {name: {"scores": (0, 0), "illegal": False} for name in AGENTS}
+        self.infos = {name: {"scores": self._as_info((0, 0)), "illegal": False} for name in AGENTS}
         if self.render_mode == "human":
             self.render()
 
@@ -80,8 +80,8 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
             owed[FIRST] += reward
             owed[SECOND] -= reward
         self.infos = {
-            FIRST: {"scores": scores, "illegal": forfeiter == 0},
-            SECOND: {"scores": scores, "illegal": forfeiter == 1},
+            FIRST: {"scores": self._as_info(scores), "illegal": forfeiter == 0},
+            SECOND: {"scores": self._as_info(scores), "illegal": forfeiter == 1},
         }
         if done:
             self.terminations = dict.fromkeys(AGENTS, True)

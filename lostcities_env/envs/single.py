@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from .._core.state import Array
-from ..agents.specs import AgentLike, batch_agent
+from ..agents.mixture import Opponent, as_opponent
 from ..game import checks, seeds
 from ..game.batch import Observation
 from ..game.options import Options
@@ -20,19 +20,19 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
     metadata = dict(RENDER_METADATA)
 
     def __init__(
-        self, opponent: AgentLike = "heuristic", seat: int | None = None, **options: Any
+        self, opponent: Opponent = "heuristic", seat: int | None = None, **options: Any
     ) -> None:
         Table.__init__(self, Options.parse(options, "opponent", "seat"))
         self._fixed_seat = checks.one_of("seat", seat, (None, 0, 1))
         self.seat = self._fixed_seat or 0
-        self.opponent = batch_agent(opponent)
+        self.opponent = as_opponent(opponent)
         self.observation_space = spaces.observation_space(self.options)
         self.action_space = spaces.action_space(self.options)
         self._live = False
 
-    def set_opponent(self, opponent: AgentLike) -> None:
+    def set_opponent(self, opponent: Opponent) -> None:
         """Change the opponent, from its next turn on."""
-        self.opponent = batch_agent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+        self.opponent = as_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -76,4 +76,4 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
         self._live = True
 
     def _info(self, scores: Scores, illegal: bool) -> dict[str, Any]:
-        return {"scores": scores, "illegal": illegal, "seat": self.seat}
+        return {"scores": self._as_info(scores), "illegal": illegal, "seat": self.seat}

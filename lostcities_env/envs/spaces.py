@@ -9,9 +9,10 @@ from .._core import layout
 from ..game.options import Options
 
 
-def _box(parts: tuple[layout.Part, ...]) -> spaces.Box:
+def _box(parts: tuple[layout.Part, ...], options: Options) -> spaces.Box:
+    dtype = options.observation_dtype
     bounds = np.repeat([(p.low, p.high) for p in parts], [p.size for p in parts], axis=0)
-    return spaces.Box(*bounds.T.astype(np.int8, order="C"), dtype=np.int8)
+    return spaces.Box(*bounds.T.astype(dtype, order="C"), dtype=dtype)
 
 
 def _observed(options: Options) -> tuple[layout.Part, ...]:
@@ -20,7 +21,7 @@ def _observed(options: Options) -> tuple[layout.Part, ...]:
 
 def observation_space(options: Options) -> spaces.Space[Any]:
     mask = spaces.Box(0, 1, (options.action_count,), np.int8)
-    return spaces.Dict({"observation": _box(_observed(options)), "action_mask": mask})
+    return spaces.Dict({"observation": _box(_observed(options), options), "action_mask": mask})
 
 
 def action_space(options: Options) -> spaces.Space[Any]:
@@ -28,4 +29,4 @@ def action_space(options: Options) -> spaces.Space[Any]:
 
 
 def state_space(options: Options) -> spaces.Box:
-    return _box(_observed(options) + layout.HIDDEN_PARTS * options.rules.colors)
+    return _box(_observed(options) + layout.HIDDEN_PARTS * options.rules.colors, options)

@@ -62,7 +62,10 @@ class Table(Shapeable):
         stepping.observe_one(
             self.game.batch.games, seat, observation, mask, self.options.whole_turn
         )
-        return {"observation": observation, "action_mask": mask}
+        return self.options.typed({"observation": observation, "action_mask": mask})
+
+    def _as_info(self, scores: Scores) -> Any:
+        return np.array(scores, np.int32) if self.options.scores_as_array else scores
 
     def _apply(self, action: Any) -> Outcome:
         action, batch, options = checks.action_index(action), self.game.batch, self.options

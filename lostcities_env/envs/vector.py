@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment: one seat of each of many games."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from .._core.state import NOBODY, Array
-from ..agents.specs import AgentLike, batch_agent
+from ..agents.mixture import Opponent, as_opponent
 from ..errors import InputError
-from ..game import checks, seeds
+from ..game import checks, codec, seeds
 from ..game.batch import Observation
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
@@ -18,6 +19,7 @@ from . import spaces
 from .table import RENDER_METADATA, ResetNeededError
 
 Info = dict[str, Any]
+Seeds = int | Sequence[int | None] | None
 
 
 class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
@@ -28,20 +30,23 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
     def __init__(
         self,
         num_envs: int = 1,
-        opponent: AgentLike = "heuristic",
+        opponent: Opponent = "heuristic",
         seat: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         threads: int = 1,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        parsed = Options.parse(options, "opponent", "seat", "autoreset_mode", "threads")
+        parsed = Options.parse(
+            options, "opponent", "seat", "autoreset_mode", "threads", "max_episode_steps"
+        )
         VectorBase.__init__(self, num_envs, threads, parsed)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = parsed.render_mode
         self._renderer = Renderer(parsed.render_mode, fps=RENDER_METADATA["render_fps"])
         self._fixed_seat = checks.one_of("seat", seat, (None, 0, 1))
-        self.opponent = batch_agent(opponent)
+        self.opponent = as_opponent(opponent)
 
         self.single_observation_space = spaces.observation_space(parsed)
         self.single_action_space = spaces.action_space(parsed)
@@ -50,67 +55,96 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
 
         self.seats = np.zeros(self.num_envs, np.int8)
         self._ended = np.zeros(self.num_envs, np.bool_)
+        self._everyone = np.ones(self.num_envs, np.bool_)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self.max_episode_steps = None
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to ask for no limit
+            self.max_episode_steps = checks.integer("max_episode_steps", max_episode_steps, 1)
         self._live = False
 
-    def set_opponent(self, opponent: AgentLike) -> None:
+    def set_opponent(self, opponent: Opponent) -> None:
         """Change the opponent in every game, from its next turn on."""
-        self.opponent = batch_agent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+        self.opponent = as_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    def reset(  # type: ignore[override]
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
+        """With a list of seeds, each game is the one that a single environment deals for it."""
         options = options or {}
-        if options.get("reset_mask") is not None:
-            self._restart(self._rows_to_reset(seed, options))
+        listed = self._listed_seeds(seed)
+        rng = self.np_random if seed is None else np.random.default_rng(_one_seed(seed, listed))
+        if (partial := options.get("reset_mask")) is not None:
+            chosen = self._checked_reset_mask(partial, options)
+            batch, rows = self.batch, np.flatnonzero(chosen)
+            if seed is not None:
+                fresh = self._new_batch(int(rng.bit_generator.random_raw()), listed)
+                codec.raw(batch.games)[rows] = codec.raw(fresh.games)[rows]
+                batch.forget(rows)
+            else:
+                batch.deal(rows)
         else:
-            self._reset_all(seed, options.get("decks"))
-        scores = self.batch.games["scores"].astype(np.int32)
-        return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_))
+            chosen = np.ones(self.num_envs, np.bool_)
+            batch = self._new_batch(int(rng.bit_generator.random_raw()), listed)
+            if options.get("decks") is not None:
+                batch.deal_decks(options["decks"])
+            if seed is not None:
+                self._np_random, self._np_random_seed = rng, _one_seed(seed, listed)
+                self.opponent = self.opponent.seeded(seeds.derive(self._np_random_seed, "opponent"))
+        self.batch, rows = batch, np.flatnonzero(chosen)
+        seats = rng.random(len(rows)) < 0.5
+        for place, row in enumerate(rows.tolist() if listed else []):
+            if row in listed:
+                seats[place] = np.random.default_rng(listed[row]).integers(2)
+        self._sit_down(rows, seats)
+        scores = batch.games["scores"].astype(np.int32)
+        return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_), chosen)
 
-    def _reset_all(self, seed: int | None, decks: Any) -> None:
-        rng = self.np_random if seed is None else np.random.default_rng(seeds.resolve(seed))
-        batch = self._new_batch(int(rng.bit_generator.random_raw()))
-        if decks is not None:
-            batch.deal_decks(decks)
-        if seed is not None:
-            self._np_random, self._np_random_seed = rng, int(seed)
-            self.opponent = self.opponent.seeded(seeds.derive(int(seed), "opponent"))
-        self.batch = batch
-        self._sit_down(batch.rows)
+    def _listed_seeds(self, seed: Seeds) -> dict[int, int]:
+        if not isinstance(seed, list | tuple | np.ndarray):
+            return {}
+        if len(seed) != self.num_envs:
+            raise InputError(f"expected {self.num_envs} seeds, one for each game, not {len(seed)}")
+        return {row: seeds.resolve(one) for row, one in enumerate(seed) if one is not None}
 
-    def _rows_to_reset(self, seed: int | None, options: dict[str, Any]) -> Array:
+    def _checked_reset_mask(self, mask: Any, options: dict[str, Any]) -> Array:
         self._require_live()
-        mask = np.asarray(options["reset_mask"])
+        mask = np.asarray(mask)
         if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
             raise InputError(f"reset_mask must be {self.num_envs} booleans")
-        if seed is not None or options.get("decks") is not None:
-            raise InputError("reset_mask cannot be combined with a seed or decks")
-        return np.flatnonzero(mask)
+        if options.get("decks") is not None:
+            raise InputError("reset_mask cannot be combined with decks")
+        return mask
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         self._require_live()
         actions, batch = checks.action_array(actions, self.num_envs), self.batch
-        ended, live = np.flatnonzero(self._ended), np.flatnonzero(~self._ended)
+        ended, live = self._ended.nonzero()[0], (~self._ended).nonzero()[0]
         if len(ended) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeededError(f"game {ended[0]} is over: reset it with a reset_mask")
         self._step_rows(live, actions[live])
         self._reply(live)
-        rewards, done, scores, forfeiters = batch.report(self.seats, self.options.scheme)
-        illegal = forfeiters != NOBODY
+        rewards, terminated, scores, forfeiters = batch.report(self.seats, self.options.scheme)
+        illegal, truncated = forfeiters != NOBODY, np.zeros(self.num_envs, np.bool_)
+        if self.max_episode_steps:
+            self._steps += 1
+            truncated = self._steps >= self.max_episode_steps
 
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            ended = np.flatnonzero(done)
-            final = self._final_info(ended, self._info(scores.copy(), illegal.copy()), done)
+            done = terminated | truncated
+            ended, self.finished = done.nonzero()[0], Finished.of(batch, terminated.nonzero()[0])
+            final = self._final_info(ended, self._info(scores.copy(), illegal.copy(), done), done)
         else:
-            rewards[ended], done[ended], final = 0, False, {}
-            self._ended = done.copy()
-        self._restart(ended)
-        scores[ended], illegal[ended] = batch.games["scores"][ended], False
+            rewards[ended], terminated[ended], truncated[ended], final = 0, False, False, {}
+            self._ended = terminated | truncated
+        if len(ended):
+            batch.deal(ended)
+            self._sit_down(ended, self.np_random.random(len(ended)) < 0.5)
+            scores[ended], illegal[ended] = batch.games["scores"][ended], False
 
         if self.render_mode == "human":
             self.render()
-        truncated = np.zeros(self.num_envs, np.bool_)
-        return self._observe(), rewards, done, truncated, self._info(scores, illegal) | final
+        info = self._info(scores, illegal, self._everyone) | final
+        return self._observe(), rewards, terminated, truncated, info
 
     def action_masks(self) -> Array:
         self._require_live()
@@ -130,15 +164,9 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         if not self._live:
             raise ResetNeededError("no games are under way: call reset()")
 
-    def _restart(self, rows: Array) -> None:
-        if len(rows):
-            self.batch.deal(rows)
-            self._sit_down(rows)
-
-    def _sit_down(self, rows: Array) -> None:
-        random_seats = self.np_random.random(len(rows)) < 0.5
+    def _sit_down(self, rows: Array, random_seats: Array) -> None:
         self.seats[rows] = random_seats if self._fixed_seat is None else self._fixed_seat
-        self._ended[rows] = False
+        self._ended[rows], self._steps[rows] = False, 0
         self._reply(rows)
 
     def _reply(self, rows: Array) -> None:
@@ -146,29 +174,35 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         self.opponent.play_seats(self.batch, 1 - self.seats, rows)
         self._live = True
 
-    def _observe(self) -> Observation:
-        return self.batch.observe(self.batch.rows, self.options.whole_turn, self.seats)
+    def _observe(self, rows: Array | None = None) -> Observation:
+        rows = self.batch.rows if rows is None else rows
+        return self.options.typed(self.batch.observe(rows, self.options.whole_turn, self.seats))
 
-    def _info(self, scores: Array, illegal: Array) -> Info:
+    def _info(self, scores: Array, illegal: Array, present: Array) -> Info:
         info = {"scores": scores, "illegal": illegal, "seat": self.seats.astype(np.int64)}
-        return info | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in info}
+        return info | {f"_{key}": present.copy() for key in info}
 
     def _final_info(self, rows: Array, info: Info, done: Array) -> Info:
         """What Gymnasium's same-step mode adds when games end."""
-        self.finished = Finished.of(self.batch, rows)
         if not len(rows):
             return {}
-        observations, masks = self.batch.observe(rows, self.options.whole_turn, self.seats).values()
+        observations, masks = self._observe(rows).values()
         final = np.full(self.num_envs, None, object)
         for row, observation, mask in zip(rows, observations, masks, strict=True):
             final[row] = {"observation": observation, "action_mask": mask}
-        info |= {key: done.copy() for key in info if key.startswith("_")}
         return {
             "final_obs": final,
             "_final_obs": done.copy(),
             "final_info": info,
             "_final_info": done.copy(),
         }
+
+
+def _one_seed(seed: Any, listed: dict[int, int]) -> int:
+    """For the streams that all the games share."""
+    if listed:
+        return seeds.derive(0, repr(listed))
+    return seeds.resolve(seed if np.ndim(seed) == 0 else None)
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -1,7 +1,7 @@
 """Play each deal from both seats."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -15,63 +15,11 @@ from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.options import Rules
 from ..version import __version__
-from . import statistics
+from . import luck, statistics
+from .result import Result
 
 MAX_DEALS = 10**8
 _CHUNK = 512  # deals in play at once, which keeps memory flat
-
-
-@dataclass(frozen=True)
-class Result:
-    """How `agent` did against `opponent`. Intervals are 95%, and cover the luck of the deals."""
-
-    agent: str
-    opponent: str
-    colors: int
-    rounds: int
-    piles_close_after: int
-    seed: int
-    version: str
-    deals: int
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    win_rate: float  # a draw counts half
-    win_rate_ci: tuple[float, float]
-    margin: float  # points a game
-    margin_ci: tuple[float, float]
-    score: float  # points a game
-    opponent_score: float
-    expeditions: float  # a round
-    opponent_expeditions: float
-    wagers: float  # a round
-    opponent_wagers: float
-    length: float  # turns a round, both seats counted
-    piles_closed: float  # the share of rounds
-    margins: Array = field(repr=False, compare=False)  # [deals, 2]: with the agent in seat 0, 1
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `lostcities eval --json` prints: every field but `margins`."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "margins"}
-
-    def __str__(self) -> str:
-        low, high = self.win_rate_ci
-        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
-        return (
-            f"{self.agent} against {self.opponent}\n"
-            f"  win rate     {self.win_rate:.1%} (95% interval {low:.1%} to {high:.1%})\n"
-            f"  games        {self.games:,}: {self.wins:,} won, {self.draws:,} drawn, "
-            f"{self.losses:,} lost\n"
-            f"  margin       {self.margin:+.1f} ({self.margin_ci[0]:+.1f} to "
-            f"{self.margin_ci[1]:+.1f}); scores {self.score:.1f} and {self.opponent_score:.1f}\n"
-            f"  expeditions  {self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round\n"
-            f"  wagers       {self.wagers:.1f} and {self.opponent_wagers:.1f} a round\n"
-            f"  length       {self.length:.0f} turns a round; the piles closed in "
-            f"{self.piles_closed:.1%}\n"
-            f"  setting      {self.deals:,} deals from both seats, seed {self.seed}, "
-            f"{self.colors} colours, {rounds}, version {self.version}"
-        )
 
 
 def evaluate(
@@ -83,15 +31,27 @@ def evaluate(
     seed: int = 0,
     piles_close_after: int = Rules.piles_close_after,
     *,
+    adjust_luck: bool = False,
     on_record: Callable[[int, int, Record], None] | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> Result:
-    """Play `a` against `b` on each deal twice, with the seats swapped.
+    """Play one agent against another on each deal twice, with the seats swapped.
 
-    `on_record(deal, seat_of_a, record)` gets every game, and `on_progress` the deals done so far.
+    Args:
+        a: The agent or spec that the result is about.
+        b: Its opponent.
+        deals: Each gives two games.
+        colors: 5 or 6.
+        rounds: 1, or 3 for a match.
+        seed: Fixes the deals, and the random choices of built-in agents.
+        piles_close_after: Turns of a round until the piles close for drawing.
+        adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
+        on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
+        on_progress: Called with the number of deals done so far.
     """
     rules = Rules(colors, rounds, piles_close_after)
-    return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress)
+    adjust_luck = checks.one_of("adjust_luck", adjust_luck, (False, True))
+    return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, adjust_luck)
 
 
 def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
@@ -100,7 +60,14 @@ def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
     game.batch.deal_seeds = np.array([seed])
     first, second = _seated(a, b, seed)
     _play_out(game.batch, first, second, np.zeros(1, np.int8))
-    return game.record((first.name, second.name))
+    return record_of(game, first, second)
+
+
+def record_of(game: Game, first: BatchAgent | None, second: BatchAgent | None) -> Record:
+    """With each seat's name, and its policy's digest if it has one. None stands for a person."""
+    names = first.name if first else "you", second.name if second else "you"
+    digests = (first and first.digest) or "", (second and second.digest) or ""
+    return game.record(names, digests if any(digests) else None)
 
 
 def play_pairs(
@@ -112,6 +79,7 @@ def play_pairs(
     purpose: str,
     on_record: Callable[[int, int, Record], None] | None = None,
     on_progress: Callable[[int], None] | None = None,
+    adjust_luck: bool = False,
 ) -> Result:
     """Each `purpose` has deals of its own, which keeps training away from those of `evaluate`."""
     deals, seed = checks.integer("deals", deals, 1, MAX_DEALS), seeds.resolve(seed)
@@ -119,8 +87,9 @@ def play_pairs(
     margins = np.empty((deals, 2), np.int32)
     totals = {name: np.zeros(2) for name in ("scores", "opened", "wagered")}
     turns = closed = 0
+    lucks = []
 
-    for start, batch in _chunks(rules, deals, seed, purpose, logged=on_record is not None):
+    for start, batch in _chunks(rules, deals, seed, purpose, logged=adjust_luck or bool(on_record)):
         seats = (batch.rows % 2).astype(np.int8)
         _play_out(batch, first, second, seats)
         sides = {name: _own_first(batch.games[name]) for name in totals}
@@ -130,6 +99,8 @@ def play_pairs(
         margins[start:stop] = (sides["scores"] @ [1, -1]).reshape(-1, 2)
         turns += int(batch.games["turns"].sum())
         closed += int(batch.games["closed_rounds"].sum())
+        if adjust_luck:
+            lucks.append(np.array(luck.luck_of(batch)).reshape(2, -1, 2) @ [0.5, -0.5])
         if on_record:
             _report_records(batch, start, first, second, on_record)
         if on_progress:
@@ -165,7 +136,19 @@ def play_pairs(
         length=turns / rounds_played,
         piles_closed=closed / rounds_played,
         margins=margins,
+        **(_adjusted(margins, luck.Luck(*np.hstack(lucks)), widest) if lucks else {}),
     )
+
+
+def _adjusted(margins: Array, luck_of_deals: luck.Luck, widest: float) -> dict[str, Any]:
+    points = statistics.pair_points(margins) - luck_of_deals.wins
+    leads = margins.mean(axis=1) - luck_of_deals.points
+    return {
+        "adjusted_win_rate": float(points.mean().clip(0, 1)),
+        "adjusted_win_rate_ci": statistics.win_rate_interval(points),
+        "adjusted_margin": float(leads.mean()),
+        "adjusted_margin_ci": statistics.mean_interval(leads, -widest, widest),
+    }
 
 
 def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAgent]:
@@ -206,5 +189,5 @@ def _report_records(
     on_record: Callable[[int, int, Record], None],
 ) -> None:
     for row in batch.rows.tolist():
-        names = (second.name, first.name) if row % 2 else (first.name, second.name)
-        on_record(start + row // 2, row % 2, Game.of(batch, row).record(names))
+        seated = (second, first) if row % 2 else (first, second)
+        on_record(start + row // 2, row % 2, record_of(Game.of(batch, row), *seated))

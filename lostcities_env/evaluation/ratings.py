@@ -1,6 +1,5 @@
 """A round robin, rated by the Bradley-Terry model."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import combinations
@@ -8,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._core.state import Array
-from ..agents.specs import AgentLike, batch_agent
+from ..agents.specs import ALIASES, AgentLike, batch_agent
 from ..errors import InputError
 from ..game.options import Rules
-from .paired import Result, evaluate
-from .statistics import mean_interval, pair_points
-
-_ELO_PER_LOGIT = 400 / math.log(10)
+from .bradley_terry import Fit
+from .paired import play_pairs
+from .result import Result
+from .statistics import pair_points
 
 
 @dataclass(frozen=True)
@@ -23,17 +21,24 @@ class Rating:
     agent: str
     elo: float  # the mean of all the ratings is 0
     elo_ci: tuple[float, float]
+    elo_vs_reference: float = 0.0
+    elo_vs_reference_ci: tuple[float, float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
 class Ladder:
+    """What `ladder` returns. `print` shows it as a table."""
+
     ratings: tuple[Rating, ...]  # the strongest first
     pairings: tuple[Result, ...]
+    reference: str = ""  # the agent that `elo_vs_reference` is measured from
 
     def to_dict(self) -> dict[str, Any]:
+        """What `lostcities ladder --json` prints."""
         return {
             "ratings": [asdict(rating) for rating in self.ratings],
             "pairings": [pairing.to_dict() for pairing in self.pairings],
+            "reference": self.reference,
         }
 
     def __str__(self) -> str:
@@ -42,17 +47,20 @@ class Ladder:
         names = [rating.agent for rating in self.ratings]
         width = max(map(len, ["agent", *names]))
         columns = "".join(f"{f'vs {place + 1}':>8}" for place in range(len(names)))
-        lines = [f"    {'agent':<{width}}    Elo    95% interval{columns}"]
+        lines = [f"    {'agent':<{width}}{'Elo':>24}{'from the reference':>24}{columns}"]
         for place, rating in enumerate(self.ratings, start=1):
-            low, high = rating.elo_ci
+            elo = _with_interval(rating.elo, rating.elo_ci)
+            gap = _with_interval(rating.elo_vs_reference, rating.elo_vs_reference_ci)
             cells = (f"{rates[rating.agent, b]:.1%}" if b != rating.agent else "-" for b in names)
             lines.append(
-                f"{place:>2}  {rating.agent:<{width}}  {rating.elo:>+5.0f}  "
-                f"{f'{low:+.0f} to {high:+.0f}':>14}{''.join(f'{cell:>8}' for cell in cells)}"
+                f"{place:>2}  {rating.agent:<{width}}{elo:>24}"
+                f"{'0' if rating.agent == self.reference else gap:>24}"
+                + "".join(f"{cell:>8}" for cell in cells)
             )
         one = self.pairings[0]
         return "\n".join(lines) + (
-            f"\n\nWin rates of each row's agent, over {one.games:,} games a pairing: "
+            f"\n\nIntervals are 95%, and the reference is {self.reference}. "
+            f"Win rates are each row's,\nover {one.games:,} games a pairing: "
             f"seed {one.seed}, {one.colors} colours, {one.rounds} round(s)."
         )
 
@@ -65,48 +73,54 @@ def ladder(
     seed: int = 0,
     piles_close_after: int = Rules.piles_close_after,
     *,
+    reference: AgentLike | None = None,
     on_pairing: Callable[[Result], None] | None = None,
 ) -> Ladder:
-    """Play every pair of agents on the same deals, and rate them."""
+    """Play every pair of agents on the same deals, and rate them in Elo.
+
+    The other arguments are those of `evaluate`.
+
+    Args:
+        agents: Two or more.
+        reference: One of them, from which the differences are measured. By default it is
+            `heuristic` if that plays, and else the agent in the middle of the ranking.
+        on_pairing: Called with each pairing's result.
+    """
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("a ladder needs a list of at least two agents")
-    players = [batch_agent(agent, seed=0) for agent in agents]  # copies, which may be renamed
-    names = [player.name for player in players]
-    for place, player in enumerate(players):
-        if earlier := names[:place].count(player.name):
-            player.name += f" ({earlier + 1})"
+    rules = Rules(colors, rounds, piles_close_after)
+    loaded = [batch_agent(agent) for agent in agents]
+    names = [player.name for player in loaded]
+    players = [
+        player.named(f"{player.name} ({earlier + 1})" if earlier else player.name)
+        for place, player in enumerate(loaded)
+        for earlier in [names[:place].count(player.name)]
+    ]
+    base = _place_of(reference, agents, names)
 
     pairings = []
     for a, b in combinations(players, 2):
-        pairings.append(evaluate(a, b, deals, colors, rounds, seed, piles_close_after))
+        pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
         if on_pairing:
             on_pairing(pairings[-1])
-    fitted = rate(len(players), np.column_stack([pair_points(p.margins) for p in pairings]))
-    ratings = [Rating(player.name, *fit) for player, fit in zip(players, fitted, strict=True)]
-    return Ladder(tuple(sorted(ratings, key=lambda rating: -rating.elo)), tuple(pairings))
+    fit = Fit(len(players), np.column_stack([pair_points(p.margins) for p in pairings]))
+    estimates = [fit.rating(place) for place in range(len(players))]
+    ranking = sorted(range(len(players)), key=lambda place: -estimates[place].elo)
+    base = ranking[(len(ranking) - 1) // 2] if base is None else base
+    ratings = (Rating(players[p].name, *estimates[p], *fit.difference(p, base)) for p in ranking)
+    return Ladder(tuple(ratings), tuple(pairings), players[base].name)
 
 
-def rate(agents: int, points: Array) -> list[tuple[float, tuple[float, float]]]:
-    """Elo and its interval, from the first agent's points in each [deal, pairing]."""
-    # As for a win rate, each pairing gets one more won pair and one more lost: ratings stay finite.
-    pairings = points.shape[1]
-    rates = (points.sum(axis=0) + 1) / (len(points) + 2)
-    first, second = np.array(list(combinations(range(agents), 2))).T
-    design = np.eye(agents)[first] - np.eye(agents)[second]
+def _place_of(reference: Any, agents: Sequence[AgentLike], names: list[str]) -> int | None:
+    wanted = "heuristic" if reference is None else reference
+    for place, (agent, name) in enumerate(zip(agents, names, strict=True)):
+        if wanted == agent or ALIASES.get(str(wanted), wanted) == name:
+            return place
+    if reference is not None:
+        raise InputError(f"the reference {reference!r} is not among the agents: {', '.join(names)}")
+    return None
 
-    logits = np.zeros(agents)
-    for _ in range(100):  # Newton's method; the pseudo-inverse keeps the mean at 0
-        expected = 1 / (1 + np.exp(-design @ logits))
-        curvature = design.T * (expected * (1 - expected)) @ design
-        response = np.linalg.pinv(curvature, rcond=1e-12) @ design.T
-        logits += np.clip(response @ (rates - expected), -1, 1)
 
-    # Pairings share their deals, so each deal's pull on a rating is one sample.
-    added = np.concatenate([np.diag(0 - rates), np.diag(1 - rates)])
-    pulls = np.concatenate([points - rates, added]) @ response.T * _ELO_PER_LOGIT
-    pulls *= (len(points) + 2 * pairings) / (len(points) + 2)
-    elos = (logits - logits.mean()) * _ELO_PER_LOGIT
-    return [
-        (float(elo), mean_interval(elo + pull - pull.mean(), -math.inf, math.inf))
-        for elo, pull in zip(elos, pulls.T, strict=True)
-    ]
+def _with_interval(elo: float, interval: tuple[float, float]) -> str:
+    low, high = interval
+    return f"{elo:+.0f} ({low:+.0f} to {high:+.0f})"

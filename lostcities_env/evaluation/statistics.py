@@ -10,7 +10,7 @@ _Z = 1.959964
 _SMALL_T = (12.706, 4.303, 3.182, 2.776)
 
 
-def _t_quantile(freedom: int) -> float:
+def t_quantile(freedom: int) -> float:
     """Student's 97.5% point: tabled, and then by its series, which is right to 0.001."""
     if freedom <= len(_SMALL_T):
         return _SMALL_T[freedom - 1]
@@ -22,8 +22,8 @@ def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]
     if len(values) < 2:
         return low, high
     mean = float(values.mean())
-    reach = _t_quantile(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
-    return max(mean - reach, low), min(mean + reach, high)
+    reach = t_quantile(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
+    return min(max(mean - reach, low), high), max(min(mean + reach, high), low)
 
 
 def pair_points(margins: Array) -> Array:

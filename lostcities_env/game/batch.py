@@ -13,6 +13,7 @@ from .._core import layout, stepping
 from .._core.state import NOBODY, Array
 from ..errors import IllegalActionError
 from . import codec, seeds, words
+from .copying import OwnsGames
 from .options import Rules
 from .view import View
 
@@ -35,8 +36,11 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
 
 
-class Batch:
+class Batch(OwnsGames):
     """It trusts its callers: rows are int64 and in range, and actions are int64."""
+
+    # For each agent with memory, the object that plays each seat: [games, 2].
+    _memories: tuple[tuple[object, Array], ...] = ()
 
     def __init__(self, rules: Rules, games: Array, logged: bool = False, threads: int = 1) -> None:
         self.rules, self.games, self.threads = rules, games, threads
@@ -58,6 +62,23 @@ class Batch:
 
     def deal(self, rows: Array) -> None:
         stepping.deal(self.games, rows, True)
+        self.forget(rows)
+
+    def forget(self, rows: Array) -> None:
+        for _, players in self._memories:
+            players[rows] = None
+
+    def remembered(self, owner: object, row: int, new_game: Callable[[], Any]) -> Any:
+        """What `owner` keeps for the mover's seat of that game, made on the first call."""
+        players = next((players for known, players in self._memories if known is owner), None)
+        if players is None:
+            players = np.full((len(self.games), 2), None, object)
+            in_use = (m for m in self._memories if any(p is not None for p in m[1].flat))
+            self._memories = (*in_use, (owner, players))
+        seat = self.games["player"][row]
+        if players[row, seat] is None:
+            players[row, seat] = new_game()
+        return players[row, seat]
 
     def deal_decks(self, decks: Any) -> None:
         """Start every game again from the given decks."""
@@ -68,6 +89,11 @@ class Batch:
     def take(self, rows: Array) -> "Batch":
         """Copies of some games, without their logs."""
         return Batch(self.rules, codec.from_raw(codec.raw(self.games)[rows]))
+
+    def rounds_left(self) -> Array:
+        """With the round under way counted by the share of its deck that is left."""
+        games, rules = self.games, self.rules
+        return rules.rounds - 1 - games["round"] + games["deck_size"] / rules.deck_size
 
     def view(self, row: int, seat: int | None = None) -> View:
         return codec.read_view(self.games[row : row + 1], self.rules, seat)

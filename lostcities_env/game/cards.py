@@ -21,7 +21,7 @@ class Turn(NamedTuple):
 
 # From the core's packed cards and sets of cards, and back.
 CARDS = {card_of(c, value): Card(c, value) for c in range(MAX_COLORS) for value in VALUES}
-CODES = {card: code for code, card in CARDS.items()}
+CODES: dict[tuple[int, int], int] = {card: code for code, card in CARDS.items()}
 VALUES_IN = [
     tuple(value for value, count in zip(VALUES, counts, strict=True) for _ in range(count))
     for counts in COUNTS.tolist()

@@ -46,6 +46,16 @@ def one_of(name: str, value: Any, choices: Sequence[T]) -> T:
     raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
+def version(name: str, value: Any, newest: int, oldest: int = 1) -> None:
+    if not (type(value) in (int, float) and value % 1 == 0 and value >= oldest):
+        raise InputError(f"{name} should be a whole number such as {oldest}, not {value!r}")
+    if value > newest:
+        raise InputError(
+            f"{name} {value} is newer than the {newest} that this release reads; "
+            "upgrade lostcities-env"
+        )
+
+
 def known_options(options: Iterable[str], valid: Sequence[str]) -> None:
     for name in options:
         if name not in valid:

@@ -1,17 +1,18 @@
 """Translation between the core's records and views, cards and decks."""
 
+import functools
+import struct
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 
-from .._core import cards as sets
-from .._core import stepping
-from .._core.cards import COLOR_VALUES, MAX_COLORS, NO_CARD, card_of, color_of, set_of, value_of
+from .._core import loading, stepping
+from .._core.actions import DRAW_PILE
+from .._core.cards import COLOR_VALUES, MAX_COLORS, NO_CARD, card_of, value_of
 from .._core.rules import NO_PILE
-from .._core.state import HAND_SIZE, NOBODY, STATE, Array
+from .._core.state import HAND_SIZE, STATE, Array
 from ..errors import InputError
 from . import checks
 from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name
@@ -19,6 +20,22 @@ from .options import Rules
 from .view import Piles, View
 
 _FULL_SETS = {n: sorted(card_of(c, v) for c in range(n) for v in COLOR_VALUES) for n in (5, 6)}
+_ACTION_BITS = {action: 1 << action for action in range(DRAW_PILE + MAX_COLORS)}
+_FACT_NAMES = (
+    *("colors", "rounds", "piles_close_after", "player", "starter", "round"),
+    *("turn", "deck_size", "banked", "opponent_banked", "legal_actions", "forfeited"),
+    *("laid", "blocked_pile", "last_laid", "last_discarded", "last_taken"),
+)
+_FACTS = np.dtype([(name, "i8") for name in _FACT_NAMES])
+_FACTS_STRUCT = struct.Struct(f"{len(_FACT_NAMES)}q")
+_PROBLEMS = {
+    loading.NO_SUCH_CARD: "a card's value is 0 (a wager) or from 2 to 10",
+    loading.OUT_OF_ORDER: "an expedition must be its wagers, and then rising numbers",
+    loading.NOT_A_FULL_SET: "its hands, table and deck do not add up to a full set of cards",
+    loading.LAID_ELSEWHERE: "the card laid is not on top of the blocked pile or of its expedition",
+    loading.OTHER_ACTIONS: "its legal_actions disagree with its cards",
+}
+_rules = functools.lru_cache(maxsize=16, typed=True)(Rules)
 
 
 def blank_games(rules: Rules, count: int) -> Array:
@@ -49,16 +66,17 @@ def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
     for number, deck in enumerate(coded):
         if sorted(deck) != _FULL_SETS[rules.colors]:
             have, want = Counter(deck), Counter(_FULL_SETS[rules.colors])
+            faults = (("lacks", want - have), ("has too many of", have - want))
             raise InputError(
-                f"deck {number} is not a full set of {want.total()} cards: it has {len(deck)}, "
-                f"lacks {_some(want - have)} and has too many of {_some(have - want)}"
+                f"deck {number} is not a full set of {want.total()} cards: it has {len(deck)}, and "
+                + " and ".join(f"{fault} {_some(codes)}" for fault, codes in faults if codes)
             )
     return coded
 
 
 def _some(codes: Counter[int]) -> str:
     names = [card_name(CARDS[code]) for code in sorted(codes)]
-    return ", ".join(names[:4] + ["..."] * (len(names) > 4)) or "none"
+    return ", ".join(names[:4] + ["..."] * (len(names) > 4))
 
 
 def _code(card: Any, colors: int) -> int:
@@ -67,7 +85,7 @@ def _code(card: Any, colors: int) -> int:
         if type(color) is not int or type(value) is not int:
             color, value = checks.integer("color", color, 0), checks.integer("value", value, 0)
         if color < colors:
-            return CODES[Card(color, value)]
+            return CODES[color, value]
     except (TypeError, ValueError, KeyError):
         pass
     raise InputError(
@@ -123,92 +141,56 @@ def _cards(by_color: list[int]) -> tuple[Card, ...]:
     return tuple(Card(c, value) for c, cards in enumerate(by_color) for value in VALUES_IN[cards])
 
 
-def start_of_turn(view: View) -> View:
-    """The mover's view before this turn's card was laid, but for `known` and `legal_actions`."""
-    if view.laid is None or not len(view.legal_actions):
-        return view
-    place = "expeditions" if view.blocked_pile is None else "piles"
-    stacks = list(getattr(view, place))
-    stacks[view.laid[0]] = stacks[view.laid[0]][:-1]
-    fields = {name: getattr(view, name) for name in View.__dataclass_fields__}
-    changes: dict[str, Any] = {place: tuple(stacks), "laid": None, "blocked_pile": None}
-    hand = tuple(sorted(Card(*card) for card in (*view.hand, view.laid)))
-    return replace(View(**fields), phase="card", hand=hand, **changes)
-
-
-def write_view(view: View) -> tuple[Array, Rules]:
+def write_view(view: View) -> Array:
     """A lone game that holds this view, with the other hand and the decks left blank."""
     try:
-        rules = Rules(view.colors, view.rounds, view.piles_close_after)
-        game = blank_games(rules, 1)
-        _write_progress(game[0], view, rules)
-        _write_cards(game[0], view, rules)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"not a view of a possible game: {error}") from error
-    return game, rules
+        facts = _facts(view, rules_of(view))
+        hands = view.hand, view.known, view.opponent_known
+        stacks = (*view.expeditions, *view.opponent_expeditions, *view.piles)
+        if not len(stacks) / 3 == len(view.expeditions) == len(view.piles) == view.colors:
+            raise InputError("it must have expeditions and a pile for each colour")
+        sizes = bytes(map(len, (*hands, *stacks)))
+        cards = bytes([_code(card, view.colors) for hand in hands for card in hand])
+        values = bytes(chain.from_iterable(stacks))
+    except (AttributeError, TypeError, ValueError, struct.error) as error:
+        raise InputError(f"not a view of a possible game: {error}") from None
+    game = np.zeros(1, STATE)
+    if (problem := loading.load_view(game, facts, sizes, cards, values)) != loading.POSSIBLE:
+        cause = _PROBLEMS.get(problem) or f"it has too many of {card_name(CARDS[problem])}"
+        raise InputError(f"not a view of a possible game: {cause}")
+    return game
 
 
-def _write_progress(s: Any, view: View, rules: Rules) -> None:
-    me = checks.one_of("player", view.player, (0, 1))
-    s["starter"] = starter = checks.one_of("starter", view.starter, (0, 1))
-    s["round"] = checks.integer("round", view.round, 0, rules.rounds - 1)
-    s["turn"] = turn = checks.integer("turn", view.turn, 0, 2**30)
-    over = view.round == rules.rounds - 1
-    s["deck_size"] = checks.integer("deck_size", view.deck_size, int(not over), rules.deck_size)
-    s["done"], s["forfeiter"] = view.deck_size == 0, NOBODY
-    if view.deck_size == 0:
-        s["player"] = (starter + turn) % 2
-    elif len(view.hand) < HAND_SIZE and not len(view.legal_actions):  # it forfeited its draw
-        s["player"], s["done"], s["forfeiter"] = me, True, me
-    else:
-        s["player"] = me if len(view.legal_actions) else 1 - me
-    own, other = (checks.integer("banked", points, -5000, 5000) for points in view.banked)
-    s["banked"] = (other, own) if me else (own, other)
+def rules_of(view: View) -> Rules:
+    return _rules(view.colors, view.rounds, view.piles_close_after)
 
-    def code(card: Any) -> int:
-        return NO_CARD if card is None else _code(card, rules.colors)
 
-    s["laid"] = code(view.laid)
-    blocked = checks.one_of("blocked_pile", view.blocked_pile, (None, *range(rules.colors)))
-    s["blocked_pile"] = NO_PILE if blocked is None else blocked
+def _facts(view: View, rules: Rules) -> Array:
+    last_round, colors = view.round == rules.rounds - 1, rules.colors
+    own, other = view.banked
+    for name, value, low, high in (
+        ("player", view.player, 0, 1),
+        ("starter", view.starter, 0, 1),
+        ("round", view.round, 0, rules.rounds - 1),
+        ("turn", view.turn, 0, 2**30),
+        ("deck_size", view.deck_size, 0 if last_round and view.laid is None else 1, 56),
+        ("blocked_pile", view.blocked_pile or 0, 0, colors - 1),
+        ("banked", own, -5000, 5000),
+        ("banked", other, -5000, 5000),
+    ):
+        if type(value) is not int or not low <= value <= high:
+            checks.integer(name, value, low, high)
+    if view.phase != ("card" if view.laid is None else "draw"):
+        raise InputError(f"its phase is {view.phase!r}, and the card laid is {view.laid}")
     last, discarded, taken = view.last_turn or (None, False, None)
-    s["last_laid"], s["last_discarded"], s["last_taken"] = code(last), discarded, code(taken)
-
-
-def _write_cards(s: Any, view: View, rules: Rules) -> None:
-    me, you, colors = view.player, 1 - view.player, rules.colors
-    hand, known, their_known = (
-        sorted(_code(card, colors) for card in cards)
-        for cards in (view.hand, view.known, view.opponent_known)
+    legal = sum(map(_ACTION_BITS.get, view.legal_actions, repeat(2**40)))
+    packed = _FACTS_STRUCT.pack(
+        *(colors, rules.rounds, rules.piles_close_after, view.player, view.starter, view.round),
+        *(view.turn, view.deck_size, own, other, legal, len(view.hand) < HAND_SIZE and not legal),
+        NO_CARD if view.laid is None else _code(view.laid, colors),
+        NO_PILE if view.blocked_pile is None else view.blocked_pile,
+        NO_CARD if last is None else _code(last, colors),
+        bool(discarded),
+        NO_CARD if taken is None else _code(taken, colors),
     )
-    mine, theirs, piles = (
-        [[_code((c, v), colors) for v in stack] for c, stack in zip(range(colors), by, strict=True)]
-        for by in (view.expeditions, view.opponent_expeditions, view.piles)
-    )
-    laid, their_laid, piled = ([c for stack in by for c in stack] for by in (mine, theirs, piles))
-
-    seen = Counter(hand + their_known + laid + their_laid + piled)
-    if extra := seen - Counter(_FULL_SETS[colors]) or Counter(known) - Counter(hand):
-        raise InputError(f"it has too many of {_some(extra)}")
-    drawing = view.laid is not None
-    hand_size = HAND_SIZE - (drawing and s["player"] == me)
-    hidden = 2 * HAND_SIZE - drawing - hand_size - len(their_known)
-    total = seen.total() + hidden + view.deck_size
-    if len(hand) != hand_size or hidden < 0 or total != len(_FULL_SETS[colors]):
-        raise InputError("its hands, table and deck do not add up to a full set of cards")
-
-    s["hands"][me] = hand + [NO_CARD] * (HAND_SIZE - hand_size)
-    s["held"][me], s["known"][me] = _sets(hand), _sets(known)
-    s["held"][you] = s["known"][you] = _sets(their_known)
-    s["expeditions"][me], s["expeditions"][you] = _sets(laid), _sets(their_laid)
-    s["piled"] = _sets(piled)
-    for color, pile in enumerate(piles):
-        s["piles"][color, : len(pile)], s["pile_sizes"][color] = pile, len(pile)
-    s["scores"] = s["banked"] + sets.SCORE[s["expeditions"]].sum(axis=1)
-
-
-def _sets(codes: Iterable[int]) -> list[int]:
-    by_color = [0] * MAX_COLORS
-    for code in codes:
-        by_color[color_of(code)] += set_of(code)
-    return by_color
+    return np.frombuffer(packed, _FACTS)

@@ -27,8 +27,7 @@ _PLAIN_SCHEME = Options().scheme
 
 
 def _dealt(rules: Rules, seed: int | None, decks: Decks | None) -> Batch:
-    seed = seeds.resolve(seed)
-    stream = seed if seed < 2**64 else seeds.derive(seed, "long seed")
+    stream = seeds.as_word(seeds.resolve(seed))
     batch = Batch.dealt(rules, np.array([stream], np.uint64), logged=True)
     if decks is not None:
         batch.deal_decks(decks)
@@ -134,7 +133,9 @@ class Game:
 
     __copy__ = copy
 
-    def record(self, agents: tuple[str, str] | None = None) -> "Record":
+    def record(
+        self, agents: tuple[str, str] | None = None, digests: tuple[str, str] | None = None
+    ) -> "Record":
         """All that is needed to replay the game so far. It shows the hidden cards."""
         s, log, rules = self.batch.games[0], self.batch.logs[0], self.rules
         if len(log) == 0:
@@ -150,6 +151,7 @@ class Game:
             scores=self.scores,
             forfeiter=None if s["forfeiter"] == NOBODY else int(s["forfeiter"]),
             agents=agents,
+            digests=digests,
         )
 
     def __str__(self) -> str:
@@ -168,6 +170,7 @@ class Record:
     scores: tuple[int, int] | None = None  # after the last action, as a check
     forfeiter: int | None = None
     agents: tuple[str, str] | None = None
+    digests: tuple[str, str] | None = None  # of each seat's policy; "" for another agent
 
     @property
     def rules(self) -> Rules:

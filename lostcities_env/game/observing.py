@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._core import layout, stepping
+from .._core.actions import action_count
 from .._core.state import Array
 from . import checks, codec
 from .batch import Observation
@@ -11,16 +12,20 @@ from .view import View
 
 
 def observe(view: View, whole_turn: bool = False) -> Observation:
-    """What an environment would return for this view.
+    """What an environment would return for this view: `observation` and `action_mask`.
 
-    With `whole_turn`, the mover's view in the draw phase gives the turn's first observation.
+    Args:
+        view: Either player's.
+        whole_turn: Give the mask of whole turns. The mover's view in the draw phase then gives the
+            observation from the start of that turn.
     """
-    whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
-    game, rules = codec.write_view(view)
-    if whole_turn and (start := codec.start_of_turn(view)) is not view:
-        game, rules = codec.write_view(start)
-    observation = np.empty(layout.observation_size(rules.colors), np.int8)
-    mask = np.empty(rules.action_count(whole_turn), np.int8)
+    if type(whole_turn) is not bool:
+        whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
+    game = codec.write_view(view)
+    if whole_turn and view.laid is not None and len(view.legal_actions):
+        stepping.take_back(game)
+    observation = np.empty(layout.observation_size(view.colors), np.int8)
+    mask = np.empty(action_count(view.colors, whole_turn), np.int8)
     stepping.observe_one(game, int(view.player), observation, mask, whole_turn)
     return {"observation": observation, "action_mask": mask}
 

@@ -10,6 +10,7 @@ from .._core.actions import action_count
 from .._core.cards import CARDS_PER_COLOR, EXPEDITION_COST
 from .._core.state import HAND_SIZE
 from . import checks
+from .copying import OwnsGames
 
 MAX_PILES_CLOSE_AFTER = 10**9
 MAX_NUM_ENVS = 1_000_000
@@ -42,12 +43,15 @@ class Rules:
         return action_count(self.colors, whole_turn)
 
 
-class Options:
+class Options(OwnsGames):
     """What every environment, and `VectorGame`, can be asked for."""
 
+    observation_dtype: Any = np.int8
+    scores_as_array: bool | None = None
     NAMES = (
         *(field.name for field in fields(Rules)),
         *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
+        *("observation_dtype", "scores_as_array"),
     )
 
     def __init__(
@@ -59,6 +63,8 @@ class Options:
         render_mode: str | None = None,
         expedition_cost: float = EXPEDITION_COST,
         wager_bonus: float = 0.0,
+        observation_dtype: Any = "int8",
+        scores_as_array: bool | None = None,
         **rules: int,
     ) -> None:
         self.rules = Rules(**rules)
@@ -67,6 +73,12 @@ class Options:
         self.on_illegal = checks.one_of("on_illegal", on_illegal, ("forfeit", "raise"))
         modes = (None, "ansi", "rgb_array", "human")
         self.render_mode = checks.one_of("render_mode", render_mode, modes)
+        types = {"int8": np.int8, "float32": np.float32}
+        name = getattr(observation_dtype, "__name__", str(observation_dtype))
+        self.observation_dtype = types[checks.one_of("observation_dtype", name, list(types))]
+        self.scores_as_array = checks.one_of(
+            "scores_as_array", scores_as_array, (None, False, True)
+        )
         self.action_count = self.rules.action_count(self.whole_turn)
         self.scheme = np.zeros(3)
         self.scheme[rewards.BY_SCORE] = self.reward == "score"
@@ -77,6 +89,12 @@ class Options:
         checks.known_options(options, (*cls.NAMES, *also_valid))
         return cls(**options)
 
+    def typed(self, observation: dict[str, Any]) -> dict[str, Any]:
+        """With `observation_dtype`. The mask stays int8, which Gymnasium's sampling needs."""
+        if self.observation_dtype is not np.int8:
+            observation["observation"] = observation["observation"].astype(self.observation_dtype)
+        return observation
+
     def set_shaping(self, expedition_cost: float | None, wager_bonus: float | None) -> None:
         scheme = self.scheme.copy()
         if expedition_cost is not None:
@@ -86,7 +104,7 @@ class Options:
         self.scheme = scheme
 
 
-class Shapeable:
+class Shapeable(OwnsGames):
     """Gives an environment `set_shaping`."""
 
     options: Options

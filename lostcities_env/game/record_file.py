@@ -9,13 +9,16 @@ from . import checks, codec
 from .cards import CARDS
 from .options import Rules
 
-FORMAT, VERSION = "lostcities-record", 1
+FORMAT, VERSION = "lostcities-record", 2
 MAX_BYTES = 2**20
-_KEYS = (*asdict(Rules()), "decks", "actions", "scores", "forfeiter", "agents")
+_KEYS = (*asdict(Rules()), "decks", "actions", "scores", "forfeiter", "agents", "digests")
 
 
 def encode(fields: dict[str, Any]) -> str:
-    return json.dumps({"format": FORMAT, "version": VERSION, **fields}, separators=(",", ":"))
+    """Version 2 adds `digests`, so a record without them is written as version 1."""
+    version = VERSION if fields["digests"] else 1
+    fields = {key: value for key, value in fields.items() if key != "digests" or value}
+    return json.dumps({"format": FORMAT, "version": version, **fields}, separators=(",", ":"))
 
 
 def decode(text: str | bytes) -> dict[str, Any]:
@@ -26,11 +29,7 @@ def decode(text: str | bytes) -> dict[str, Any]:
         raise InputError(f"not a game record: it is not valid JSON ({error})") from None
     if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
         raise InputError(f'not a game record: it lacks "format": "{FORMAT}"')
-    if (version := fields.pop("version", None)) != VERSION:
-        raise InputError(
-            f"the record has version {version!r}, and this release reads version {VERSION}; "
-            "upgrade lostcities-env"
-        )
+    checks.version("the record's version", fields.pop("version", None), VERSION)
     try:
         return _validated(fields)
     except KeyError as error:
@@ -49,6 +48,7 @@ def _validated(fields: dict[str, Any]) -> dict[str, Any]:
         "scores": _pair(fields, "scores", int),
         "forfeiter": checks.one_of("forfeiter", fields.get("forfeiter"), (None, 0, 1)),
         "agents": _pair(fields, "agents", str),
+        "digests": _pair(fields, "digests", str),
     }
 
 

@@ -1,16 +1,24 @@
 """Games that agree with a view."""
 
+import hashlib
+
 import numpy as np
 
 from .._core import sampling
 from .._core.cards import VALUES, card_of
 from .._core.state import Array
-from . import codec
+from . import codec, seeds
 from .batch import Batch
 from .observing import observation_layout, observe
 from .view import View
 
 _UNSEEN = {colors: observation_layout(colors)["unseen"] for colors in (5, 6)}
+
+
+def rng_of_view(view: View, seed: int) -> np.random.Generator:
+    """A stream that depends on the view and the seed alone."""
+    digest = hashlib.blake2b(observe(view)["observation"].tobytes()).hexdigest()
+    return np.random.default_rng(seeds.derive(seed, digest))
 
 
 def sample_games(
@@ -20,7 +28,7 @@ def sample_games(
 
     `belief` [colors, 10] adds to each card's log-odds of being in the other hand.
     """
-    game, rules = codec.write_view(view)
+    game, rules = codec.write_view(view), codec.rules_of(view)
     copies = observe(view)["observation"][_UNSEEN[rules.colors]]
     colors, ranks = np.divmod(np.repeat(np.arange(copies.size), copies.ravel()), len(VALUES))
     cards = card_of(colors, np.take(VALUES, ranks)).astype(np.int8)

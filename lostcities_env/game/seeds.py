@@ -19,6 +19,10 @@ def derive(seed: int, purpose: str) -> int:
     return int.from_bytes(digest, "little")
 
 
+def as_word(seed: int) -> int:
+    return seed if seed < 2**64 else derive(seed, "long seed")
+
+
 def series(seed: int, purpose: str, count: int, start: int = 0) -> Array:
     """Seeds number `start` onward of an endless series, each independent of `count`."""
     blocks, offset = divmod(start, 4)  # Philox gives four words for each count

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.state import Array
+from ..errors import InputError
 from . import checks, seeds
 from .batch import Batch, Observation
 from .game import Game, Record
@@ -47,6 +48,8 @@ class VectorBase(Shapeable):
     def __init__(self, num_envs: int, threads: int, options: Options) -> None:
         self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_NUM_ENVS)
         self.threads = checks.integer("threads", threads, 1, 1024)
+        if options.scores_as_array is False:
+            raise InputError("a batch of games always gives its scores as an array")
         self.options, self._warned = options, False
 
     def view(self, index: int, player: int | None = None) -> View:
@@ -59,8 +62,10 @@ class VectorBase(Shapeable):
     def _game(self, index: int) -> Game:
         return Game.of(self.batch, checks.integer("index", index, 0, self.num_envs - 1))
 
-    def _new_batch(self, seed: int) -> Batch:
+    def _new_batch(self, seed: int, own_seeds: dict[int, int] | None = None) -> Batch:
         deal_seeds = seeds.series(seed, "vector", self.num_envs)
+        for row, own in (own_seeds or {}).items():
+            deal_seeds[row] = seeds.as_word(own)
         return Batch.dealt(self.options.rules, deal_seeds, logged=True, threads=self.threads)
 
     def _step_rows(self, rows: Array, actions: Array) -> None:
@@ -83,6 +88,7 @@ class VectorGame(VectorBase):
         super().__init__(num_envs, threads, Options.parse(options, "seed", "threads"))
         self.batch = self._new_batch(seeds.resolve(seed))
         self.finished = Finished.of(self.batch, self.batch.rows[:0])
+        self.loaded_agents: dict[Any, Any] = {}  # by spec, for `batch_actions`
         self._seat_0 = np.zeros(self.num_envs, np.int8)
 
     @property
@@ -95,7 +101,7 @@ class VectorGame(VectorBase):
 
     def observe(self) -> Observation:
         """The movers' observations and masks, in new arrays."""
-        return self.batch.observe(self.batch.rows, self.options.whole_turn)
+        return self.options.typed(self.batch.observe(self.batch.rows, self.options.whole_turn))
 
     def state(self) -> Array:
         """The movers' observations, followed by the hidden cards. For a critic alone."""

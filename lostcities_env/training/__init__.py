@@ -1,15 +1,22 @@
-"""Training. Only this package imports torch, and only once a run starts."""
+"""Training, from a config to a run folder. Torch is imported only once it is needed."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..errors import needs_extra
+from ..agents.policy import Policy
+from ..agents.specs import AgentLike, load_agent
+from ..errors import InputError, needs_extra
 from .config import Config, ConfigLike, Overrides, load_config
+from .runs.comparison import compare
 from .runs.run import Run
+from .runs.sweep import sweep
 
-__all__ = ["Config", "Run", "load_config", "train"]
+if TYPE_CHECKING:
+    from .network import Network
+
+__all__ = ["Config", "Run", "compare", "load_config", "load_network", "sweep", "train"]
 
 
 def train(
@@ -19,12 +26,32 @@ def train(
     resume: bool = False,
     on_metrics: Callable[[dict[str, Any]], Any] | None = None,
 ) -> Run:
-    """Train into the folder `out`.
+    """Train a policy, and return its run folder.
 
-    `config` is a YAML file, the name of a packaged one, or a mapping. `overrides` is a mapping of
-    dotted keys, or a list of "KEY=VALUE". `on_metrics(row)` may return False to save and stop.
+    Args:
+        config: A YAML file, the name of a packaged one, or a mapping.
+        out: The run folder.
+        overrides: A mapping of dotted keys, or a list of "KEY=VALUE".
+        resume: Continue the run in the folder, if there is one.
+        on_metrics: Called with each row of metrics. It may return False to save and stop.
     """
     resolved = load_config(config, overrides)
     with needs_extra("train", "training"):
         from .runs.launch import launch
     return launch(resolved, Path(out).expanduser(), resume, on_metrics)
+
+
+def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":
+    """A saved policy as a `torch.nn.Module`, on the CPU and in evaluation mode.
+
+    Args:
+        spec: `champion`, a policy file or a run folder.
+        trust_code: Lets the file import the encoder that it names.
+    """
+    with needs_extra("train", "load_network"):
+        from .network import network_of
+    if not isinstance(policy := load_agent(spec, trust_code=trust_code), Policy):
+        raise InputError(f"{spec!r} is not a saved policy, so it has no network")
+    if policy.temperature:
+        raise InputError("a network has no temperature; scale its log-probabilities instead")
+    return network_of(policy.weights).eval()

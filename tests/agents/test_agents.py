@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import lostcities_env as lc
-from lostcities_env.agents.pool import Pool
 
 from helpers import POLICY, ROOT, ThroughViews, deck_with, play, random_views
 
@@ -103,8 +102,8 @@ def test_a_whole_turn_function_that_samples_stays_legal_through_views():
     assert all(agent.act(view) in view.legal_actions for view in random_views(0))
 
 
-def test_every_member_of_a_pool_gets_whole_games():
-    pool = Pool([lc.load_agent("greedy"), lc.load_agent("heuristic")])
+def test_every_member_of_a_mixture_gets_whole_games():
+    pool = lc.Mixture([lc.load_agent("greedy"), lc.load_agent("heuristic")])
     mixed, *pure = (lc.evaluate(a, "greedy", 100).margins for a in (pool, *pool.members))
     assert ((mixed == pure[0]) | (mixed == pure[1])).all()
     assert all((mixed != margins).mean() > 0.3 for margins in pure)

@@ -45,7 +45,7 @@ DAMAGE = {
     "cut-header": (WHOLE[:100], "truncated"),
     "cut-data": (WHOLE[:-4], "truncated"),
     "foreign": (safetensors.numpy.save({"w": np.zeros(2)}), "not a Lost Cities policy"),
-    "newer": (altered({"version": 2}), "upgrade"),
+    "newer": (altered({"version": 3}), "upgrade"),
     "newer-observation": (altered({"observation_version": 1}), "observation_version 1"),
     "huge": (altered({"width": 10**9}), "width must be from 1 to 1,024"),
     "shape": (altered(head_bias=np.zeros(3, np.float32)), "'head.bias' should be F32 of shape"),

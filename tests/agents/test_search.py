@@ -8,6 +8,7 @@ import lostcities_env as lc
 from lostcities_env._core import endgame
 from lostcities_env.agents.search import racing
 from lostcities_env.agents.search.evaluators import CriticRollouts, Rollouts
+from lostcities_env.agents.search.utility import Utility
 from lostcities_env.game.sampling import sample_games
 
 import referee
@@ -55,7 +56,8 @@ def test_critic_rollouts_agree_with_whole_ones_and_are_less_noisy(seed, rounds):
     sampled = sample_games(view, 200, np.random.default_rng(0))
     actions = np.array([champion.act(view)])
     whole, short = (
-        kind(champion).outcomes(view, sampled, actions) for kind in (Rollouts, CriticRollouts)
+        kind(Utility(view, rounds > 1), champion).outcomes(sampled, actions)
+        for kind in (Rollouts, CriticRollouts)
     )
     assert short.mean() == pytest.approx(whole.mean(), abs=1.5 + 3 * whole.std() / 200**0.5)
     assert rounds == 3 or short.std() < 0.9 * whole.std()

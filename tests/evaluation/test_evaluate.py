@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import lostcities_env as lc
-from lostcities_env.evaluation import paired, ratings, statistics
+from lostcities_env.evaluation import paired, statistics
+from lostcities_env.evaluation.bradley_terry import Fit
 from lostcities_env.game.options import Rules
 
 import referee
@@ -112,23 +113,37 @@ def simulated_points(elos, deals, rng):
     return (rng.random((2, deals, len(gaps))) < 1 / (1 + 10 ** (-gaps / 400))).mean(axis=0)
 
 
-def test_ratings_recover_known_strengths_and_their_intervals_cover_them():
-    elos, rng = [-150, 0, 50, 100], np.random.default_rng(0)
-    fits = [ratings.rate(4, simulated_points(elos, 200, rng)) for _ in range(200)]
-    assert np.mean([[elo for elo, _ in fit] for fit in fits], axis=0) == pytest.approx(elos, abs=4)
-    covered = [
-        low <= true <= high
-        for fit in fits
-        for true, (_, (low, high)) in zip(elos, fit, strict=True)
-    ]
-    assert 0.92 < np.mean(covered) < 0.98
+@pytest.mark.parametrize(
+    ("elos", "most"),
+    [([-150, 0, 50, 100], 0.985), ([-900, 200, 320, 380], 1)],
+    ids=["close", "one swept"],
+)
+def test_the_intervals_of_ratings_and_of_differences_cover_the_truth(elos, most):
+    rng, covered, widths = np.random.default_rng(0), [], []
+    for _ in range(60):
+        fit = Fit(4, simulated_points(elos, 100, rng))
+        estimates = [fit.rating(0), fit.rating(3), fit.difference(3, 1), fit.difference(2, 1)]
+        truths = [elos[0], elos[3], elos[3] - elos[1], elos[2] - elos[1]]
+        for true, (_, (low, high)) in zip(truths, estimates, strict=True):
+            covered.append(low <= true <= high)
+        widths.append(high - low)
+    assert 0.92 < np.mean(covered) <= most
+    assert np.mean(widths) < 100  # a swept player does not blur the others' difference
 
 
 def test_an_agent_that_loses_every_game_has_a_finite_rating():
-    (_, (low, high)), *_ = ratings.rate(
-        3, np.column_stack([np.zeros(50), np.zeros(50), np.full(50, 0.5)])
-    )
-    assert -2000 < low < high < -100
+    elo, (low, high) = Fit(3, np.column_stack([np.zeros((50, 2)), np.full(50, 0.5)])).rating(0)
+    assert -2000 < low < elo < high < -100
+
+
+def test_a_ladder_measures_from_its_reference():
+    ladder = lc.ladder(["heuristic", "greedy", "random"], deals=50, reference="greedy")
+    first, second, _ = ladder.ratings
+    assert (ladder.reference, second.elo_vs_reference) == ("greedy-v1", 0)
+    assert first.elo_vs_reference == pytest.approx(first.elo - second.elo)
+    assert "(2)" in str(lc.ladder(["search[deals=2]:greedy"] * 2, deals=1))
+    with pytest.raises(lc.InputError, match="not among the agents"):
+        lc.ladder(["greedy", "random"], reference="champion")
 
 
 def test_a_ladder_orders_the_agents_and_tells_twins_apart():

@@ -97,6 +97,6 @@ def test_the_report_compares_runs_even_one_half_way_through_a_row(cli, tmp_path,
     assert cli("report", first, second)[0] == 0
     page = open_page(tmp_path / "report.html", 360)
     assert page.locator("figure svg").count() == 10
-    assert "<img src=x>" in page.inner_text("table")
-    assert "against heuristic" in page.inner_text("table")
+    assert "<img src=x>" in page.inner_text("body")
+    assert "against heuristic" in page.inner_text("body")
     assert page.locator("img").count() == 0

@@ -8,11 +8,11 @@ from lostcities_env.agents.policy.architecture import Shape
 from lostcities_env.agents.policy.file import Weights
 from lostcities_env.training import train
 from lostcities_env.training.exploit import exploit
-from lostcities_env.training.network import Network
+from lostcities_env.training.network import network_of
 from lostcities_env.training.ppo.rollout import Collector
 from lostcities_env.training.ppo.soap import Soap
 from lostcities_env.training.ppo.targets import compute_targets
-from lostcities_env.training.runs.metrics import TrapWatch
+from lostcities_env.training.runs.health import TrapWatch
 
 from helpers import POLICY, TINY, sample
 
@@ -30,7 +30,7 @@ def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
 def test_numpy_and_torch_compute_the_same_network(colors, shape):
     rng = np.random.default_rng(0)
     tensors = {k: rng.normal(0, 0.3, size).astype("f") for k, size in shape.tensors().items()}
-    policy, network = Policy(Weights(shape, tensors), "random"), Network.of(Weights(shape, tensors))
+    policy, network = Policy(Weights(shape, tensors), "random"), network_of(Weights(shape, tensors))
     games = lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3, reward="score")
     for _ in range(200):
         games.step(sample(games.observe()["action_mask"], rng))
@@ -52,9 +52,9 @@ def test_numpy_and_torch_compute_the_same_network(colors, shape):
 
 
 def test_luck_averages_zero_and_takes_noise_out_of_the_advantages():
-    network = Network.of(lc.load_agent("champion").weights)
+    network = network_of(lc.load_agent("champion").weights)
     games = lc.VectorGame(256, 0, whole_turn=True, reward="score")
-    rollout = Collector(games, network, np.random.default_rng(0), None).collect(48)
+    rollout = Collector(games, network, np.random.default_rng(0)).collect(48)
     luck = rollout.margin.luck
     assert abs(luck.sum(2).mean()) < 4 * luck.sum(2).std() / (48 * 256) ** 0.5
     calm, noisy = (

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import tensor
 
-from lostcities_env.agents.policy.architecture import ILLEGAL
+from lostcities_env._core.choosing import ILLEGAL
 from lostcities_env.training.ppo import losses
 from lostcities_env.training.ppo.targets import Signal, compute_targets, lambda_returns, normalized
 

@@ -1,33 +1,32 @@
 """A saved policy, played through NumPy."""
 
+import functools
 import os
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from ..._core.actions import DRAW_DECK, by_card, join_turn
+from ..._core import choosing, layout, stepping
+from ..._core.actions import DRAW_DECK, action_count, by_card
+from ..._core.choosing import ILLEGAL
 from ..._core.state import Array
-from ...errors import AgentError
+from ...errors import AgentError, InputError
 from ...game import checks
 from ...game.batch import Batch
 from ...game.observing import observe
+from ...game.sampling import rng_of_view, sample_games
 from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
-from .architecture import Outputs
+from .architecture import POINTS_PER_UNIT, Outputs
 from .file import Weights
 from .inference import Inference
 
 CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
 
 
-def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
-    return odds / odds.sum(axis=-1, keepdims=True)
-
-
 class Policy(BatchAgent):
-    """Plays its most likely move, or samples if `temperature` is above 0."""
-
-    has_critic = True
+    """A saved policy. It plays its most likely move, or samples if `temperature` is above 0."""
 
     def __init__(
         self, weights: Weights, name: str, seed: int | None = None, temperature: float = 0.0
@@ -36,60 +35,158 @@ class Policy(BatchAgent):
         self.weights = weights
         self.temperature = checks.number("temperature", temperature, low=0)
         self.network = Inference(weights)
+        self.has_critic = {"margin", "luck"} <= set(weights.heads)
+
+    @functools.cached_property
+    def digest(self) -> str:  # type: ignore[override]
+        return self.weights.digest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the policy file."""
         self.weights.save(path)
 
-    def probabilities(self, view: View) -> Array:
-        """The policy's probability of each action in this phase, at temperature 1."""
+    def act(self, view: View) -> int:
+        """The policy's action for the mover's view, in either phase."""
+        outputs = self._outputs_of(view)
         require_move(view)
-        return softmax(_phase_logits(view, self._outputs_of(view)))
+        return int(self._noisy(_phase_logits(view, outputs)).argmax())
+
+    def probabilities(self, view: View) -> Array:
+        """The probability of each action in the view's phase, at temperature 1."""
+        outputs = self._outputs_of(view)
+        require_move(view)
+        return np.exp(_log_softmax(_phase_logits(view, outputs)))
+
+    def log_probabilities(self, observations: Any, masks: Any) -> Array:
+        """The log-probability of each whole turn at temperature 1, [games, 16 * (colors + 1)].
+
+        An illegal turn has a value below -1e4, as do the twins of a wager in later slots.
+
+        Args:
+            observations: [games, size], from an environment with `whole_turn=True`.
+            masks: [games, 16 * (colors + 1)], from the same.
+        """
+        observations, masks = _checked_inputs(observations, masks)
+        joint = np.empty(masks.shape, np.float32)
+        for part in chunks(len(masks)):
+            outputs, allowed = self.outputs(observations[part], masks[part]), by_card(masks[part])
+            draws = _log_softmax(np.where(allowed, outputs.draw_logits[:, None], ILLEGAL))
+            turns = _log_softmax(outputs.card_logits)[..., None] + draws
+            by_card(joint[part])[:] = np.where(allowed, turns, ILLEGAL)
+        return joint
+
+    def value(self, view: View, deals: int = 64) -> float:
+        """The viewer's expected final margin in points, if this policy plays both seats.
+
+        Args:
+            view: Either player's, in either phase. The same view always gives the same value.
+            deals: How many guesses at the hidden cards the critic's value is averaged over.
+        """
+        deals, belief = checks.integer("deals", deals, 1, 100_000), self._sampling_belief(view)
+        games = sample_games(view, deals, rng_of_view(view, seed=0), belief)
+        if view.laid is not None and not games.games["done"][0]:  # the critic knows whole turns
+            draws = self.seeded(0).actions(games, games.rows)
+            games.step(games.rows, draws, whole_turn=False)
+        return float(self.expected_leads(games).mean()) * (1 - 2 * view.player)
 
     def belief(self, view: View) -> Array:
         """How far each unseen card's log-odds of being in the other hand are above chance."""
         return self._outputs_of(view).belief[0]
 
+    def expected_leads(self, batch: Batch) -> Array:
+        """Seat 0's, from the critic, which sees both hands. No game may be in its draw phase."""
+        if "margin" not in self.weights.heads:
+            raise InputError(f"agent '{self.name}' has no critic that was trained on points")
+        leads, privileged = (batch.games["scores"] @ [1.0, -1.0]), batch.hidden()
+        live = np.flatnonzero(~batch.games["done"])
+        for rows in (live[part] for part in chunks(len(live))):
+            observations, masks = batch.observe(rows, whole_turn=True).values()
+            margins = self.outputs(observations, masks, privileged[rows]).margins.sum(axis=1)
+            leads[rows] += POINTS_PER_UNIT * margins * (1 - 2 * batch.games["player"][rows])
+        return leads
+
     def prior(self, view: View) -> Prior:
         outputs = self._outputs_of(view)
-        return Prior(np.log(softmax(_phase_logits(view, outputs)) + 1e-30), outputs.belief[0])
+        belief = outputs.belief[0] if "belief" in self.weights.heads else None
+        return Prior(_log_softmax(_phase_logits(view, outputs)), belief)
 
-    def act(self, view: View) -> int:
-        outputs = self._outputs_of(view)
-        require_move(view)
-        return int(self._pick(_phase_logits(view, outputs)[None])[0])
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        starts, actions = batch.take(rows), np.empty(len(rows), np.int64)
+        legal = starts.masks(starts.games["player"].copy(), whole_turn=False)
+        stepping.take_back(starts.games)
+        for part in chunks(len(rows)):
+            observations, masks = starts.observe(starts.rows[part], whole_turn=True).values()
+            outputs = self.outputs(observations, masks)
+            logits = np.hstack([outputs.card_logits, outputs.draw_logits])
+            actions[part] = self._noisy(np.where(legal[part], logits, ILLEGAL)).argmax(axis=1)
+        return actions
 
     def play(self, batch: Batch, rows: Array) -> None:
-        for start in range(0, len(rows), CHUNK):
-            part = rows[start : start + CHUNK]
-            observations, masks = batch.observe(part, whole_turn=True).values()
-            batch.step(part, self.choose(self.outputs(observations, masks), masks), whole_turn=True)
+        for part in chunks(len(rows)):
+            observations, masks = batch.observe(rows[part], whole_turn=True).values()
+            turns = self.choose(self.outputs(observations, masks), masks)
+            batch.step(rows[part], turns, whole_turn=True)
 
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
-        outputs = self.network.outputs(observations, masks, privileged)
-        if not np.isfinite(outputs.draw_logits).all():
-            raise AgentError(f"agent '{self.name}': its network overflows; the weights are damaged")
-        return outputs
+        try:
+            return self.network.outputs(observations, masks, privileged)
+        except FloatingPointError as error:
+            raise AgentError(f"agent '{self.name}': {error}") from None
 
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
-        """Whole-turn actions: the card, and then a draw that it allows."""
-        cards = self._pick(outputs.card_logits)
-        allowed = by_card(masks)[np.arange(len(masks)), cards]
-        draws = self._pick(np.where(allowed, outputs.draw_logits, -np.inf))
-        return join_turn(cards, DRAW_DECK + draws, colors=allowed.shape[1] - 1)
+        """Whole turns: the card, and then a draw that it allows."""
+        turns = np.empty(len(masks), np.int64)
+        cards, draws = self._noisy(outputs.card_logits), self._noisy(outputs.draw_logits)
+        choosing.best_turns(cards, draws, masks, turns)
+        return turns
+
+    def _sampling_belief(self, view: View) -> Array | None:
+        return self.belief(view) if "belief" in self.weights.heads else None
 
     def _outputs_of(self, view: View) -> Outputs[Array]:
         observation, mask = observe(view, whole_turn=True).values()
         return self.outputs(observation[None], mask[None])
 
-    def _pick(self, logits: Array) -> Array:
-        if self.temperature > 0:
-            logits = logits + self.temperature * self.rng.gumbel(size=logits.shape)
-        return logits.argmax(axis=1)
+    def _noisy(self, logits: Array) -> Array:
+        """With Gumbel noise, the highest logit is a sample."""
+        if self.temperature == 0:
+            return logits
+        noise = self.temperature * self.rng.gumbel(size=logits.shape)
+        return np.where(logits > ILLEGAL, logits + noise, -np.inf)
+
+
+def chunks(count: int) -> Iterator[slice]:
+    return (slice(start, start + CHUNK) for start in range(0, count, CHUNK))
 
 
 def _phase_logits(view: View, outputs: Outputs[Array]) -> Array:
-    logits = np.hstack([outputs.card_logits[0], outputs.draw_logits[0]])
-    return np.where(np.isin(np.arange(len(logits)), view.legal_actions), logits, -np.inf)
+    logits = np.full(action_count(view.colors, whole_turn=False), ILLEGAL)
+    if view.laid is None:
+        logits[:DRAW_DECK] = outputs.card_logits[0]
+    else:
+        for action in view.legal_actions:
+            logits[action] = outputs.draw_logits[0, action - DRAW_DECK]
+    return logits
+
+
+def _log_softmax(logits: Array) -> Array:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def _checked_inputs(observations: Any, masks: Any) -> tuple[Array, Array]:
+    observations, masks = np.asarray(observations), np.asarray(masks)
+    sizes = [(layout.observation_size(c), action_count(c, whole_turn=True)) for c in (5, 6)]
+    shapes = [((*masks.shape[:1], size), (*masks.shape[:1], count)) for size, count in sizes]
+    if (observations.shape, masks.shape) not in shapes:
+        expected = " or ".join(f"[games, {size}] and [games, {count}]" for size, count in sizes)
+        raise InputError(
+            f"expected observations and masks from whole_turn=True, of shapes {expected}; "
+            f"not {list(observations.shape)} and {list(masks.shape)}"
+        )
+    whole = observations.astype(np.int8, order="C")
+    if observations.dtype != np.int8 and not np.array_equal(whole, observations):
+        raise InputError("observations must be as the environment gave them, and not normalised")
+    return whole, (masks != 0).astype(np.int8, order="C")

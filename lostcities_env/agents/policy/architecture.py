@@ -11,18 +11,20 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ..._core import layout
+from ..._core.choosing import OUTPUTS, RANKS
 from ..._core.state import Array
 
-RANKS = 10
-PILE_OUTPUT, DECK_OUTPUT, OUTPUTS = 2 * RANKS, 2 * RANKS + 1, 2 * RANKS + 2
-ILLEGAL = -1e9
 MAX_WIDTH, MAX_BLOCKS = 1024, 16
+ENCODER_PREFIX = "encoder."  # of the tensors of a user's encoder
+HEADS = ("margin", "luck", "belief")  # beside the policy; a trainer may leave them untrained
 POINTS_PER_UNIT = 40  # values and rewards are in these units, which keeps them near 1
 
 COLOR_INPUTS, TABLE_INPUTS, CRITIC_INPUTS = map(
     layout.width, (layout.COLOR_INPUTS, layout.TABLE_INPUTS, layout.CRITIC_INPUTS)
 )
-TABLE, PRIVILEGED = layout.spans(layout.TABLE_PARTS), layout.spans(layout.HIDDEN_PARTS)
+COLOR, TABLE, PRIVILEGED = map(
+    layout.spans, (layout.COLOR_PARTS, layout.TABLE_PARTS, layout.HIDDEN_PARTS)
+)
 
 T = TypeVar("T")
 
@@ -43,11 +45,27 @@ def input_scale(parts: tuple[layout.Part, ...]) -> Array:
     return np.repeat(scales, [part.size for part in parts]).astype(np.float32)
 
 
+class Encoder(NamedTuple):
+    """A user's own encoder, and the arguments that it was built with."""
+
+    spec: str  # module:callable
+    options: dict[str, Any]
+    colors: int
+
+
 class Shape(NamedTuple):
     width: int
     blocks: int
     gated: bool = False
     critic_blocks: int = 0
+    encoder: Encoder | None = None  # it takes the place of `blocks` and `gated`
+
+    def settings(self) -> dict[str, Any]:
+        """As the keys of a config's `network` section."""
+        sizes = {name: size for name, size in self._asdict().items() if name != "encoder"}
+        if self.encoder is None:
+            return sizes
+        return sizes | {"encoder": self.encoder.spec, "encoder_options": self.encoder.options}
 
     @property
     def critic_width(self) -> int:
@@ -63,7 +81,7 @@ class Shape(NamedTuple):
         return 2 * self.gates if self.gated else self.width
 
     def tensors(self) -> dict[str, tuple[int, ...]]:
-        """The name and shape of every tensor in a policy file."""
+        """The name and shape of every tensor in a policy file, but for a user's encoder."""
         width, critic = self.width, self.critic_width
 
         def each(name: str, count: int, *size: int) -> dict[str, tuple[int, ...]]:
@@ -89,7 +107,9 @@ class Shape(NamedTuple):
             "luck": (RANKS, critic),
             "odds": (2, TABLE_INPUTS),
         }
-        return {
+        tensors = {
             **{f"{name}.weight": size for name, size in (unbiased | biased).items()},
             **{f"{name}.bias": size[:1] for name, size in biased.items()},
         }
+        replaced = ("embed.", "table.", "own.", "context.", "merge.") if self.encoder else ()
+        return {name: size for name, size in tensors.items() if not name.startswith(replaced)}

@@ -1,5 +1,6 @@
 """Policy files: safetensors, so that loading one runs no code."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -9,14 +10,15 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from ... import user_code
 from ..._core.layout import OBSERVATION_VERSION
 from ..._core.state import Array
 from ...errors import InputError, PolicyFileError
 from ...files import read_limited, write_atomically
 from ...game import checks
-from .architecture import MAX_BLOCKS, MAX_WIDTH, Shape
+from .architecture import ENCODER_PREFIX, HEADS, MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 
-FORMAT, VERSION = "lostcities-policy", 1
+FORMAT, VERSION = "lostcities-policy", 2
 POLICY_NAME = "policy.safetensors"
 MAX_BYTES = 2**28
 MAX_HEADER_BYTES = 2**20
@@ -25,42 +27,69 @@ _METADATA_KEY = "lostcities"  # one key, because safetensors writes several in a
 
 _ZIP_ADVICE = (
     "a .zip from Stable-Baselines3 or a torch.save file is a pickle, which can run code, so it is "
-    "never loaded as an agent. If you trust it, load it yourself and export it: "
-    "lostcities_env.training.sb3.to_agent(MaskablePPO.load(path)) gives an agent, and "
-    "save_policy(model, path) beside it writes a policy file"
+    "never loaded by its path alone. If it is an SB3 model that you trust, name the agent as "
+    "'lostcities_env.training.sb3:load[path={}]', or in Python use sb3.to_agent(model)"
 )
 
 
 class Weights(NamedTuple):
+    """A policy as it is stored."""
+
     shape: Shape
     tensors: dict[str, Array]
+    heads: tuple[str, ...] = HEADS  # those that were trained; `margin` means on points
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def to_bytes(self) -> bytes:
+        encoder = self.shape.encoder
         header = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": VERSION if encoder else 1,  # which every release reads
             "observation_version": OBSERVATION_VERSION,
-            **self.shape._asdict(),
+            **self.shape.settings(),
+            **({"colors": encoder.colors} if encoder else {}),
+            **({"heads": self.heads} if self.heads != _unstated_heads(self.tensors) else {}),
         }
-        data = safetensors.numpy.save(self.tensors, {_METADATA_KEY: json.dumps(header)})
-        write_atomically(Path(path), data)
+        return safetensors.numpy.save(self.tensors, {_METADATA_KEY: json.dumps(header)})
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    def unsound_tensor(self) -> str | None:
+        """The first that is not finite or is absurdly large. A user's buffers may be infinite."""
+        for name, tensor in self.tensors.items():
+            limit = np.inf if name.startswith(ENCODER_PREFIX) else MAX_WEIGHT
+            if not (np.abs(tensor) <= limit).all():
+                return name
+        return None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Weights":
-        """Read a policy file, or the one in a run folder."""
+        """Read a policy file, or the one in a run folder. It runs no code."""
         file = Path(path, POLICY_NAME) if os.path.isdir(path) else Path(path)
         try:
+            if file.suffix == ".ckpt" and (beside := file.with_suffix(".safetensors")).exists():
+                raise InputError(f"a checkpoint is for resuming; its policy is {beside}")
             data = read_limited(file, MAX_BYTES)
+            if data.startswith(b"PK\x03\x04"):
+                raise InputError(_ZIP_ADVICE.format(file))
             header = _read_header(data)
-            shape = _read_shape(header.pop("__metadata__", None))
-            return cls(shape, _read_tensors(data, header, shape))
+            about = _read_metadata(header.pop("__metadata__", None))
+            shape = _read_shape(about)
+            tensors = _read_tensors(data, header, shape)
+            weights = cls(shape, tensors, _read_heads(about, tensors))
+            if name := weights.unsound_tensor():
+                raise InputError(
+                    f"tensor '{name}' holds values that are not finite, or absurdly large"
+                )
         except InputError as error:
             raise PolicyFileError(f"{file}: {error}") from None
+        return weights
 
 
 def _read_header(data: bytes) -> dict[str, Any]:
-    if data.startswith(b"PK\x03\x04"):
-        raise InputError(_ZIP_ADVICE)
     size = int.from_bytes(data[:8], "little")
     if data[8:9] != b"{" or size > MAX_HEADER_BYTES:
         raise InputError("not a policy file: it is empty, truncated, or not in safetensors format")
@@ -72,30 +101,53 @@ def _read_header(data: bytes) -> dict[str, Any]:
         ) from None
 
 
-def _read_shape(metadata: Any) -> Shape:
+def _read_metadata(metadata: Any) -> dict[str, Any]:
     try:
         about = dict(json.loads(metadata[_METADATA_KEY]))
     except (TypeError, KeyError, ValueError, RecursionError):
         about = {}
     if about.get("format") != FORMAT:
         raise InputError("a safetensors file, but not a Lost Cities policy")
-    for key, known in (("version", VERSION), ("observation_version", OBSERVATION_VERSION)):
-        if about.get(key) != known:
-            raise InputError(
-                f"the policy has {key} {about.get(key)!r}, and this release reads {known}. "
-                "If a newer release wrote it, upgrade lostcities-env"
-            )
+    checks.version("the policy's version", about.get("version"), VERSION)
+    observed = about.get("observation_version")
+    checks.version("the policy's observation_version", observed, OBSERVATION_VERSION, oldest=0)
+    return about
+
+
+def _read_shape(about: dict[str, Any]) -> Shape:
     return Shape(
         checks.integer("the network's width", about.get("width"), 1, MAX_WIDTH),
         checks.integer("the network's blocks", about.get("blocks"), 0, MAX_BLOCKS),
         checks.one_of("the network's gated", about.get("gated"), (False, True)),
         checks.integer("the network's critic_blocks", about.get("critic_blocks"), 0, MAX_BLOCKS),
+        _read_encoder(about) if "encoder" in about else None,
     )
+
+
+def _read_encoder(about: dict[str, Any]) -> Encoder:
+    spec, options = about["encoder"], about.get("encoder_options")
+    if not (isinstance(spec, str) and user_code.SPEC.fullmatch(spec) and isinstance(options, dict)):
+        raise InputError("its encoder must be a module:callable, with a mapping of options")
+    return Encoder(
+        spec, options, checks.one_of("the encoder's colors", about.get("colors"), (5, 6))
+    )
+
+
+def _read_heads(about: dict[str, Any], tensors: dict[str, Array]) -> tuple[str, ...]:
+    if not isinstance(heads := about.get("heads", _unstated_heads(tensors)), list | tuple):
+        raise InputError(f"its heads must be a list, not {heads!r}")
+    return tuple(checks.one_of("each of its heads", head, HEADS) for head in heads)
+
+
+def _unstated_heads(tensors: dict[str, Array]) -> tuple[str, ...]:
+    """SB3 never trains the belief, which starts at zero, and its critic may have learnt wins."""
+    return HEADS if tensors["belief.weight"].any() or tensors["critic_hidden.weight"].any() else ()
 
 
 def _read_tensors(data: bytes, header: dict[str, Any], shape: Shape) -> dict[str, Array]:
     expected = shape.tensors()
-    if odd := sorted(header.keys() ^ expected.keys()):
+    ours = {name for name in header if not (shape.encoder and name.startswith(ENCODER_PREFIX))}
+    if odd := sorted(ours ^ expected.keys()):
         raise InputError(f"tensor '{odd[0]}' is {'missing' if odd[0] in expected else 'unknown'}")
     for name, size in expected.items():
         entry = header[name] if isinstance(header[name], dict) else {}
@@ -105,10 +157,6 @@ def _read_tensors(data: bytes, header: dict[str, Any], shape: Shape) -> dict[str
                 f"not {entry.get('dtype')} of shape {entry.get('shape')}"
             )
     try:
-        tensors = safetensors.numpy.load(data)
-    except safetensors.SafetensorError as error:
+        return safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"the policy file is truncated or damaged ({error})") from None
-    for name, tensor in tensors.items():
-        if not (np.abs(tensor) <= MAX_WEIGHT).all():
-            raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
-    return tensors

@@ -1,21 +1,19 @@
 """The network of `architecture` in NumPy, so that playing needs no PyTorch."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..._core import layout
-from ..._core.actions import DISCARD, by_card
+from ..._core import choosing, layout
+from ..._core.actions import DRAW_DECK
 from ..._core.cards import NO_CARD, color_of, value_of
+from ..._core.choosing import OUTPUTS, RANKS
 from ..._core.state import Array
+from ...errors import needs_extra
 from .architecture import (
     COLOR_INPUTS,
     CRITIC_INPUTS,
-    DECK_OUTPUT,
-    ILLEGAL,
-    OUTPUTS,
-    PILE_OUTPUT,
     PRIVILEGED,
-    RANKS,
-    TABLE,
     TABLE_INPUTS,
     Outputs,
     input_scale,
@@ -29,94 +27,133 @@ _SCALED = {
 }
 
 
+class Layer:
+    """A linear layer on the last axis.
+
+    Each colour gets a product of its own. In one large product, rounding depends on the row, and
+    would break the exact ties between like colours that a frozen policy's moves rest on.
+    """
+
+    def __init__(self, weights: Weights, name: str, scale: float = 1.0) -> None:
+        self.weight = (scale * weights.tensors[f"{name}.weight"].T).astype(np.float32, order="C")
+        bias = weights.tensors.get(f"{name}.bias")
+        self.bias = None if bias is None else scale * bias
+        if name in _SCALED:
+            self.weight *= input_scale(_SCALED[name])[:, None]
+
+    def __call__(self, inputs: Array) -> Array:
+        outputs = inputs @ self.weight
+        if self.bias is not None:
+            outputs += self.bias
+        return outputs
+
+
+class Mix:
+    """One layer on each colour's features, plus another on what they share or are given."""
+
+    def __init__(self, weights: Weights, own: str, other: str, scale: float = 1.0) -> None:
+        self.own, self.other = Layer(weights, own, scale), Layer(weights, other, scale)
+
+    def __call__(self, features: Array, others: Array) -> Array:
+        mixed = self.own(features)
+        mixed += self.other(others)
+        return mixed
+
+    def with_mean(self, features: Array) -> Array:
+        mean = np.add.reduce(features)
+        mean /= len(features)
+        return self(features, mean)
+
+
+class BuiltInEncoder:
+    def __init__(self, weights: Weights) -> None:
+        shape, blocks = weights.shape, range(weights.shape.blocks)
+        self._embed = Mix(weights, "embed", "table")
+        # value * sigmoid(gate) is value/2 * (1 + tanh(gate/2)), which is faster.
+        scale = 0.5 if shape.gated else 1.0
+        self._blocks = [Mix(weights, f"own.{b}", f"context.{b}", scale) for b in blocks]
+        self._merges = [Layer(weights, f"merge.{b}") for b in blocks if shape.gated]
+
+    def __call__(self, observations: Array) -> Array:
+        blocks = observations[:, : -layout.TABLE_WIDTH]
+        table = observations[:, -layout.TABLE_WIDTH : TABLE_INPUTS - layout.TABLE_WIDTH]
+        by_color = _by_color(blocks, layout.COLOR_WIDTH, COLOR_INPUTS)
+        h = _relu(self._embed(by_color, table.astype(np.float32)))
+        for index, block in enumerate(self._blocks):
+            mixed = block.with_mean(h)
+            h += self._merges[index](_gate(mixed)) if self._merges else _relu(mixed)
+        return h
+
+
 class Inference:
     """Features are [colors, games, units] throughout."""
 
     def __init__(self, weights: Weights) -> None:
-        self._shape = weights.shape
-        self._tensors = {name: t.T.copy() for name, t in weights.tensors.items()}
-        for name, parts in _SCALED.items():
-            self._tensors[f"{name}.weight"] *= input_scale(parts)[:, None]
+        self.encode = _encoder_of(weights)
+        names = ("head", "belief", "critic_seen", "critic_hidden", "margin", "luck")
+        self._layers = {name: Layer(weights, name) for name in names}
+        blocks = range(weights.shape.critic_blocks)
+        self._critic_blocks = [
+            Mix(weights, f"critic_own.{b}", f"critic_context.{b}") for b in blocks
+        ]
+        self._luck_blocks = [Mix(weights, f"luck_own.{b}", f"luck_laid.{b}") for b in blocks]
         # Once glibc has freed a block this large, it stops unmapping and faulting in our features.
         np.empty(16 << 20, np.int8)
 
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
-        """One forward pass. A lone observation may come with many rows of `privileged`."""
-        features = self._encode(observations)
-        scores = self._layer("head", features).swapaxes(0, 1)
-        places, offered = _card_choices(observations, masks)
-        cards = np.take_along_axis(scores.reshape(len(scores), -1), places, axis=1)
-        deck = scores[:, :, DECK_OUTPUT].mean(axis=1, keepdims=True)
-        critic = None if privileged is None else self._critic(features, privileged)
-        return Outputs(
-            card_logits=np.where(offered, cards, ILLEGAL),
-            draw_logits=np.hstack([deck, scores[:, :, PILE_OUTPUT]]),
-            belief=self._layer("belief", features).swapaxes(0, 1),
-            margins=None if critic is None else self._layer("margin", critic)[..., 0].T,
-            critic_features=critic,
-        )
+        """One forward pass."""
+        features = self.encode(observations)
+        colors, games, _ = features.shape
+        cards = np.empty((games, DRAW_DECK), np.float32)
+        draws = np.empty((games, colors + 1), np.float32)
+        scores = self._layers["head"](features)
+        if not choosing.fill_logits(scores, observations, masks, cards, draws):
+            raise FloatingPointError("its network overflows; the weights are damaged")
+        belief = self._layers["belief"](features).swapaxes(0, 1)
+        critic = (None, None) if privileged is None else self.critic(features, privileged)
+        return Outputs(cards, draws, belief, *critic)
+
+    def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
+        """The margins and the critic's features. One game's features may serve many guesses."""
+        h = self._layers["critic_hidden"](_by_color(privileged, layout.HIDDEN_WIDTH, CRITIC_INPUTS))
+        h += self._layers["critic_seen"](features)
+        _relu(h)
+        for block in self._critic_blocks:
+            h += _relu(block.with_mean(h))
+        return self._layers["margin"](h)[..., 0].T, h
 
     def draw_luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
         """What the turn's draw was worth beyond the average draw, [games].
 
         The first two arguments are from before the turn, and `after` holds the games after it.
         """
-        cards, features = after["last_laid"], critic_features
+        colors, games, _ = critic_features.shape
+        cards, h = after["last_laid"], critic_features
         outputs = np.maximum(value_of(cards) - 1, 0) + RANKS * after["last_discarded"]
-        laid = np.zeros((*features.shape[:2], OUTPUTS), np.float32)
-        laid[color_of(cards), np.arange(len(cards)), outputs] = 1
-        for block in range(self._shape.critic_blocks):
-            mixed = self._mix(f"luck_own.{block}", features, f"luck_laid.{block}", laid)
-            features = features + _relu(mixed)
-        deck = _by_color(privileged, layout.HIDDEN_WIDTH, PRIVILEGED["deck"])
-        drawn = _by_color(privileged, layout.HIDDEN_WIDTH, PRIVILEGED["deck_top"])
-        beyond_chance = drawn - deck / deck.sum(axis=(0, 2))[:, None]
-        luck = np.einsum("cgr,cgr->g", self._layer("luck", features), beyond_chance)
-        return luck * (after["last_taken"] == NO_CARD)
-
-    def _encode(self, observations: Array) -> Array:
-        blocks, table = np.split(observations, [-layout.TABLE_WIDTH], axis=1)
-        colors = _by_color(blocks, layout.COLOR_WIDTH, slice(COLOR_INPUTS))
-        h = _relu(self._mix("embed", colors, "table", table[:, :TABLE_INPUTS].astype(np.float32)))
-        for block in range(self._shape.blocks):
-            mixed = self._mix(f"own.{block}", h, f"context.{block}", h.mean(axis=0))
-            h += self._layer(f"merge.{block}", _gate(mixed)) if self._shape.gated else _relu(mixed)
-        return h
-
-    def _critic(self, features: Array, privileged: Array) -> Array:
-        hands = _by_color(privileged, layout.HIDDEN_WIDTH, slice(CRITIC_INPUTS))
-        h = _relu(self._mix("critic_hidden", hands, "critic_seen", features))
-        for block in range(self._shape.critic_blocks):
-            h += _relu(
-                self._mix(f"critic_own.{block}", h, f"critic_context.{block}", h.mean(axis=0))
-            )
-        return h
-
-    def _layer(self, name: str, inputs: Array) -> Array:
-        outputs = inputs @ self._tensors[f"{name}.weight"]
-        if (bias := self._tensors.get(f"{name}.bias")) is not None:
-            outputs += bias
-        return outputs
-
-    def _mix(self, own: str, by_color: Array, other: str, others: Array) -> Array:
-        mixed = self._layer(own, by_color)
-        mixed += self._layer(other, others)
-        return mixed
+        laid = np.zeros((colors, games, OUTPUTS), np.float32)
+        laid[color_of(cards), np.arange(games), outputs] = 1
+        for block in self._luck_blocks:
+            h = h + _relu(block(h, laid))
+        worth = self._layers["luck"](h).swapaxes(0, 1)
+        blocks = privileged.reshape(games, colors, -1)
+        deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
+        drawn, total = (np.einsum("gcr,gcr->g", worth, cards) for cards in (top, deck))
+        from_deck = (after["last_taken"] == NO_CARD) & (cards != NO_CARD)
+        return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
 
 
-def _card_choices(observations: Array, masks: Array) -> tuple[Array, Array]:
-    """For each card action: its place among the head's outputs, and whether it is offered."""
-    table = observations[:, -layout.TABLE_WIDTH :].astype(np.int64)
-    places = table[:, TABLE["slot_colors"]] * OUTPUTS + table[:, TABLE["slot_ranks"]]
-    offered = by_card(masks)[..., 0].reshape(len(masks), 2, DISCARD) != 0
-    offered[:, :, 1:] &= (places[:, 1:] != places[:, :-1])[:, None]
-    return np.hstack([places, places + RANKS]), offered.reshape(len(masks), -1)
+def _encoder_of(weights: Weights) -> Callable[[Array], Array]:
+    if weights.shape.encoder is None:
+        return BuiltInEncoder(weights)
+    with needs_extra("train", "a policy with its own encoder"):
+        from .encoder import SavedEncoder
+    return SavedEncoder(weights.shape.encoder, weights.shape.width, weights.tensors)
 
 
-def _by_color(blocks: Array, block_width: int, inputs: slice) -> Array:
-    read = blocks.reshape(len(blocks), -1, block_width)[:, :, inputs]
+def _by_color(blocks: Array, block_width: int, inputs: int) -> Array:
+    read = blocks.reshape(len(blocks), -1, block_width)[:, :, :inputs]
     return read.swapaxes(0, 1).astype(np.float32, order="C")
 
 
@@ -125,9 +162,8 @@ def _relu(units: Array) -> Array:
 
 
 def _gate(units: Array) -> Array:
-    values, gates = np.split(units, 2, axis=2)
-    scale = np.negative(gates)
-    with np.errstate(over="ignore"):  # infinity shuts the gate, as it should
-        np.exp(scale, out=scale)
-    scale += 1
-    return np.divide(values, scale, out=scale)
+    half = units.shape[2] // 2
+    gated = np.tanh(units[..., half:])
+    gated += 1
+    gated *= units[..., :half]
+    return gated

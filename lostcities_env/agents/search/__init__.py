@@ -1,5 +1,6 @@
 """Search over hidden cards: determinization, evaluators, and a race between the moves."""
 
-from .agent import Effort, Search
+from .agent import Search
+from .decision import Effort
 
 __all__ = ["Effort", "Search"]

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..._core import endgame
+from ..._core.actions import DRAW_DECK
 from ..._core.state import Array
 from ...game.batch import Batch
 from ...game.observing import observe
@@ -14,7 +15,7 @@ from ...game.view import View
 from ..base import BatchAgent
 from ..policy.agent import CHUNK
 from ..policy.architecture import POINTS_PER_UNIT
-from .utility import utility, utility_of_games
+from .utility import Utility
 
 _LONGEST_ROLLOUT = 120  # turns; two bots can pass cards to and fro until the piles close
 _CRITIC_TURNS = 16
@@ -22,55 +23,57 @@ _TD_LAMBDA = 0.95
 
 
 class Evaluator(Protocol):
-    def outcomes(self, view: View, deals: Batch, actions: Array) -> Array:
+    def outcomes(self, deals: Batch, actions: Array) -> Array:
         """The mover's utility after each action on each deal, [actions, deals]."""
 
 
 class Rollouts:
     """The base agent plays both seats to the end of the round."""
 
-    def __init__(self, base: BatchAgent) -> None:
-        self.base = base
+    def __init__(self, utility: Utility, base: BatchAgent) -> None:
+        self.utility, self.view, self.base = utility, utility.view, base
+        self._turns = _WholeTurns(base)
 
-    def outcomes(self, view: View, deals: Batch, actions: Array) -> Array:
-        batch = _after_turn(view, deals, actions, self.base)
+    def outcomes(self, deals: Batch, actions: Array) -> Array:
+        batch = self._turns.after(deals, actions)
         for _ in range(_LONGEST_ROLLOUT):
-            if not len(rows := _in_round(view, batch)):
+            if not len(rows := _in_round(self.view, batch)):
                 break
             self.base.play(batch, rows)
-        return utility_of_games(view, batch).value.reshape(len(actions), -1)
+        return self.utility.of_games(batch).value.reshape(len(actions), -1)
 
 
 class CriticRollouts:
     """A policy plays a few turns. The result is their lambda-return, less the luck of the draws."""
 
-    def __init__(self, policy: Any) -> None:
-        self.policy = policy
+    def __init__(self, utility: Utility, policy: Any) -> None:
+        self.utility, self.view, self.policy = utility, utility.view, policy
+        self._turns = _WholeTurns(policy)
+        self._root = policy.network.encode(observe(self.view, whole_turn=True)["observation"][None])
 
-    def outcomes(self, view: View, deals: Batch, actions: Array) -> Array:
-        batch, privileged = _after_turn(view, deals, actions, self.policy), deals.hidden()
-        observation, mask = observe(view, whole_turn=True).values()
-        root = self.policy.outputs(observation[None], mask[None], privileged)
-        slope = utility_of_games(view, deals, POINTS_PER_UNIT * root.margins.sum(axis=1)).slope
+    def outcomes(self, deals: Batch, actions: Array) -> Array:
+        batch, privileged = self._turns.after(deals, actions), deals.hidden()
+        margins, critic_features = self.policy.network.critic(self._root, privileged)
+        slope = self.utility.of_games(deals, POINTS_PER_UNIT * margins.sum(axis=1)).slope
         returns = []
         for rows in np.array_split(batch.rows, math.ceil(len(batch.rows) / CHUNK)):
             part, deal = batch.take(rows), rows % len(privileged)
-            luck = self._luck(root.critic_features[:, deal], privileged[deal], part.games)
-            returns.append(self._lambda_return(view, part, slope[deal] * luck))
+            luck = self._luck(critic_features[:, deal], privileged[deal], part.games)
+            returns.append(self._lambda_return(part, slope[deal] * luck))
         return np.hstack(returns).reshape(len(actions), -1)
 
-    def _lambda_return(self, view: View, batch: Batch, luck: Array) -> Array:
+    def _lambda_return(self, batch: Batch, luck: Array) -> Array:
         values = []
         for _ in range(_CRITIC_TURNS):
-            if not len(rows := _in_round(view, batch)):
-                values.append(utility_of_games(view, batch).value - luck)
+            if not len(rows := _in_round(self.view, batch)):
+                values.append(self.utility.of_games(batch).value - luck)
                 break
             observations, masks = batch.observe(rows, whole_turn=True).values()
             privileged, to_come = batch.hidden()[rows], np.zeros_like(luck)
             outputs = self.policy.outputs(observations, masks, privileged)
-            signs = np.where(batch.games["player"][rows] == view.player, 1, -1)
+            signs = np.where(batch.games["player"][rows] == self.view.player, 1, -1)
             to_come[rows] = signs * POINTS_PER_UNIT * outputs.margins.sum(axis=1)
-            value, slope = utility_of_games(view, batch, to_come)
+            value, slope = self.utility.of_games(batch, to_come)
             values.append(value - luck)
             batch.step(rows, self.policy.choose(outputs, masks), whole_turn=True)
             drawn = self._luck(outputs.critic_features, privileged, batch.take(rows).games)
@@ -84,10 +87,14 @@ class CriticRollouts:
 class Solver:
     """Both sides see all the cards, and play perfectly."""
 
-    def outcomes(self, view: View, deals: Batch, actions: Array) -> Array:
+    def __init__(self, utility: Utility) -> None:
+        self.utility, self.view = utility, utility.view
+
+    def outcomes(self, deals: Batch, actions: Array) -> Array:
+        view = self.view
         leads = endgame.solved_leads(_after(deals, actions).games, view.round)
         rounds_left = view.rounds - view.round - 1
-        value = utility(view, leads * (1 - 2 * view.player), rounds_left).value
+        value = self.utility.of_leads(leads * (1 - 2 * view.player), rounds_left).value
         return value.reshape(len(actions), -1)
 
 
@@ -97,13 +104,22 @@ def _after(deals: Batch, actions: Array) -> Batch:
     return batch
 
 
-def _after_turn(view: View, deals: Batch, actions: Array, base: BatchAgent) -> Batch:
-    """After a card action, `base` draws. That depends on the view alone, so one deal will do."""
-    batch, count = _after(deals, actions), len(deals.rows)
-    if view.phase == "card":
-        draws = [base.act(batch.view(row)) for row in batch.rows[::count]]
-        batch.step(batch.rows, np.repeat(draws, count), whole_turn=False)
-    return batch
+class _WholeTurns:
+    """After a card action, `base` draws. That depends on the view alone, so it is asked once."""
+
+    def __init__(self, base: BatchAgent) -> None:
+        self._base = base
+        self._draws: dict[int, int] = {}
+
+    def after(self, deals: Batch, actions: Array) -> Batch:
+        batch, count = _after(deals, actions), len(deals.rows)
+        if actions[0] < DRAW_DECK:
+            for action, row in zip(actions.tolist(), batch.rows[::count], strict=True):
+                if action not in self._draws:
+                    self._draws[action] = self._base.act(batch.view(row))
+            draws = [self._draws[action] for action in actions.tolist()]
+            batch.step(batch.rows, np.repeat(draws, count), whole_turn=False)
+        return batch
 
 
 def _in_round(view: View, batch: Batch) -> Array:

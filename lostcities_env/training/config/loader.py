@@ -1,21 +1,24 @@
 """From a file, a packaged name or a mapping, with overrides, to a validated `Config`."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-import yaml
 from pydantic import ValidationError
 
 from ...errors import ConfigError
 from ...game.checks import suggestion
-from . import yaml_file
-from .model import KEYS, SECTIONS, Config
+from . import advice, yaml_file
+from .model import KEYS, OPTION_KEYS, SECTIONS, Config
 from .yaml_file import Plain
 
 ConfigLike: TypeAlias = Config | Mapping[str, Any] | str | os.PathLike[str]
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+MAX_BASES = 16
 
 
 class Entry(NamedTuple):
@@ -32,33 +35,66 @@ def packaged_configs() -> dict[str, Path]:
 
 
 def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Config:
-    source, settings = _read(config)
-    return _validate(_by_key(_entries(settings, source)) | _by_key(_overriding(overrides)), source)
+    """Read and validate a config. It imports none of the code that the config names.
+
+    Args:
+        config: A YAML file, the name of a packaged one, or a mapping.
+        overrides: A mapping of dotted keys, or a list of "KEY=VALUE".
+    """
+    source, entries = _layers(config)
+    entries = _updated(entries, _overriding(overrides))
+    _warn_of_two_budgets(entries)
+    return _validate(entries, source)
 
 
-def dump_config(config: Config) -> str:
-    return yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+def dump_config(config: Config, given_only: bool = False) -> str:
+    return yaml_file.dump(config.model_dump(exclude_unset=given_only))
 
 
-def _read(config: Any) -> tuple[str, Mapping[str, Any]]:
+def _layers(config: Any, above: tuple[Path, ...] = ()) -> tuple[str, dict[str, Entry]]:
+    """The config's name for messages, and its entries over those of all that it extends."""
     if isinstance(config, Config):
-        return "config", config.model_dump(exclude_unset=True)
+        config = config.model_dump(exclude_unset=True)
     if isinstance(config, Mapping):
-        return "config", config
+        source, folder, settings = "config", Path(), dict(config)
+    else:
+        path = _find(config)
+        source, folder, settings = str(path), path.parent, _read(path)
+        if path.resolve() in above or len(above) > MAX_BASES:
+            chain = " extends ".join(file.name for file in (*above, path))
+            problem = "in a circle" if path.resolve() in above else f"past the limit of {MAX_BASES}"
+            raise ConfigError(f"configs extend each other {problem}: {chain}")
+        above += (path.resolve(),)
+    inherited: dict[str, Entry] = {}
+    if not yaml_file.is_null(base := settings.pop("extends", None)):
+        try:
+            base = _find(base, folder)
+        except ConfigError as error:
+            raise ConfigError(f"{source}: extends: {error}") from None
+        _, inherited = _layers(base, above)
+    return source, _updated(inherited, _entries(settings, source))
+
+
+def _find(config: Any, folder: Path = Path()) -> Path:
     if not isinstance(config, str | os.PathLike):
         raise ConfigError(f"a config is a file, a packaged name or a mapping, not {config!r}")
-    name, packaged = os.path.expanduser(config), packaged_configs()
-    path = packaged[name] if name in packaged and not os.path.isfile(name) else Path(name)
+    path, packaged = folder / os.path.expanduser(config), packaged_configs()
+    if config in packaged and not os.path.isfile(path):
+        return packaged[str(config)]
     if not os.path.exists(path):
         raise ConfigError(
-            f"{config}: no such file, and no packaged config of that name."
+            f"{path}: no such file, and no packaged config of that name."
             f"{suggestion(path.stem, packaged)} The packaged ones are {', '.join(packaged)}"
         )
+    return path
+
+
+def _read(path: Path) -> dict[str, Any]:
     if (settings := yaml_file.read_file(path)) is None:
         raise ConfigError(f"{path}: the file has no settings; write {{}} to take every default")
     if not isinstance(settings, dict):
         raise ConfigError(f"{path}: expected lines of 'key: value', with a space after the colon")
-    return str(path), settings
+    return settings
 
 
 def _overriding(overrides: Overrides | None) -> Iterator[Entry]:
@@ -80,52 +116,56 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
         key = f"{prefix}{name}"
         origin = f"{source}, line {name.line}" if isinstance(name, yaml_file.Key) else source
         blank = isinstance(value, Plain) and not value
-        if isinstance(value, Plain) and value in ("~", "null", "Null", "NULL"):
-            value = None
-        if key in SECTIONS and isinstance(value, Mapping):
+        value = None if yaml_file.is_null(value) else value
+        opens = key in SECTIONS or key in OPTION_KEYS
+        if opens and isinstance(value, Mapping) and value:
             yield from _entries(value, source, f"{key}.")
-        elif key in SECTIONS and not (blank or value is None):
+        elif opens and not (blank or value in (None, {})):
+            keys = advice.keys_in(key) or "your own"
             raise ConfigError(
                 f"{origin}: {key} is a section and takes no value. Indent its keys below it as "
-                f"'key: value', with a space after the colon: {_keys_in(key)}"
+                f"'key: value', with a space after the colon: {keys}"
             )
-        elif key not in SECTIONS:
-            if key not in KEYS:
-                raise ConfigError(f"{origin}: {_unknown(key)}")
+        elif key in OPTION_KEYS:
+            yield Entry(key, {}, origin)
+        elif key == "extends":
+            raise ConfigError(f"{origin}: extends belongs in the config itself")
+        elif not opens:
+            if key not in KEYS and key.rpartition(".")[0] not in OPTION_KEYS:
+                raise ConfigError(f"{origin}: {advice.unknown_key(key)}")
             if blank:
                 raise ConfigError(f"{origin}: {key} is empty; give a value, or null to unset it")
             yield Entry(key, value, origin)
 
 
-def _by_key(entries: Iterable[Entry]) -> dict[str, Entry]:
-    found: dict[str, Entry] = {}
+def _updated(older: dict[str, Entry], entries: Iterable[Entry]) -> dict[str, Entry]:
+    """Options are replaced one by one, and `{}` or null in their place clears them all."""
+    newer: dict[str, Entry] = {}
     for entry in entries:
-        if (first := found.setdefault(entry.key, entry)) is not entry:
+        if (first := newer.setdefault(entry.key, entry)) is not entry:
             raise ConfigError(f"{entry.origin}: {entry.key} is repeated; see {first.origin}")
-    return found
+    return {key: e for key, e in older.items() if key.rpartition(".")[0] not in newer} | newer
 
 
-def _keys_in(section: str) -> str:
-    return ", ".join(key.partition(".")[2] for key in KEYS if key.startswith(f"{section}."))
-
-
-def _unknown(key: str) -> str:
-    section, name = key.partition(".")[0], key.rpartition(".")[2]
-    message = f"unknown key {key[:80]!r}."
-    namesakes = [known for known in KEYS if known.rpartition(".")[2] == name]
-    if len(namesakes) == 1 and (section in SECTIONS or section == key):
-        return f"{message} Did you mean '{namesakes[0]}'? Check its indentation"
-    message += suggestion(key[:80], [*KEYS, *SECTIONS])
-    if section in SECTIONS:
-        return f"{message} The keys of {section} are {_keys_in(section)}"
-    return f"{message} The keys at the top are {', '.join(Config.model_fields)}"
+def _warn_of_two_budgets(entries: dict[str, Entry]) -> None:
+    budgets = [e for key, e in entries.items() if key.startswith("budget.") and e.value is not None]
+    packaged = tuple(map(str, packaged_configs().values()))
+    standing = [entry for entry in budgets if entry.origin.startswith(packaged)]
+    if len(budgets) == 2 and len(standing) == 1:
+        key, value, _ = standing[0]
+        warnings.warn(
+            f"the packaged config's {key} of {value} still stands, and may end the run first. "
+            f"Set {key}=null to train for the whole of the other budget",
+            stacklevel=3,
+        )
 
 
 def _validate(entries: dict[str, Entry], source: str) -> Config:
     nested: dict[str, Any] = {}
     for key, value, _ in entries.values():
-        section, _, name = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[name] = value
+        *sections, name = key.split(".")
+        section = reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, nested)
+        section.setdefault(name, {} if key in OPTION_KEYS else value)
     try:
         return Config.model_validate(nested)
     except ValidationError as error:
@@ -138,5 +178,6 @@ def _validate(entries: dict[str, Entry], source: str) -> Config:
                 shown = "null" if entry.value is None else repr(entry.value)[:80]
                 problems.append(f"{entry.origin}: {entry.key} is {shown}: {cause}")
             else:
-                problems.append(f"{source}: {cause}")
+                key = ".".join(map(str, problem["loc"]))
+                problems.append(": ".join(filter(None, (source, key, cause))))
         raise ConfigError("\n".join(problems)) from None

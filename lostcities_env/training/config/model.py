@@ -1,80 +1,43 @@
 """The training config. The JSON Schema and the docs' table of keys come from this model."""
 
 import math
-import re
+from collections.abc import Iterator
 from dataclasses import replace
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, model_validator
 
-from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Shape
+from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...game.options import MAX_PILES_CLOSE_AFTER, Rules
+from .fields import WHOLE, Agents, Options, Real, Section, Text, Whole, importable, setting
 
 DEFAULT_TURNS = 10_000_000
 MAX_TRAINING_ENVS = 65_536
 MAX_ROLLOUT_TURNS = 2**22
 MAX_ACTIVATIONS = 2**29
 
-_DIGITS = r"[0-9]+(?:_[0-9]+)*"
-_NUMBER = re.compile(
-    rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,3}})?"
-)
-
-
-def _decimal(value: Any) -> Decimal:
-    """Numbers as people type them: 3e-4, 2_000_000, "6", and 010 for ten."""
-    text = str(value).strip()
-    if len(text) <= 64 and _NUMBER.fullmatch(text):
-        return Decimal(text)
-    if re.fullmatch(r"[-+]?[0-9][0-9.]*(?:[,' \u00a0\u202f.][0-9.eE-]+)+", text):
-        raise ValueError("write a decimal point, and group digits only with _ (0.0003, 2_000_000)")
-    raise ValueError("expected a finite number, such as 512, 0.003 or 2e6")
-
-
-def _whole(value: Any) -> int:
-    number = _decimal(value)
-    if number != number.to_integral_value():
-        raise ValueError("expected a whole number")
-    if re.fullmatch(r"[1-9][0-9]{0,2}\.000", str(value).strip()):
-        raise ValueError("this could be thousands or a decimal; write it without the point")
-    return int(number)
-
-
-def _text(value: Any) -> Any:
-    return value.__fspath__() if hasattr(value, "__fspath__") else value
-
-
-_WHOLE = BeforeValidator(_whole)
-Text = Annotated[str, Field(min_length=1), BeforeValidator(_text)]
-Real = Annotated[float, BeforeValidator(lambda value: float(_decimal(value)))]
-Whole = Annotated[int, _WHOLE]
-
-
-def _key(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, json_schema_extra=_as_schema(limits), **limits)
-
-
-def _as_schema(limits: dict[str, Any]) -> dict[str, Any]:
-    names = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
-    return {names[name]: limit for name, limit in limits.items()}
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+TRAINERS = {
+    "selfplay": "lostcities_env.training.ppo:PpoLearner",
+    "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
+}
+OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
 
 
 class Env(Section):
-    colors: Annotated[Literal[5, 6], _WHOLE] = _key(Rules.colors, "Colours in the deck.")
-    both_colors: bool = _key(False, "Train half of the games with the other number (`selfplay`).")
-    rounds: Annotated[Literal[1, 3], _WHOLE] = _key(Rules.rounds, "Rounds in a game.")
-    piles_close_after: Whole = _key(
+    """The games that a run trains on."""
+
+    colors: Annotated[Literal[5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
+    both_colors: bool = setting(
+        False, "Train half of the games with five colours and half with six (not under `sb3`)."
+    )
+    rounds: Annotated[Literal[1, 3], WHOLE] = setting(Rules.rounds, "Rounds in a game.")
+    piles_close_after: Whole = setting(
         100,
         "Turns until the piles close in training games. A low value keeps early games short.",
         ge=0,
         le=MAX_PILES_CLOSE_AFTER,
     )
-    num_envs: Whole = _key(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
+    num_envs: Whole = setting(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
 
     @property
     def rules(self) -> Rules:
@@ -87,8 +50,14 @@ class Env(Section):
 
 
 class Budget(Section):
-    turns: Whole | None = _key(None, "Turns, of both seats on all workers.", ge=1, le=10**15)
-    minutes: Real | None = _key(None, "Minutes from the first update.", gt=0, le=10**7)
+    """When a run ends: with the first budget that is spent, or else after 10 million turns."""
+
+    turns: Whole | None = setting(
+        None, "Stop after this many turns, of both seats on all workers.", ge=1, le=10**15
+    )
+    minutes: Real | None = setting(
+        None, "Stop this many minutes after the first update began.", gt=0, le=10**7
+    )
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -99,98 +68,164 @@ class Budget(Section):
 
     def share_spent(self, turns: int, seconds: float) -> float:
         """The larger share of the two budgets."""
-        return max(turns / self.limits[0], seconds / 60 / self.limits[1])
+        most_turns, most_minutes = self.limits
+        return max(turns / most_turns, seconds / 60 / most_minutes)
 
 
 class Network(Section):
-    width: Whole = _key(48, "Units for each colour.", ge=1, le=MAX_WIDTH)
-    blocks: Whole = _key(2, "Residual blocks.", ge=0, le=MAX_BLOCKS)
-    gated: bool = _key(False, "Gate the blocks: slower, and stronger in long runs.")
-    critic_blocks: Whole = _key(
-        0, "The critic's own blocks. One takes much noise out of long runs.", ge=0, le=MAX_BLOCKS
-    )
-    precision: Literal["auto", "float32", "bfloat16"] = _key(
-        "auto", "`auto` is bfloat16 from width 48 where the device has it (`selfplay`)."
-    )
+    """The encoder, and the size of the heads on it."""
 
-    @property
-    def shape(self) -> Shape:
-        return Shape(self.width, self.blocks, self.gated, self.critic_blocks)
+    encoder: Annotated[str, importable()] | None = setting(
+        None, "Your own torch module, as `module:callable`. Unset, the built-in encoder is used."
+    )
+    encoder_options: Options = setting({}, "Keyword arguments for `network.encoder`.")
+    width: Whole = setting(48, "The encoder's features for each colour.", ge=1, le=MAX_WIDTH)
+    blocks: Whole = setting(2, "Residual blocks in the built-in encoder.", ge=0, le=MAX_BLOCKS)
+    gated: bool = setting(
+        False, "Use gated linear units in the built-in encoder: slower, and stronger in long runs."
+    )
+    critic_blocks: Whole = setting(
+        0, "Residual blocks for the critic alone. One helps long runs.", ge=0, le=MAX_BLOCKS
+    )
+    precision: Literal["auto", "float32", "bfloat16"] = setting(
+        "auto",
+        "The number format of training (not under `sb3`). `auto` is bfloat16 for a built-in "
+        "encoder from width 48, where the device has it.",
+    )
 
 
 class Ppo(Section):
-    objective: Literal["margin", "win"] = _key(
-        "margin", "What to maximise once the shaping has faded."
+    """How the policy learns."""
+
+    objective: Literal["margin", "win"] = setting(
+        "margin", "What the policy maximises once the reward shaping has faded."
     )
-    optimizer: Literal["soap", "adam"] = _key("soap", "SOAP learns more from each step.")
-    learning_rate: Real = _key(0.01, "The learning rate at its peak.", gt=0, le=1)
-    warmup: Real = _key(0.05, "The share of the budget over which it rises to that.", ge=0, le=1)
-    final_learning_share: Real = _key(0.03, "The share of it left at the end.", ge=0, le=1)
-    entropy: Real = _key(0.04, "The entropy bonus at the start.", ge=0, le=10)
-    final_entropy_share: Real = _key(0.15, "The share of it left at the end.", ge=0, le=1)
-    barrier: Real = _key(
+    optimizer: Literal["soap", "adam"] = setting(
+        "soap", "The optimiser. SOAP learns more from each step than Adam."
+    )
+    learning_rate: Real = setting(0.01, "The learning rate at its peak.", gt=0, le=1)
+    warmup: Real = setting(
+        0.05, "The share of the budget over which the learning rate rises to its peak.", ge=0, le=1
+    )
+    final_learning_share: Real = setting(
+        0.03, "The final learning rate, as a share of `ppo.learning_rate`.", ge=0, le=1
+    )
+    entropy: Real = setting(0.04, "The weight of the entropy bonus at the start.", ge=0, le=10)
+    final_entropy_share: Real = setting(
+        0.15, "The final weight of the entropy bonus, as a share of `ppo.entropy`.", ge=0, le=1
+    )
+    barrier: Real = setting(
         0.03,
-        "A log barrier that keeps rare moves alive, relative to that (`selfplay`).",
+        "The weight of a log barrier that keeps rare moves alive, as a share of the entropy "
+        "bonus's (not under `sb3`).",
         ge=0,
         le=10,
     )
-    stall_penalty: Real = _key(
+    stall_penalty: Real = setting(
         0.0,
-        "Taken off a pile draw's normalised advantage, to end stand-offs (`selfplay`).",
+        "Taken off the normalised advantage of a draw from a pile, to end stand-offs "
+        "(not under `sb3`).",
         ge=0,
         le=1,
     )
-    horizon: Whole = _key(32, "Steps of each game between updates.", ge=2, le=4096)
-    minibatch: Whole = _key(2048, "Steps in a gradient step, on each worker.", ge=2, le=2**20)
-    epochs: Whole = _key(1, "Passes over each rollout.", ge=1, le=100)
-    gae_lambda: Real = _key(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
-    clip: Real = _key(0.2, "The clipping range of the probability ratio.", gt=0, le=1)
-    value_weight: Real = _key(1.0, "The weight of the critic's loss.", ge=0, le=1000)
-    belief_weight: Real = _key(
-        0.03, "Within it, the weight of guessing the other hand (`selfplay`).", ge=0, le=1000
+    horizon: Whole = setting(32, "Steps of each game between updates.", ge=2, le=4096)
+    minibatch: Whole = setting(2048, "Samples in a gradient step, on each worker.", ge=2, le=2**20)
+    epochs: Whole = setting(1, "Passes over each rollout.", ge=1, le=100)
+    gae_lambda: Real = setting(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
+    clip: Real = setting(0.2, "PPO's clipping range for the probability ratio.", gt=0, le=1)
+    value_weight: Real = setting(1.0, "The weight of the critic's loss.", ge=0, le=1000)
+    belief_weight: Real = setting(
+        0.03,
+        "The weight of the loss on guessing the other hand, as a share of `ppo.value_weight` "
+        "(not under `sb3`).",
+        ge=0,
+        le=1000,
     )
-    max_grad_norm: Real = _key(1.0, "Gradients are scaled down to this norm.", gt=0, le=10**6)
-    subtract_luck: bool = _key(True, "Take the luck of each draw out of the rewards (`selfplay`).")
-    average_updates: Whole = _key(
+    max_grad_norm: Real = setting(1.0, "Gradients are clipped to this norm.", gt=0, le=10**6)
+    subtract_luck: bool = setting(
+        True, "Subtract a control variate for each draw from the rewards (not under `sb3`)."
+    )
+    average_updates: Whole = setting(
         1, "The saved policy averages about this many recent updates.", ge=1, le=10**6
     )
 
 
 class Shaping(Section):
-    ramp: Real | None = _key(
+    """Rewards that make the start of training easier, and then fade."""
+
+    ramp: Real | None = setting(
         None,
         "The share of the budget over which an expedition's cost rises from 0 to 20. "
         "Unset, it is 0.05, stretched up to 0.3 to last 300,000 turns; or 0 with `init_from`.",
         ge=0,
         le=1,
     )
-    wager_bonus: Real = _key(3.0, "Points for a wager, fading over three ramps.", ge=0, le=100)
+    wager_bonus: Real = setting(
+        3.0, "Points of reward for a wager, which fade over three times the ramp.", ge=0, le=100
+    )
 
 
 class Evaluation(Section):
-    against: Text = _key("heuristic", "The agent that the run measures itself against.")
-    every: Whole = _key(
+    """How a run measures itself."""
+
+    against: Agents = setting(
+        "heuristic", "The agent that the run measures itself against, or a list of them."
+    )
+    every: Whole = setting(
         1_000_000, "Turns between evaluations. The end has one too.", ge=1, le=10**15
     )
-    deals: Whole = _key(500, "Deals in each; 0 turns them off.", ge=0, le=10**6)
+    deals: Whole = setting(
+        500, "Deals in each evaluation; 0 turns evaluations off.", ge=0, le=10**6
+    )
+
+    @property
+    def baselines(self) -> list[str]:
+        return list(dict.fromkeys(_as_list(self.against)))
 
 
 class Pool(Section):
-    size: Whole = _key(4, "Earlier selves that an `sb3` run plays against.", ge=1, le=256)
-    every: Whole = _key(100_000, "Turns between additions to that pool.", ge=1, le=10**15)
+    """The earlier selves that `trainer: sb3` plays against."""
+
+    size: Whole = setting(4, "Earlier selves that an `sb3` run plays against.", ge=1, le=256)
+    every: Whole = setting(
+        100_000, "Turns between additions to an `sb3` run's earlier selves.", ge=1, le=10**15
+    )
+
+
+def _offer_extends(schema: dict[str, Any]) -> None:
+    """The loader resolves this key, so the model never holds it."""
+    about = "A config to build on: a packaged name, or a path from this file's folder."
+    extends = {"type": "string", "default": None, "description": about}
+    schema["properties"] = {"extends": extends, **schema["properties"]}
 
 
 class Config(Section):
     """A Lost Cities training run."""
 
-    trainer: Literal["selfplay", "sb3"] = _key("selfplay", "Our PPO, or sb3-contrib's MaskablePPO.")
-    seed: Whole = _key(0, "Seeds the weights, the deals and the sampling.", ge=0, le=2**64 - 1)
-    workers: Whole = _key(1, "Processes, with one core each (`selfplay`).", ge=1, le=256)
-    device: Literal["auto", "cpu", "cuda"] = _key("auto", "`auto` takes a GPU if there is one.")
-    init_from: Text | None = _key(None, "A policy file, run folder or `champion` to start from.")
-    opponent: Text | None = _key(None, "A fixed agent to train against. Unset: self-play.")
-    checkpoint_every: Whole = _key(2_000_000, "Turns between checkpoints.", ge=1, le=10**15)
-    keep_checkpoints: Whole = _key(3, "Checkpoints kept, each with its policy.", ge=2, le=10**4)
+    model_config = ConfigDict(json_schema_extra=_offer_extends)
+
+    trainer: Annotated[str, importable(*TRAINERS)] = setting(
+        "selfplay",
+        "The learner: `selfplay` (our PPO), `sb3` (sb3-contrib's MaskablePPO) or your own "
+        "`module:callable`.",
+    )
+    trainer_options: Options = setting({}, "Keyword arguments for your own `trainer`.")
+    seed: Whole = setting(0, "Seeds the weights, the deals and the sampling.", ge=0, le=2**64 - 1)
+    workers: Whole = setting(
+        1, "Processes that train together, with one core each (not under `sb3`).", ge=1, le=256
+    )
+    device: Literal["auto", "cpu", "cuda"] = setting(
+        "auto", "Where the network trains. `auto` takes a GPU if there is one."
+    )
+    init_from: Text | None = setting(None, "A policy file, run folder or `champion` to start from.")
+    opponent: Agents | None = setting(
+        None, "A fixed agent to train against, or a list to mix evenly. Unset, it is self-play."
+    )
+    checkpoint_every: Whole = setting(2_000_000, "Turns between checkpoints.", ge=1, le=10**15)
+    checkpoint_minutes: Real = setting(
+        1.0, "The most minutes between checkpoints, however few the turns.", gt=0, le=10**7
+    )
+    keep_checkpoints: Whole = setting(3, "Checkpoints kept, each with its policy.", ge=2, le=10**4)
     budget: Budget = Budget()
     env: Env = Env()
     network: Network = Network()
@@ -215,6 +250,10 @@ class Config(Section):
             )
         if self.env.both_colors and self.env.num_envs % 2:
             raise ValueError("env.both_colors needs an even env.num_envs")
+        if self.network.encoder_options and not (self.network.encoder or self.init_from):
+            raise ValueError("network.encoder_options needs a network.encoder")
+        if self.trainer_options and self.trainer in TRAINERS:
+            raise ValueError(f"trainer_options is for your own trainer; {self.trainer} takes none")
         if self.trainer == "sb3":
             self._check_sb3(rollout)
         return self
@@ -230,14 +269,49 @@ class Config(Section):
                 f"{rollout:,} steps, which gives NaN in SB3; choose a divisor of that number"
             )
 
-    def flat(self) -> dict[str, Any]:
-        """Every value by its dotted key."""
-        flat: dict[str, Any] = {}
-        for name, value in self.model_dump().items():
-            inner = value if isinstance(value, dict) else {"": value}
-            flat |= {f"{name}.{key}".rstrip("."): item for key, item in inner.items()}
-        return flat
+    @property
+    def trainer_spec(self) -> str:
+        return TRAINERS.get(self.trainer, self.trainer)
+
+    @property
+    def opponents(self) -> list[str]:
+        return _as_list(self.opponent or [])
+
+    @property
+    def shape(self) -> Shape:
+        network, colors = self.network, self.env.colors
+        encoder = (
+            Encoder(network.encoder, network.encoder_options, colors) if network.encoder else None
+        )
+        return Shape(network.width, network.blocks, network.gated, network.critic_blocks, encoder)
+
+    @property
+    def trained_heads(self) -> tuple[str, ...]:
+        """Those beside the policy that the built-in trainers train. `margin` means on points."""
+        ppo, own = self.ppo, self.trainer != "sb3"
+        trained = {
+            "margin": own or ppo.objective == "margin",
+            "luck": own and ppo.subtract_luck,
+            "belief": own and ppo.belief_weight > 0,
+        }
+        return tuple(head for head in trained if trained[head] and ppo.value_weight > 0)
+
+    def flat(self, given_only: bool = False) -> dict[str, Any]:
+        """Every value by its dotted key, or only those that were not left to their defaults."""
+        return dict(_flattened(self.model_dump(exclude_unset=given_only)))
 
 
-KEYS = tuple(Config().flat())
+def _as_list(specs: str | list[str]) -> list[str]:
+    return [specs] if isinstance(specs, str) else specs
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, dict) and prefix.removesuffix(".") not in OPTION_KEYS:
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+KEYS = (*Config().flat(), *OPTION_KEYS)
 SECTIONS = {key.partition(".")[0] for key in KEYS if "." in key}

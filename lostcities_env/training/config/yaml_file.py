@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from ... import literals
 from ...errors import ConfigError, InputError
 from ...files import read_limited
 
@@ -62,6 +63,25 @@ def parse(text: str, source: object) -> Any:
     return documents[0] if documents else None
 
 
+def is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, Plain) and value in ("~", "null", "Null", "NULL"))
+
+
+def dump(settings: dict[str, Any]) -> str:
+    return yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> Any:
+        """Text that would be read back as a number, such as "3e-4", is quoted."""
+        style = None if isinstance(literals.typed(text), str) else "'"
+        return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+
+_Dumper.add_multi_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
 def _refusal(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
@@ -85,7 +105,10 @@ class _Loader(yaml.BaseLoader):
         if (tag := getattr(event, "tag", None)) not in _TAGS:
             raise _refusal(f"the tag {tag} is not allowed; write a plain value", event.start_mark)
         with self._deeper("nested deeper", event.start_mark):
-            return super().compose_node(parent, index)
+            node: Any = super().compose_node(parent, index)
+        if tag == "tag:yaml.org,2002:str":
+            node.style = "'"
+        return node
 
     def construct_document(self, node: Any) -> Any:
         self.documents += node.value != ""

@@ -1,5 +1,15 @@
 """The network in PyTorch: an encoder, and the heads on it."""
 
-from .module import Network, as_tensors, from_tensors, random_weights
+from .distribution import turn_log_probabilities
+from .module import Network
+from .weights import as_arrays, as_tensors, network_of, random_weights, weights_of
 
-__all__ = ["Network", "as_tensors", "from_tensors", "random_weights"]
+__all__ = [
+    "Network",
+    "as_arrays",
+    "as_tensors",
+    "network_of",
+    "random_weights",
+    "turn_log_probabilities",
+    "weights_of",
+]

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ..._core.actions import DRAW_DECK, by_card, join_turn, split_turn
-from ...agents.policy.architecture import ILLEGAL, Outputs
+from ..._core.choosing import ILLEGAL
+from ...agents.policy.architecture import Outputs
 
 
 class TurnDistribution(NamedTuple):

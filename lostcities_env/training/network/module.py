@@ -1,22 +1,24 @@
 """The network of `agents.policy.architecture`, in PyTorch."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
 from ..._core import layout
-from ..._core.actions import DRAW_DECK, by_card, split_turn
+from ..._core.actions import DRAW_DECK, action_count, by_card, split_turn
+from ..._core.choosing import DECK_OUTPUT, ILLEGAL, OUTPUTS, PILE_OUTPUT, RANKS
+from ...agents.policy import encoder as user_encoder
 from ...agents.policy.architecture import (
-    DECK_OUTPUT,
-    ILLEGAL,
-    OUTPUTS,
-    PILE_OUTPUT,
+    HEADS,
+    POINTS_PER_UNIT,
     PRIVILEGED,
-    RANKS,
     TABLE,
     Outputs,
     Shape,
 )
-from ...agents.policy.file import Weights
+from ...errors import InputError
+from .distribution import turn_log_probabilities
 from .layers import (
     ScaledLinear,
     color_blocks,
@@ -27,19 +29,29 @@ from .layers import (
     side_by_side,
     table_block,
 )
+from .standing import lead
 
 
 class Network(nn.Module):
-    """Checkpoints know its parameters by name, and their optimiser's state by their order."""
+    """An encoder with the trainer's heads on it: the policy, the critic and the belief.
 
-    def __init__(self, shape: Shape) -> None:
+    Inputs are what a `whole_turn=True` environment returns, as tensors of any number type.
+    """
+
+    def __init__(self, shape: Shape, heads: tuple[str, ...] = HEADS) -> None:
+        # Checkpoints know the parameters by name, and their optimiser's state by their order.
         super().__init__()
-        self.shape, width, critic = shape, shape.width, shape.critic_width
-        self.embed = ScaledLinear(layout.COLOR_INPUTS, width, bias=False)
-        self.table = ScaledLinear(layout.TABLE_INPUTS, width)
-        self.own = layers(shape.blocks, width, shape.block_width, bias=False)
-        self.context = layers(shape.blocks, width, shape.block_width)
-        self.merge = layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
+        self.shape, self.heads, width, critic = shape, heads, shape.width, shape.critic_width
+        if shape.encoder:
+            self.encoder = user_encoder.build(shape.encoder, width)
+        else:
+            self.embed = ScaledLinear(layout.COLOR_INPUTS, width, bias=False)
+            self.table = ScaledLinear(layout.TABLE_INPUTS, width)
+            self.own = layers(shape.blocks, width, shape.block_width, bias=False)
+            self.context = layers(shape.blocks, width, shape.block_width)
+            self.merge = layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
+            # An input that training never varies, such as a match's standing, then has no effect.
+            nn.init.zeros_(self.table.weight)
         self.head = nn.Linear(width, OUTPUTS)
         self.belief = nn.Linear(width, RANKS)
         self.critic_seen = nn.Linear(width, critic)
@@ -52,8 +64,6 @@ class Network(nn.Module):
         self.luck = nn.Linear(critic, RANKS)
         self.odds = ScaledLinear(layout.TABLE_INPUTS, 2)
         with torch.no_grad():
-            # An input that training never varies, such as a match's standing, then has no effect.
-            self.table.weight.zero_()
             self.critic_hidden.weight.zero_()
             self.odds.weight.zero_()
             self.odds.bias.zero_()
@@ -64,15 +74,30 @@ class Network(nn.Module):
             self.head.weight *= 0.05
             self.head.bias.zero_()[DECK_OUTPUT] = 2.0  # keeps the first games short
 
-    @classmethod
-    def of(cls, weights: Weights) -> "Network":
-        with torch.random.fork_rng(devices=[]):
-            network = cls(weights.shape)
-        network.load_state_dict(as_tensors(weights))
-        return network
+    def forward(self, observations: Tensor, masks: Tensor) -> Tensor:
+        """The log-probability of each whole turn, [games, 16 * (colors + 1)].
 
-    def weights(self) -> Weights:
-        return from_tensors(self.shape, self.state_dict())
+        An illegal turn has a value below -1e4, as do the twins of a wager in later slots.
+        """
+        colors = observations.shape[-1] // layout.COLOR_WIDTH
+        _require_rows(observations, layout.observation_size, "observations")
+        if masks.shape[1:] != (action_count(colors, whole_turn=True),):
+            raise InputError(f"masks of shape {list(masks.shape)} are not those of whole_turn=True")
+        joint = turn_log_probabilities(self.outputs(observations, masks), masks)
+        return torch.where(masks != 0, joint, ILLEGAL)
+
+    def value(self, states: Tensor) -> Tensor:
+        """The mover's expected final margin in points, [games], from `state()`."""
+        if "margin" not in self.heads:
+            raise InputError("this network has no critic that was trained on points")
+        _require_rows(states, layout.state_size, "states")
+        colors = states.shape[1] // (layout.COLOR_WIDTH + layout.HIDDEN_WIDTH)
+        size = layout.observation_size(colors)
+        observations, privileged = states[:, :size], states[:, size:]
+        critic = self._critic(self.critic_seen(self._encode(observations)), privileged)
+        to_come = POINTS_PER_UNIT * self.margin(critic).sum((0, 2))
+        to_move = table_block(observations)[:, TABLE["to_move"].start] != 0
+        return lead(observations) + to_come * to_move
 
     def outputs(
         self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
@@ -120,6 +145,8 @@ class Network(nn.Module):
 
     def _encode(self, observations: Tensor) -> Tensor:
         """Features [colors, games, width]. Nothing hidden enters here."""
+        if self.shape.encoder:
+            return user_encoder.encode(self.encoder, observations).transpose(0, 1).contiguous()
         h = (self.embed(color_blocks(observations)) + self.table(table_block(observations))).relu_()
         for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
             if self.shape.gated:
@@ -147,22 +174,14 @@ class Network(nn.Module):
         return h
 
 
+def _require_rows(rows: Tensor, size_of: Callable[[int], int], name: str) -> None:
+    if rows.shape[1:] not in ((size_of(5),), (size_of(6),)):
+        expected = f"[games, {size_of(5)}] or [games, {size_of(6)}]"
+        raise InputError(f"{name} must have the shape {expected}, not {list(rows.shape)}")
+
+
 def _card_places(observations: Tensor) -> Tensor:
     """Where each card action is among the head's outputs. Identical wagers are neighbours."""
     table = table_block(observations)
     places = table[:, TABLE["slot_colors"]].long() * OUTPUTS + table[:, TABLE["slot_ranks"]].long()
     return torch.cat([places, places + RANKS], dim=1)
-
-
-def as_tensors(weights: Weights) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in weights.tensors.items()}
-
-
-def from_tensors(shape: Shape, tensors: dict[str, Tensor]) -> Weights:
-    return Weights(shape, {name: t.cpu().numpy().copy() for name, t in tensors.items()})
-
-
-def random_weights(shape: Shape, seed: int) -> Weights:
-    with torch.random.fork_rng(devices=[]):  # leaves the user's own random stream alone
-        torch.default_generator.manual_seed(seed)
-        return Network(shape).weights()

@@ -1,6 +1,5 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
@@ -9,15 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..._core import layout
 from ..._core.actions import DRAW_DECK, split_turn
 from ...agents.policy import Weights
-from ...agents.policy.architecture import PRIVILEGED, Outputs
-from ...agents.specs import batch_agent
+from ...agents.policy.architecture import COLOR, PRIVILEGED, Outputs
 from ...game import codec, seeds
 from ...game.vector import VectorGame
 from ..config import Schedule
-from ..network import Network
+from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
 from ..network.layers import color_blocks, privileged_blocks
 from ..runs.hardware import game_threads, uses_bfloat16
@@ -29,57 +26,50 @@ from .rollout import Collector, Rollout, Samples
 from .soap import OPTIMIZERS
 from .targets import compute_targets, normalized
 
-_UNSEEN = layout.spans(layout.COLOR_PARTS)["unseen"]
-
 
 class PpoLearner:
     """PPO on both seats of a `VectorGame`. Each step of `update` is a method to override."""
 
     def __init__(self, setup: Setup) -> None:
-        config, weights, self.workers, self.device = setup
-        self.config = config
-        self.network = Network.of(weights).to(self.device)
-        self.optimizer = OPTIMIZERS[config.ppo.optimizer](self.network.parameters())
+        self.config = config = setup.config
+        self.workers, self.device = setup.workers, setup.device
+        self.network = network_of(setup.weights._replace(heads=config.trained_heads))
+        self.network.to(self.device)
+        trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
+        self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable)
         self._bfloat16 = uses_bfloat16(config.network, self.device)
 
         seed = seeds.derive(config.seed, f"worker {self.workers.rank}")
         self.rng = np.random.default_rng(seed)
+        self._opponent = setup.opponent
         self._opponent_rng = np.random.default_rng(seeds.derive(seed, "opponent"))
-        if opponent := batch_agent(config.opponent) if config.opponent else None:
-            opponent.rng = self._opponent_rng
         self.collectors = [
-            Collector(games, self.network, self.rng, opponent) for games in self._new_games(seed)
+            Collector(games, self.network, self.rng) for games in self._new_games(seed)
         ]
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
-        ppo, env = self.config.ppo, self.config.env
+        self.network.eval()
         rollouts = [self.collect(collector, schedule) for collector in self.collectors]
         parts = [self.samples(rollout, schedule) for rollout in rollouts]
 
+        self.network.train()
         self.optimizer.param_groups[0]["lr"] = schedule.learning_rate
-        measured = []
-        for minibatch in self._minibatches(parts):
-            with self.precision():
-                outputs = self.network.outputs(
-                    minibatch.observations, minibatch.masks, minibatch.privileged
-                )
-            loss = self.loss(minibatch, outputs, schedule)
-            self.step(loss.total)
-            measured.append({name: value.detach() for name, value in loss.metrics.items()})
+        measured = [self.learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
+        self.workers.take_leaders(self.network)  # unlike processors round differently
 
-        metrics = {
-            name: float(torch.stack([step[name] for step in measured]).mean())
-            for name in measured[0]
-        }
-        finished = [games for rollout in rollouts for games in rollout.finished]
-        return env.num_envs * ppo.horizon, metrics | game_metrics(finished, env.rounds)
+        env = self.config.env
+        metrics = _means(measured) | _explained_variance(parts)
+        metrics |= game_metrics([games for one in rollouts for games in one.finished], env.rounds)
+        return env.num_envs * self.config.ppo.horizon, metrics
 
     def collect(self, collector: Collector, schedule: Schedule) -> Rollout:
         """Play `ppo.horizon` turns of each game."""
         collector.games.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
+        ppo, seed = self.config.ppo, int(self._opponent_rng.integers(2**63))
+        opponent = self._opponent and self._opponent.seeded(seed)
         with self.precision():
-            return collector.collect(self.config.ppo.horizon, self.config.ppo.subtract_luck)
+            return collector.collect(ppo.horizon, ppo.subtract_luck, opponent)
 
     def samples(self, rollout: Rollout, schedule: Schedule) -> Samples:
         """The network's own turns of a rollout, with their targets."""
@@ -94,10 +84,20 @@ class PpoLearner:
             seats = torch.arange(players.shape[1], device=self.device) % 2
             samples = samples.take((players[:-1] == seats).flatten().nonzero()[:, 0])
         _, draws = split_turn(samples.actions, colors=samples.margin_returns.shape[1])
-        samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * (
-            draws != DRAW_DECK
-        )
+        stalls = draws != DRAW_DECK
+        samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * stalls
         return samples
+
+    def learn(self, batch: Samples, schedule: Schedule) -> dict[str, Tensor]:
+        """One gradient step on a minibatch. Returns its metrics."""
+        if not len(batch):  # the opponent had every turn, but the other workers await a gradient
+            self.step(0 * self.network.head.bias.sum())
+            return {}
+        with self.precision():
+            outputs = self.network.outputs(batch.observations, batch.masks, batch.privileged)
+        loss = self.loss(batch, outputs, schedule)
+        metrics = loss.metrics | {"grad_norm": self.step(loss.total)}
+        return {name: value.detach() for name, value in metrics.items()}
 
     def loss(self, batch: Samples, outputs: Outputs[Tensor], schedule: Schedule) -> Loss:
         """The loss on a minibatch, given the network's outputs for it."""
@@ -118,7 +118,7 @@ class PpoLearner:
         luck_loss = losses.color_error(luck, batch.luck_targets)
         belief_loss = losses.belief_cross_entropy(
             outputs.belief,
-            unseen=color_blocks(batch.observations)[..., _UNSEEN].transpose(0, 1),
+            unseen=color_blocks(batch.observations)[..., COLOR["unseen"]].transpose(0, 1),
             in_deck=privileged_blocks(batch.privileged)[..., PRIVILEGED["deck"]].transpose(0, 1),
         )
 
@@ -131,18 +131,20 @@ class PpoLearner:
             | {"belief_loss": belief_loss},
         )
 
-    def step(self, loss: Tensor) -> None:
-        """One optimiser step, on the gradient averaged over the workers and clipped."""
+    def step(self, loss: Tensor) -> Tensor:
+        """One optimiser step on the workers' mean gradient. Returns its norm before clipping."""
         parameters = self.optimizer.param_groups[0]["params"]
-        gradient = torch.cat([g.flatten() for g in torch.autograd.grad(loss, parameters)])
+        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        gradient = torch.cat([part.flatten() for part in gradients])
         self.workers.average(gradient)
-        if not math.isfinite(norm := float(gradient.norm())):
+        if not (norm := gradient.norm()).isfinite():
             raise FloatingPointError("the loss or its gradient is not finite")
-        gradient *= min(self.config.ppo.max_grad_norm / (norm + 1e-6), 1)
+        gradient *= min(self.config.ppo.max_grad_norm / (float(norm) + 1e-6), 1)
         parts = gradient.split([parameter.numel() for parameter in parameters])
         for parameter, part in zip(parameters, parts, strict=True):
             parameter.grad = part.view_as(parameter)
         self.optimizer.step()
+        return norm
 
     def precision(self) -> torch.autocast:
         """The context in which the network runs, as `network.precision` asks."""
@@ -150,7 +152,7 @@ class PpoLearner:
 
     def weights(self) -> Weights:
         """The policy as it is now."""
-        return self.network.weights()
+        return weights_of(self.network)
 
     def state(self) -> dict[str, Any]:
         """All that exact resuming needs. A subclass adds its own, and reads it in `restore`."""
@@ -194,3 +196,16 @@ class PpoLearner:
             for step in range(steps):
                 for part, order in zip(parts, orders, strict=True):
                     yield part.take(order.tensor_split(steps)[step].to(self.device))
+
+
+def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
+    names = dict.fromkeys(name for step in steps for name in step)
+    return {n: float(torch.stack([step[n] for step in steps if n in step]).mean()) for n in names}
+
+
+def _explained_variance(parts: list[Samples]) -> dict[str, float]:
+    returns = torch.cat([part.margin_returns.sum(1) for part in parts])
+    values = torch.cat([part.margins.sum(1) for part in parts])
+    if len(returns) < 2 or not returns.var():
+        return {}
+    return {"explained_variance": float(1 - (returns - values).var() / returns.var())}

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from ...agents.policy.architecture import ILLEGAL
+from ..._core.choosing import ILLEGAL
 
 _TOTAL_SHARE = 0.8  # of the critic's loss; the rest is on each colour's own error
 

@@ -27,6 +27,7 @@ class Samples:
     privileged: Tensor  # the hidden cards, for the critic alone
     actions: Tensor  # whole turns
     log_probabilities: Tensor  # of those actions, when they were taken
+    margins: Tensor  # [turns, colors]: still to come, as the critic saw them then
     expected_leads: Tensor  # at the round's end, as the critic saw it then
     advantages: Tensor
     margin_returns: Tensor  # [turns, colors]
@@ -73,22 +74,18 @@ class Rollout(NamedTuple):
 class Collector:
     """With an `opponent`, the network has seat 0 of the even games and seat 1 of the odd."""
 
-    def __init__(
-        self,
-        games: VectorGame,
-        network: Network,
-        rng: np.random.Generator,
-        opponent: BatchAgent | None,
-    ) -> None:
-        self.games, self.network, self.rng, self.opponent = games, network, rng, opponent
+    def __init__(self, games: VectorGame, network: Network, rng: np.random.Generator) -> None:
+        self.games, self.network, self.rng = games, network, rng
         self.device = network.head.weight.device
         self.seats = np.arange(games.num_envs) % 2
 
     @torch.no_grad()
-    def collect(self, horizon: int, subtract_luck: bool = True) -> Rollout:
+    def collect(
+        self, horizon: int, subtract_luck: bool = True, opponent: BatchAgent | None = None
+    ) -> Rollout:
         steps, results, finished = [], [], []
         for _ in range(horizon):
-            steps.append(self._decide(self.opponent))
+            steps.append(self._decide(opponent))
             results.append(self._play(steps[-1].actions.cpu().numpy()))
             finished.append(self.games.finished)
         steps.append(self._decide(opponent=None))

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 _REFRESH_STEPS = 16
+_LONGEST_SIDE = 2048  # a larger matrix, like any other tensor, gets plain Adam
 
 
 class Soap(torch.optim.Optimizer):
@@ -30,14 +31,14 @@ class Soap(torch.optim.Optimizer):
 def _direction(state: dict[str, Any], grad: Tensor, beta1: float, beta2: float) -> Tensor:
     if not state:
         state.update(step=0, mean=torch.zeros_like(grad), square=torch.zeros_like(grad))
-        if grad.ndim == 2:
+        if grad.ndim == 2 and max(grad.shape) <= _LONGEST_SIDE:
             for side, size in zip(("left", "right"), grad.shape, strict=True):
                 state[f"{side}_gram"] = grad.new_zeros(size, size)
                 state[side] = torch.eye(size, device=grad.device)
     state["step"] += 1
     step, mean = state["step"], state["mean"].lerp_(grad, 1 - beta1)
 
-    if grad.ndim == 2:
+    if "left" in state:
         state["left_gram"].addmm_(grad, grad.T, beta=beta2, alpha=1 - beta2)
         state["right_gram"].addmm_(grad.T, grad, beta=beta2, alpha=1 - beta2)
         if step % _REFRESH_STEPS == 0:
@@ -47,7 +48,7 @@ def _direction(state: dict[str, Any], grad: Tensor, beta1: float, beta2: float) 
     square = state["square"].lerp_(grad.square(), 1 - beta2)
     direction: Tensor = mean / square.sqrt().add_(1e-8)
     direction *= (1 - beta2**step) ** 0.5 / (1 - beta1**step)
-    if grad.ndim == 2:
+    if "left" in state:
         direction = state["left"] @ direction @ state["right"].T
     return direction
 
@@ -56,7 +57,8 @@ def _refresh_bases(state: dict[str, Any]) -> None:
     """Turn to the new eigenvectors, and carry Adam's second moments over to them."""
     overlaps = []
     for side in ("left", "right"):
-        basis = torch.linalg.eigh(state[f"{side}_gram"].double()).eigenvectors.float().contiguous()
+        gram = state[f"{side}_gram"]  # decomposed on the CPU, since Apple's GPUs have no float64
+        basis = torch.linalg.eigh(gram.cpu().double()).eigenvectors.to(gram).contiguous()
         overlaps.append((basis.T @ state[side]).square())
         state[side] = basis
     state["square"] = overlaps[0] @ state["square"] @ overlaps[1].T

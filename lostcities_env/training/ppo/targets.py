@@ -55,5 +55,7 @@ def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float) -> Tensor
 
 
 def normalized(advantages: Tensor) -> Tensor:
+    if not len(advantages):
+        return advantages
     centred = advantages - advantages.mean()
     return centred / (centred.std(correction=0) + 1e-8)

@@ -6,6 +6,8 @@ import math
 import platform
 import shlex
 import sys
+import uuid
+import warnings
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
@@ -14,23 +16,33 @@ from typing import Any
 
 import filelock
 
-from ...agents.policy.file import POLICY_NAME
-from ...errors import RunError
-from ...files import write_atomically
+from ...errors import RunError, TrainingError
+from ...files import unused, write_atomically
 from ...version import __version__
-from ..config import Config, dump_config
+from ..config import Config, dump_config, load_config
 from .checkpoints import Checkpoints
-from .run import CONFIG_NAME, FORMAT, HISTORY_NAME, METRICS_NAME, VERSION, Run
+from .run import (
+    CHECKPOINTS_NAME,
+    CONFIG_NAME,
+    FILE_NAMES,
+    FORMAT,
+    HISTORY_NAME,
+    VERSION,
+    Run,
+)
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
-_MAY_CHANGE = ("budget.turns", "budget.minutes", "device")
+_BUDGETS = ("budget.turns", "budget.minutes")
+_MAY_CHANGE = (*_BUDGETS, "device", "checkpoint_minutes")
+_RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
 
 
 class RunFolder:
     def __init__(self, path: Path, config: Config) -> None:
         self.run, self.config = Run(path), config
-        self.checkpoints = Checkpoints(path / "checkpoints", config.keep_checkpoints)
+        self.checkpoints = Checkpoints(path / CHECKPOINTS_NAME, config.keep_checkpoints)
         self._history: list[dict[str, Any]] = []
+        self._noted = b""  # the history as this launch last wrote it
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -52,46 +64,91 @@ class RunFolder:
     def begin(self, resume: bool) -> dict[str, Any] | None:
         """Check that training may go on here, note this launch, and return what it starts from."""
         path, state = self.run.path, None
-        names = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, HISTORY_NAME, "checkpoints")
-        if found := [name for name in names if (path / name).exists()]:
+        if found := [name for name in FILE_NAMES if (path / name).exists()]:
             if not resume:
                 raise RunError(
                     f"{path} already holds a run ({found[0]}). "
                     "Pass --resume to continue it, or choose another folder with --out"
                 )
-            self._require_same_run(self.run.config)
             state = self.checkpoints.load_newest()
             if state is None and self.run.policy.exists():
                 raise RunError(
                     f"{path} has no checkpoint left to resume from. "
                     "Start a new run from its policy with init_from"
                 )
+            if state is not None:
+                self._require_same_run(state)
+        self._write_config()
         self._history = [*self.run.history, _launch()]
-        write_atomically(path / CONFIG_NAME, dump_config(self.config).encode())
-        self.note_stop(None)
+        self._write_history()
         return state
 
-    def note_stop(self, reason: str | None) -> None:
+    def note_stop(self, reason: str) -> None:
+        self.require_own()
         self._history[-1]["stopped"] = reason
-        content = {"format": FORMAT, "version": VERSION, "launches": self._history}
-        write_atomically(self.run.path / HISTORY_NAME, json.dumps(content, indent=2).encode())
+        self._write_history()
+
+    def require_own(self) -> None:
+        """A lock does not outlive its folder, so another run may have begun in the same place."""
+        if not self._is_own():
+            raise TrainingError(f"{self.run.path} was deleted, moved or replaced")
 
     @property
     def how_to_resume(self) -> str:
         config, out = (shlex.quote(str(p)) for p in (self.run.path / CONFIG_NAME, self.run.path))
         return f"To go on: lostcities train {config} --out {out} --resume"
 
-    def _require_same_run(self, saved: Config) -> None:
+    @property
+    def what_is_left(self) -> str:
+        if self.checkpoints.files() and (self._is_own() or not self._noted):
+            return f"Its last checkpoint is whole. {self.how_to_resume}"
+        return "It has no checkpoint there to resume from"
+
+    def _is_own(self) -> bool:
+        file = self.run.path / HISTORY_NAME
+        return file.exists() and file.read_bytes() == self._noted
+
+    def _write_history(self) -> None:
+        content = {"format": FORMAT, "version": VERSION, "launches": self._history}
+        noted = json.dumps(content, indent=2).encode()
+        write_atomically(self.run.path / HISTORY_NAME, noted)
+        self._noted = noted
+
+    def _write_config(self) -> None:
+        file, text = self.run.path / CONFIG_NAME, dump_config(self.config).encode()
+        old = file.read_bytes() if file.exists() else text
+        if old != text and (b"#" in old or not self.run.exists()):
+            file.rename(unused(file.with_stem("config.original")))  # a person wrote it
+        write_atomically(file, text)
+
+    def _require_same_run(self, state: dict[str, Any]) -> None:
+        # The checkpoint's config comes first, since the file may have been edited.
+        saved = load_config(state["config"]) if "config" in state else self.run.config
+        if state["clock"].get("default_ramp", True):  # the run began under release 0.1.0
+            self._keep_first_releases_values(saved)
         before, now = saved.flat(), self.config.flat()
-        keys = [key for key in now if now[key] != before[key] and key not in _MAY_CHANGE]
-        limits = zip(_MAY_CHANGE, saved.budget.limits, self.config.budget.limits, strict=False)
-        keys += [key for key, old, new in limits if new < old < math.inf]
+        keys = [k for k in before | now if now.get(k) != before.get(k) and k not in _MAY_CHANGE]
+        clock, budget = state["clock"], self.config.budget
+        spent = clock["turns"], clock["seconds"] / 60
+        for key, old, new, used in zip(
+            _BUDGETS, saved.budget.limits, budget.limits, spent, strict=True
+        ):
+            # A limit where there was none shrinks the budget if it moves the schedules on.
+            if new < old and (old < math.inf or used / new > clock["progress"]):
+                keys.append(key)
         if keys:
-            changes = "; ".join(f"{key} was {before[key]} and is now {now[key]}" for key in keys)
+            changes = "; ".join(f"{k} was {before.get(k)} and is now {now.get(k)}" for k in keys)
             raise RunError(
-                f"cannot resume {self.run.path} with a changed config: {changes}. Only the device "
-                f"may change, and the budget may grow. {self.how_to_resume}"
+                f"cannot resume {self.run.path} with a changed config: {changes}. Only device and "
+                f"checkpoint_minutes may change, and the budget may grow. {self.how_to_resume}"
             )
+
+    def _keep_first_releases_values(self, saved: Config) -> None:
+        """A script that resumes `quick` by name goes on working, though `quick` was retuned."""
+        for key, values in _RETUNED.items():
+            if (old := saved.flat()[key], self.config.flat()[key]) == values:
+                warnings.warn(f"the run began with {key}={old}, and keeps it", stacklevel=2)
+                self.config = load_config(self.config, {key: old})
 
 
 def _launch() -> dict[str, Any]:
@@ -100,8 +157,10 @@ def _launch() -> dict[str, Any]:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     return {
+        "id": uuid.uuid4().hex,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "command": shlex.join(sys.argv),
         "platform": platform.platform(),
         "versions": versions,
+        "stopped": None,
     }

@@ -5,6 +5,7 @@ import ctypes
 import os
 import platform
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,14 +29,30 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
     return torch.device("cuda", local_rank % torch.cuda.device_count())
 
 
+def claim_device(name: str, local_rank: int) -> torch.device:
+    if (device := pick_device(name, local_rank)).type == "cuda":
+        torch.cuda.set_device(device)  # or each worker also takes memory on the first GPU
+    return device
+
+
+def on_cpu(state: Any) -> Any:
+    """The same nest of dicts and lists, with its tensors on the CPU."""
+    if isinstance(state, dict):
+        return {key: on_cpu(value) for key, value in state.items()}
+    if type(state) in (list, tuple):
+        return type(state)(map(on_cpu, state))
+    return state.cpu() if isinstance(state, torch.Tensor) else state
+
+
 def uses_bfloat16(network: Network, device: torch.device) -> bool:
     if network.precision != "auto":
         return network.precision == "bfloat16"
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return native and network.width >= _BFLOAT16_FROM_WIDTH
+        # Torch has no public name for this. Without it, training stays in float32.
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return native and network.encoder is None and network.width >= _BFLOAT16_FROM_WIDTH
 
 
 def game_threads(device: torch.device, workers: int) -> int:

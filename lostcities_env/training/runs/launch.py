@@ -5,20 +5,17 @@ import os
 import signal
 from pathlib import Path
 
-from ...agents.policy import Policy
-from ...agents.policy.file import Weights
-from ...agents.specs import load_agent
-from ...errors import ConfigError, InputError, TrainingError
-from ...game import seeds
+from ...errors import TrainingError
 from ..config import Config, load_config
-from ..network import random_weights
-from . import hardware, loop, workers
+from . import loop, workers
 from .folder import RunFolder
-from .run import CONFIG_NAME, Run
+from .leader import Leader, OnMetrics, Plan
+from .preparing import prepare
+from .run import AGENTS_NAME, Run
 from .signals import Interrupted
 
 
-def launch(config: Config, out: Path, resume: bool, on_metrics: loop.OnMetrics | None) -> Run:
+def launch(config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None) -> Run:
     if size := workers.launcher_size():
         config = load_config(config, {"workers": size})
         if os.environ["RANK"] != "0":
@@ -26,64 +23,30 @@ def launch(config: Config, out: Path, resume: bool, on_metrics: loop.OnMetrics |
                 loop.follow(group)
             return Run(out)
 
-    hardware.pick_device(config.device)
-    rival = config.evaluation.against if config.evaluation.deals else None
-    for key, spec in (("opponent", config.opponent), ("evaluation.against", rival)):
-        if spec is not None:
-            _load(key, spec)
-    config, start = _starting_point(config, Run(out), resume)
-
+    config, weights, policies = prepare(config, Run(out) if resume else None)
     folder = RunFolder(out, config)
     with folder.locked():
         try:
-            plan = loop.Plan(config, start, folder.begin(resume))
-            reason = _lead(plan, folder, on_metrics)
+            checkpoint = folder.begin(resume)
+            policies.save(out / AGENTS_NAME)
+            reason = _lead(Plan(folder.config, weights, policies, checkpoint), folder, on_metrics)
         except (OSError, FloatingPointError, TrainingError) as error:
-            raise TrainingError(
-                f"the run stopped: {error}. Its last checkpoint is whole. {folder.how_to_resume}"
-            ) from error
+            raise TrainingError(f"the run stopped: {error}. {folder.what_is_left}") from error
     if reason in signal.Signals.__members__:
         raise Interrupted(f"Stopped by {reason}, and saved. {folder.how_to_resume}", reason)
     return folder.run
 
 
-def _lead(plan: loop.Plan, folder: RunFolder, on_metrics: loop.OnMetrics | None) -> str:
+def _lead(plan: Plan, folder: RunFolder, on_metrics: OnMetrics | None) -> str:
     try:
-        leader = loop.Leader(plan, folder, on_metrics)
+        leader = Leader(plan, folder, on_metrics)
         with workers.assembled(plan.config.workers) as group:
             reason = loop.work(group.broadcast(plan), group, leader)
+        if leader.error:
+            raise leader.error
     except BaseException as error:
-        with contextlib.suppress(OSError):  # the disk may be full
+        with contextlib.suppress(OSError, TrainingError):  # a full disk, or a folder that is gone
             folder.note_stop(f"{type(error).__name__}: {error}")
         raise
     folder.note_stop(reason)
     return reason
-
-
-def _load(key: str, spec: str) -> object:
-    try:
-        return load_agent(spec)
-    except InputError as error:
-        raise ConfigError(f"{key}: {error}") from None
-
-
-def _starting_point(config: Config, run: Run, resume: bool) -> tuple[Config, Weights]:
-    """The first weights, and the config with their shape in it."""
-    seed = seeds.derive(config.seed, "weights")
-    if config.init_from is None:
-        return config, random_weights(config.network.shape, seed)
-
-    if resume and run.policy.exists() and (run.path / CONFIG_NAME).exists():
-        # A checkpoint has the weights, and `init_from` may be gone.
-        start = random_weights(run.config.network.shape, seed)
-    elif isinstance(policy := _load("init_from", config.init_from), Policy):
-        start = policy.weights
-    else:
-        raise ConfigError(f"init_from: '{config.init_from}' is not a saved policy")
-    for name, size in start.shape._asdict().items():
-        if name in config.network.model_fields_set and getattr(config.network, name) != size:
-            raise ConfigError(
-                f"network.{name} is {getattr(config.network, name)}, but the policy in init_from "
-                f"has {size}. Leave the key out, or set it to {size}"
-            )
-    return load_config(config, {"network": start.shape._asdict()}), start

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 
+from ...agents.base import BatchAgent
 from ...agents.policy import Weights
 from ..config import Config, Schedule
 from .workers import Workers
@@ -14,6 +15,7 @@ class Setup(NamedTuple):
 
     config: Config
     weights: Weights  # to start from
+    opponent: BatchAgent | None  # the config's; None for self-play
     workers: Workers
     device: torch.device
 

@@ -1,13 +1,11 @@
-"""What a run logs about its games, and the warnings that follow from it."""
+"""What a run logs about its games."""
 
-from collections import deque
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from ...evaluation.paired import Result
+from ...evaluation.result import Result
 from ...game.vector import Finished
 
 Row = dict[str, Any]
@@ -40,34 +38,3 @@ def evaluation_metrics(result: Result) -> dict[str, float]:
 
 def win_rate_text(row: Row) -> str:
     return f"{row['win_rate']:.1%} ({row['win_rate_low']:.1%} to {row['win_rate_high']:.1%})"
-
-
-class TrapWatch:
-    """Notices the two habits that PPO falls into on this game, and does not leave."""
-
-    _TRAPS = (
-        ("expeditions", 0.5, "never playing", "lengthen shaping.ramp"),
-        ("wagers", 0.1, "never wagering", "raise shaping.wager_bonus or shaping.ramp"),
-    )
-    _WINDOW = 10
-
-    def __init__(self) -> None:
-        self._recent: deque[Row] = deque(maxlen=self._WINDOW)
-        self._reported: set[str] = set()
-
-    def warnings(self, row: Row) -> list[str]:
-        """Each trap is reported once."""
-        if all(metric in row for metric, *_ in self._TRAPS):
-            self._recent.append(row)
-        if len(self._recent) < self._WINDOW:
-            return []
-        found = []
-        for metric, floor, habit, cure in self._TRAPS:
-            mean = fmean(recent[metric] for recent in self._recent)
-            if mean < floor and metric not in self._reported:
-                self._reported.add(metric)
-                found.append(
-                    f"the policy has fallen into {habit}: {mean:.2f} {metric} a round at "
-                    f"{row['turns']:,} turns. Start again, and {cure}"
-                )
-        return found

@@ -1,29 +1,52 @@
 """A run folder, as its readers see it."""
 
+import contextlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...agents.policy.file import POLICY_NAME
-from ...errors import RunError
+from ...errors import InputError, RunError
+from ...game import checks
 from ..config import Config, load_config
 from .metrics import Row
 
 FORMAT, VERSION = "lostcities-run", 1
 CONFIG_NAME, METRICS_NAME, HISTORY_NAME = "config.yaml", "metrics.jsonl", "run.json"
+CHECKPOINTS_NAME, AGENTS_NAME = "checkpoints", "agents"
+FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, HISTORY_NAME, CHECKPOINTS_NAME)
+BUDGET_SPENT = "budget spent"
+_TAIL_BYTES = 16_384
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run folder, finished or not. It can be given wherever an agent is taken."""
+
     path: Path
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", Path(self.path))
+
+    def exists(self) -> bool:
+        """Whether training has ever begun in the folder."""
+        return any((self.path / name).is_file() for name in (METRICS_NAME, HISTORY_NAME))
+
+    def owns(self, path: Path) -> bool:
+        """Whether training writes to this path, which lies inside the folder."""
+        names = (*FILE_NAMES, AGENTS_NAME, "tensorboard", ".lock")
+        return self.exists() and path.relative_to(self.path).parts[0] in names
 
     @property
     def policy(self) -> Path:
+        """The newest saved policy."""
         return self.path / POLICY_NAME
 
     @property
     def config(self) -> Config:
+        """The config, with every value that the run used."""
         return load_config(self.path / CONFIG_NAME)
 
     @property
@@ -43,6 +66,20 @@ class Run:
         return rows
 
     @property
+    def metric_names(self) -> list[str]:
+        """Every key of `metrics`, whose rows differ in theirs: the columns for `csv.DictWriter`."""
+        return list(dict.fromkeys(name for row in self.metrics for name in row))
+
+    @property
+    def progress(self) -> float:
+        """The share of its budget that the run has spent."""
+        with contextlib.suppress(OSError), (self.path / METRICS_NAME).open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            for row in filter(None, map(_parse_row, reversed(file.readlines()))):
+                return float(row.get("progress", 0))
+        return 0.0
+
+    @property
     def history(self) -> list[dict[str, Any]]:
         """One entry for each start or resume: its command, versions and why it stopped."""
         file = self.path / HISTORY_NAME
@@ -50,18 +87,20 @@ class Run:
             return []
         try:
             content = json.loads(file.read_bytes())
-            version, launches = content["version"], list(content["launches"])
-        except (ValueError, KeyError, TypeError):
+            version, launches = content["version"], [dict(one) for one in content["launches"]]
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise RunError(f"{file} is damaged; delete it to go on without the history") from None
-        if version != VERSION:
-            raise RunError(f"{file} has version {version}, not {VERSION}; upgrade lostcities-env")
+        try:
+            checks.version("version", version, VERSION)
+        except InputError as error:
+            raise RunError(f"{file}: {error}") from None
         return launches
 
     @property
     def stopped(self) -> str | None:
         """Why the run stopped; None while it is going, or if it was killed."""
         history = self.history
-        return history[-1]["stopped"] if history else None
+        return history[-1].get("stopped") if history else None
 
     def __fspath__(self) -> str:
         return str(self.path)

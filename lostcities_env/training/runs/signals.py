@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, held back until the run can save."""
+"""Ctrl-C, SIGTERM and a hang-up, held back until the run can save."""
 
 import contextlib
 import signal
@@ -27,7 +27,10 @@ def deferred() -> Iterator[list[str]]:
             raise KeyboardInterrupt
         received.append(signal.Signals(number).name)
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, note) for number in numbers}
     try:
         yield received
     finally:

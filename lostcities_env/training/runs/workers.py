@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,8 +13,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
+import torch
 import torch.distributed as dist
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...errors import TrainingError
 
@@ -39,12 +41,22 @@ class Workers:
                 dist.all_reduce(tensor)
             tensor /= self.size
 
+    def take_leaders(self, module: nn.Module) -> None:
+        """Give every worker the leader's parameters and buffers."""
+        if self.size > 1:
+            tensors = [t for t in module.state_dict().values() if t.is_floating_point()]
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            with self._contact():
+                dist.broadcast(flat, src=0)
+            for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+                tensor.copy_(part.view_as(tensor))
+
     def gather(self, value: T) -> list[T]:
-        """Every worker's value, on every worker."""
-        values = [value] * self.size
+        """Every worker's value, on the leader. The others get an empty list."""
+        values = [value] * self.size if self.leads else []
         if self.size > 1:
             with self._contact():
-                dist.all_gather_object(values, value)
+                dist.gather_object(value, values or None)
         return values
 
     def broadcast(self, value: Any) -> Any:
@@ -59,9 +71,9 @@ class Workers:
         try:
             yield
         except RuntimeError as error:
-            raise TrainingError(
-                f"worker {self.rank} of {self.size} lost contact with another, which has died"
-            ) from error
+            died = re.search("Connection (closed|reset)|Broken pipe", str(error))
+            trouble = "lost contact with another, which has died" if died else f"failed: {error}"
+            raise TrainingError(f"worker {self.rank} of {self.size} {trouble}") from error
 
 
 def launcher_size() -> int | None:
@@ -74,11 +86,16 @@ def launcher_size() -> int | None:
 @contextlib.contextmanager
 def joined(rank: int, size: int, local_rank: int, store_file: Path | None) -> Iterator[Workers]:
     """Meet through a file, or else at the address that `torchrun` gave."""
-    store: Any = None
-    if store_file is not None:
+    if store_file is None:
+        # The launcher's store outlives an attempt, and still holds the last one's addresses.
+        meetings = dist.rendezvous("env://", timeout=_PATIENCE)  # type: ignore[attr-defined]
+        shared, _, _ = next(meetings)
+        attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+        store: Any = dist.PrefixStore(f"attempt-{attempt}", shared)  # type: ignore[attr-defined]
+    else:
         store = dist.FileStore(str(store_file), size)  # type: ignore[attr-defined]
-        if "lo" in dict(socket.if_nameindex()).values():  # no port opens to the network
-            os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+        for loopback in {"lo", "lo0"} & {name for _, name in socket.if_nameindex()}:
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)  # no port opens to the network
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE)
     try:
         yield Workers(rank, size, local_rank)
@@ -88,7 +105,7 @@ def joined(rank: int, size: int, local_rank: int, store_file: Path | None) -> It
 
 @contextlib.contextmanager
 def assembled(workers: int) -> Iterator[Workers]:
-    """This process's place among the workers: under `torchrun`, alone, or as leader of new processes."""
+    """This process's place among the workers: under `torchrun`, alone, or leading new ones."""
     if workers == 1:
         yield Workers()
     elif launcher_size():
@@ -108,11 +125,8 @@ def assembled(workers: int) -> Iterator[Workers]:
 def _followers(workers: int, folder: Path) -> Iterator[None]:
     # Not multiprocessing, which would import the user's script again in each worker.
     command = [
-        sys.executable,
-        "-m",
-        "lostcities_env.training.runs.follower",
-        str(folder),
-        str(workers),
+        *(sys.executable, "-P", "-m", "lostcities_env.training.runs.follower"),
+        *(str(folder), str(workers)),
     ]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     processes = {

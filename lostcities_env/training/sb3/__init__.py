@@ -4,7 +4,7 @@ from ...errors import needs_extra
 
 with needs_extra("train", "Stable-Baselines3 support"):
     from .callbacks import EvaluationCallback, SelfPlayCallback, ShapingCallback
-    from .export import save_policy, to_agent
+    from .export import load, save_policy, to_agent
     from .policy import ColorSharingPolicy
     from .vec_env import LostCitiesVecEnv
 
@@ -14,6 +14,7 @@ __all__ = [
     "LostCitiesVecEnv",
     "SelfPlayCallback",
     "ShapingCallback",
+    "load",
     "save_policy",
     "to_agent",
 ]

@@ -1,11 +1,14 @@
 """Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
 
 import math
+from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from ...agents.specs import AgentLike, batch_agent
-from ...evaluation.paired import Result, play_pairs
+from ...agents.mixture import as_opponent
+from ...agents.specs import AgentLike
+from ...evaluation.paired import play_pairs
+from ...evaluation.result import Result
 from ...game import checks
 from ...game.options import Rules
 from ..config.schedule import shaping_at
@@ -19,6 +22,13 @@ class _Periodic(BaseCallback):
     def __init__(self, every: int) -> None:
         super().__init__()
         self.every, self._due = checks.integer("every", every, 1), 0
+        self._last_model: Any = None
+        self._last_step = 0
+
+    def _on_training_start(self) -> None:
+        if self.model is not self._last_model or self.model.num_timesteps < self._last_step:
+            self._due = 0  # the count of steps has begun again
+        self._last_model = self.model
 
     def _is_due(self) -> bool:
         if due := self.model.num_timesteps >= self._due:
@@ -26,6 +36,7 @@ class _Periodic(BaseCallback):
         return due
 
     def _on_step(self) -> bool:
+        self._last_step = self.model.num_timesteps
         return True
 
 
@@ -36,6 +47,13 @@ class SelfPlayCallback(_Periodic):
         super().__init__(every)
         self.size = checks.integer("size", size, 1)
         self.selves = EarlierSelves(self.size)
+
+    def _on_training_start(self) -> None:
+        if self.model is not self._last_model:
+            self.selves = EarlierSelves(self.size)
+        elif self.selves.agents:
+            self.selves.seat(self.training_env)  # the model may have a new environment
+        super()._on_training_start()
 
     def _on_rollout_start(self) -> None:
         if self._is_due():
@@ -70,7 +88,7 @@ class EvaluationCallback(_Periodic):
         seed: int = 0,
     ) -> None:
         super().__init__(every)
-        self.against, self.deals, self.rounds, self.seed = batch_agent(against), deals, rounds, seed
+        self.against, self.deals, self.rounds, self.seed = as_opponent(against), deals, rounds, seed
         self.results: list[tuple[int, Result]] = []
 
     def _on_rollout_start(self) -> None:

@@ -1,52 +1,124 @@
 """From an SB3 model to an agent, or to a policy file."""
 
 import copy
-import functools
 import os
+import pickle
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.vec_env import VecNormalize
 
 from ..._core.state import Array
 from ...agents.base import BatchAgent
 from ...agents.observation_agent import ObservationAgent
 from ...agents.policy import Policy
 from ...errors import InputError
+from ..network import weights_of
+from ..network.seeding import seeded_globals
 from .policy import ColorSharingPolicy, rules_of
 
 
-def to_agent(model: Any, deterministic: bool = True, name: str = "sb3") -> BatchAgent:
-    """A `MaskablePPO` model as it is now. The agent always masks, and plays in batches."""
-    policy = _policy_of(model)
+def to_agent(
+    model: Any,
+    deterministic: bool = True,
+    name: str = "sb3",
+    normalizer: VecNormalize | None = None,
+) -> BatchAgent:
+    """A `MaskablePPO` model, as it is now, as an agent that always masks and plays in batches.
+
+    Args:
+        model: The model, or its policy.
+        deterministic: Play the most likely move, and do not sample.
+        name: What results call the agent.
+        normalizer: The `VecNormalize` that the model was trained under, if it no longer has it.
+    """
+    policy, normalizer = _policy_of(model), _normalizer_of(model, normalizer)
     if isinstance(policy, ColorSharingPolicy):
-        return Policy(policy.network.weights(), name, temperature=float(not deterministic))
+        return Policy(weights_of(policy.network), name, temperature=float(not deterministic))
 
     colors, whole_turn = rules_of(policy.observation_space, policy.action_space)
     # The last distribution holds a graph, which cannot be copied, and the optimiser is not needed.
     skipped = (getattr(policy.action_dist, "distribution", None), policy.optimizer)
     frozen = copy.deepcopy(policy, dict.fromkeys(map(id, skipped)))
-    choose = functools.partial(_predict, frozen, colors, deterministic)  # so that it pickles
+    choose = _Predictor(frozen, copy.deepcopy(normalizer), colors, deterministic)
     return ObservationAgent(choose, whole_turn, batched=True, name=name)
 
 
-def _predict(
-    policy: Any, colors: int, deterministic: bool, observations: Array, masks: Array
-) -> Any:
-    if masks.shape[1] != policy.action_space.n:
-        raise InputError(f"the model was trained with {colors} colours; use colors={colors}")
-    both = {"observation": observations, "action_mask": masks}
-    return policy.predict(both, deterministic=deterministic, action_masks=masks)[0]
+def load(path: str, deterministic: bool = True, normalizer: str | None = None) -> BatchAgent:
+    """A `MaskablePPO` .zip as an agent. A zip can run code, so load only those that you trust.
+
+    As a spec, it is `lostcities_env.training.sb3:load[path=model.zip]`.
+
+    Args:
+        path: What `model.save` wrote.
+        deterministic: Play the most likely move, and do not sample.
+        normalizer: What `VecNormalize.save` wrote, if the model was trained under one.
+    """
+    file = Path(str(path)).expanduser()
+    if not (file.is_file() or file.with_name(f"{file.name}.zip").is_file()):
+        raise InputError(f"{path}: no such file")
+    with seeded_globals(0):  # loading reseeds the process's generators
+        model = MaskablePPO.load(file, device="cpu")
+    statistics = pickle.loads(Path(normalizer).expanduser().read_bytes()) if normalizer else None
+    return to_agent(model, deterministic, str(path), statistics)
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a policy file, which `lostcities eval` plays without torch."""
+    """Write a model of `ColorSharingPolicy` as a policy file, which every command takes."""
     policy = _policy_of(model)
     if not isinstance(policy, ColorSharingPolicy):
         raise InputError(
-            "only a ColorSharingPolicy fits a policy file. For another, write a function that "
-            "returns to_agent(MaskablePPO.load(...)), and name it as module:callable"
+            "only a ColorSharingPolicy fits a policy file. For another, save the model and name it "
+            "as the module:callable 'lostcities_env.training.sb3:load[path=model.zip]'"
         )
-    policy.network.weights().save(path)
+    weights_of(policy.network).save(path)
+
+
+@dataclass
+class _Predictor:
+    policy: Any
+    normalizer: VecNormalize | None
+    colors: int
+    deterministic: bool
+
+    def __call__(self, observations: Array, masks: Array) -> Any:
+        if masks.shape[1] != self.policy.action_space.n:
+            raise InputError(
+                f"the model was trained with {self.colors} colours; use colors={self.colors}"
+            )
+        seen: Any = {"observation": observations, "action_mask": masks}
+        if self.normalizer:
+            seen = self.normalizer.normalize_obs(seen)
+        return self.policy.predict(seen, deterministic=self.deterministic, action_masks=masks)[0]
+
+
+def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | None:
+    attached = model.get_vec_normalize_env() if isinstance(model, MaskablePPO) else None
+    if (normalizer := given or attached) is None:
+        # Only these private names show that a loaded model was trained on normalised observations.
+        raw, seen = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
+        if raw and seen and not np.array_equal(raw["observation"], seen["observation"]):
+            raise InputError(
+                "this model was trained under VecNormalize, and plays wrongly without it. Use "
+                "to_agent(model, normalizer=...), or name its file: load[path=...,normalizer=...]"
+            )
+        return None
+    if not normalizer.norm_obs:
+        return None
+    space = _policy_of(model).observation_space
+    if any(space[key].dtype == np.int8 for key in normalizer.norm_obs_keys or ()):
+        warnings.warn(
+            "SB3 truncates normalised observations to int8 when it learns from them. Make the "
+            "environment with observation_dtype='float32', and VecNormalize with "
+            "norm_obs_keys=['observation']",
+            stacklevel=3,
+        )
+    return normalizer
 
 
 def _policy_of(model: Any) -> Any:

@@ -1,8 +1,11 @@
 """`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
 
+import math
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any, cast
 
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -13,7 +16,7 @@ from ...agents.policy.file import Weights
 from ...game import seeds
 from ...game.vector import Finished
 from ..config.schedule import Schedule
-from ..network import as_tensors, from_tensors
+from ..network import as_arrays, as_tensors, weights_of
 from ..ppo.soap import OPTIMIZERS
 from ..runs.learner import Setup
 from ..runs.metrics import game_metrics
@@ -41,14 +44,34 @@ class _GameCounter(BaseCallback):
         return True
 
 
+class _GradientNorms:
+    """SB3 clips a gradient without keeping its norm, so hooks measure it on the way."""
+
+    def __init__(self, optimizer: torch.optim.Optimizer) -> None:
+        self._squares: list[torch.Tensor] = []
+        self._norms: list[float] = []
+        optimizer.register_step_post_hook(self._end_step)
+        for parameter in optimizer.param_groups[0]["params"]:
+            if parameter.requires_grad:
+                parameter.register_hook(lambda grad: self._squares.append(grad.square().sum()))
+
+    def take_mean(self) -> float:
+        mean, self._norms = fmean(self._norms), []
+        return mean
+
+    def _end_step(self, *_: Any) -> None:
+        self._norms.append(float(torch.stack(self._squares).sum().sqrt()))
+        self._squares.clear()
+
+
 class Sb3Learner:
     def __init__(self, setup: Setup) -> None:
-        config, start, _, device = setup
+        config, start = setup.config, setup.weights
         self.config, ppo = config, config.ppo
         by_margin = ppo.objective == "margin"
         self.env = LostCitiesVecEnv(
             config.env.num_envs,
-            opponent=config.opponent or "random",  # until the pool takes over
+            opponent=setup.opponent or "random",  # until the pool takes over
             **asdict(config.env.rules),
             reward="score" if by_margin else "win",
             reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
@@ -65,19 +88,22 @@ class Sb3Learner:
             clip_range=ppo.clip,
             vf_coef=ppo.value_weight,
             max_grad_norm=ppo.max_grad_norm,
-            policy_kwargs={**start.shape._asdict(), "optimizer_class": OPTIMIZERS[ppo.optimizer]},
-            device=device,
+            policy_kwargs={**start.shape.settings(), "optimizer_class": OPTIMIZERS[ppo.optimizer]},
+            device=setup.device,
         )
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         self.policy = cast(ColorSharingPolicy, self.model.policy)
-        self.policy.network.load_state_dict(as_tensors(start))
+        network = self.policy.network
+        network.load_state_dict(as_tensors(start))
+        network.heads = config.trained_heads
+        torch.nn.init.zeros_(network.critic_hidden.weight)  # this critic sees no hidden cards
+        self._gradient_norms = _GradientNorms(self.policy.optimizer)
         self.turns = 0
         self._begin([start])
 
     def _begin(self, selves: list[Weights]) -> None:
         """Seeded by the turns so far, so that a resumed run gets new deals."""
         seed = seeds.derive(self.config.seed, f"sb3 from turn {self.turns}")
-        self.model.set_random_seed(seed % 2**32)
         self.env.seed(seed)
         self.selves = EarlierSelves(self.config.pool.size)
         self._add_selves(selves)
@@ -103,13 +129,16 @@ class Sb3Learner:
 
         metrics = {name: float(model.logger.name_to_value[key]) for name, key in _LOGGED.items()}
         metrics["entropy"] *= -1
+        metrics["grad_norm"] = self._gradient_norms.take_mean()
+        if math.isfinite(explained := model.logger.name_to_value["train/explained_variance"]):
+            metrics["explained_variance"] = float(explained)
         return turns, metrics | game_metrics(counter.finished, config.env.rounds)
 
     def _turns_in_play(self) -> int:
         return int(self.env.env.batch.games["turns"].sum()) if self.model.num_timesteps else 0
 
     def weights(self) -> Weights:
-        return self.policy.network.weights()
+        return weights_of(self.policy.network)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -123,4 +152,6 @@ class Sb3Learner:
         self.policy.network.load_state_dict(state["network"])
         self.policy.optimizer.load_state_dict(state["optimizer"])
         self.turns = state["turns"]
-        self._begin([from_tensors(self.policy.shape, tensors) for tensors in state["selves"]])
+        self._begin(
+            [self.weights()._replace(tensors=as_arrays(tensors)) for tensors in state["selves"]]
+        )

@@ -1,5 +1,6 @@
 """Our colour-sharing network as a policy for `MaskablePPO`."""
 
+import warnings
 from typing import Any
 
 import torch
@@ -11,12 +12,20 @@ from torch import Tensor
 
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, by_card, join_turn
-from ...agents.policy.architecture import Shape
+from ...agents.policy.architecture import TABLE, Encoder, Shape
 from ...errors import InputError
 from ...game.options import Rules
-from ..network import Network
-from ..network.distribution import turn_log_probabilities
+from ..network import Network, turn_log_probabilities
+from ..network.layers import table_block
 from ..ppo.soap import Soap
+
+_IDLE_ARGUMENTS = {
+    "net_arch": {"pi": [64, 64], "vf": [64, 64]},
+    "activation_fn": torch.nn.Tanh,
+    "features_extractor_class": CombinedExtractor,
+    "features_extractor_kwargs": {},
+    "share_features_extractor": True,
+}
 
 
 def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
@@ -35,10 +44,18 @@ def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
 
 
 class ColorSharingPolicy(MaskableActorCriticPolicy):
-    """For `whole_turn=True`. Set its size with `policy_kwargs={"width": 48, "blocks": 2}`.
+    """Our network and optimiser as a policy for `MaskablePPO`, with `whole_turn=True`.
 
     It reads the mask from the observation, so it never plays an illegal action, even when
-    `predict` is called without `action_masks`.
+    `predict` is called without `action_masks`. It scales its own inputs: do not normalise them.
+
+    Args:
+        width: As `network.width` in a config. Give it, and those below, in `policy_kwargs`.
+        blocks: As `network.blocks`.
+        gated: As `network.gated`.
+        critic_blocks: As `network.critic_blocks`.
+        encoder: As `network.encoder`.
+        encoder_options: As `network.encoder_options`.
     """
 
     def __init__(
@@ -50,22 +67,33 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         blocks: int = 2,
         gated: bool = False,
         critic_blocks: int = 0,
+        encoder: str | None = None,
+        encoder_options: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        if not rules_of(observation_space, action_space)[1]:
+        colors, whole_turn = rules_of(observation_space, action_space)
+        if not whole_turn:
             raise InputError("ColorSharingPolicy needs an environment made with whole_turn=True")
-        self.shape = Shape(width, blocks, gated, critic_blocks)
+        for name, default in _IDLE_ARGUMENTS.items():
+            # A warning and no error, since models that were saved with these must still load.
+            if kwargs.get(name) not in (None, default):
+                warnings.warn(
+                    f"{name} has no effect on ColorSharingPolicy; set width, blocks or encoder",
+                    stacklevel=2,
+                )
+        own = Encoder(encoder, encoder_options or {}, colors) if encoder else None
+        self.shape = Shape(width, blocks, gated, critic_blocks, own)
         kwargs = {"optimizer_class": Soap, "features_extractor_class": CombinedExtractor, **kwargs}
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
-        self.network = Network(self.shape)
+        self.network = Network(self.shape, heads=())  # the reward's units are the user's
         self.network.critic_hidden.requires_grad_(False)  # SB3's critic sees no hidden cards
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.network.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | self.shape._asdict()
+        return super()._get_constructor_parameters() | self.shape.settings()
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
@@ -103,10 +131,14 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         observations, masks = obs["observation"], obs["action_mask"] != 0
         if action_masks is not None:
             masks &= torch.as_tensor(action_masks, device=self.device).reshape(masks.shape) != 0
+        traced = torch.jit.is_tracing()  # type: ignore[attr-defined]
+        checks = not (traced or torch.compiler.is_compiling())
+        if checks and (table_block(observations)[:, TABLE["slot_ranks"]] % 1).any():
+            raise InputError("ColorSharingPolicy reads raw observations; use norm_obs=False")
         colors = by_card(masks).shape[2] - 1
         unknown = observations.new_zeros(masks.shape[0], colors * layout.HIDDEN_WIDTH)
         outputs = self.network.outputs(observations, masks, privileged=unknown)
         values = outputs.margins.sum(1, keepdim=True)
-        if not (outputs.draw_logits.sum() + values.sum()).isfinite():
+        if checks and not (outputs.draw_logits.sum() + values.sum()).isfinite():
             raise FloatingPointError("the network's outputs are not finite")
         return turn_log_probabilities(outputs, masks), values

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from ...agents.pool import Pool
+from ...agents.mixture import Mixture
 
 
 class EarlierSelves:
@@ -14,4 +14,4 @@ class EarlierSelves:
     def seat(self, env: Any, newcomers: Iterable[Any] = ()) -> None:
         """Add agents, and make the pool the opponent of an SB3 `VecEnv`."""
         self.agents.extend(newcomers)
-        env.env_method("set_opponent", Pool(self.agents))
+        env.env_method("set_opponent", Mixture(list(self.agents)))

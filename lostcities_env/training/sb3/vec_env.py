@@ -18,19 +18,29 @@ from ..._core.state import Array
 from ...envs.vector import LostCitiesVectorEnv
 from ...errors import InputError
 from ...game import checks
+from ...game.copying import OwnsGames
+from ...game.options import Options
 
 
-class LostCitiesVecEnv(VecEnv):
-    """Takes the vector environment's options; `whole_turn` is on unless you turn it off.
+class LostCitiesVecEnv(OwnsGames, VecEnv):
+    """An SB3 `VecEnv` over the native batch of games.
 
-    Rewards are multiplied by `reward_scale`. Those in `info["episode"]` are not.
+    Args:
+        num_envs: Games in play.
+        seed: For the first `reset`.
+        reward_scale: Multiplies the rewards, but not those in `info["episode"]`.
+        options: The vector environment's. `whole_turn` is on unless you turn it off.
     """
 
     def __init__(
         self, num_envs: int, seed: int | None = None, reward_scale: float = 1.0, **options: Any
     ) -> None:
+        if AutoresetMode(options.get("autoreset_mode", "SameStep")) != AutoresetMode.SAME_STEP:
+            raise InputError("SB3 resets an ended game in the same step; leave out autoreset_mode")
         options = {"whole_turn": True, **options, "autoreset_mode": AutoresetMode.SAME_STEP}
+        self._as_scores = np.array if options.pop("scores_as_array", None) else tuple
         self.env = LostCitiesVectorEnv(num_envs, **options)
+        self._fixed_names = {*dir(self.env), "seat", "reward_scale"}
         self.reward_scale = checks.number("reward_scale", reward_scale)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
         self._seeds[0] = seed
@@ -42,23 +52,33 @@ class LostCitiesVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
-        self.reset_infos = _by_game(info)
+        self.reset_infos = self._by_game(info)
         return observation
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        if isinstance(options, list) and len(set(map(repr, options))) != 1:
+            raise InputError(
+                "reset options apply to the whole batch; give one dict for all the games"
+            )
+        super().set_options(options)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observation, rewards, done, _, info = self.env.step(self._actions)
+        observation, rewards, terminated, truncated, info = self.env.step(self._actions)
+        done = terminated | truncated
         self._returns += rewards
         self._lengths += 1
-        infos = _by_game(info)
+        infos = self._by_game(info)
         ended = np.flatnonzero(done)
-        for row, final in zip(ended, _by_game(info.get("final_info", info), ended), strict=True):
+        for row, final in zip(
+            ended, self._by_game(info.get("final_info", info), ended), strict=True
+        ):
             self.reset_infos[row] = infos[row]
             infos[row] = final | {
                 "terminal_observation": info["final_obs"][row],
-                "TimeLimit.truncated": False,
+                "TimeLimit.truncated": bool(truncated[row] and not terminated[row]),
                 "episode": {
                     "r": float(self._returns[row]),
                     "l": int(self._lengths[row]),
@@ -87,7 +107,14 @@ class LostCitiesVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(attr_name, indices)
-        setattr(self.env, attr_name, value)
+        if attr_name == "opponent":
+            self.env.set_opponent(value)
+        elif attr_name in ("expedition_cost", "wager_bonus"):
+            self.env.set_shaping(**{attr_name: value})
+        elif attr_name in (*Options.NAMES, *self._fixed_names):
+            raise InputError(f"'{attr_name}' is fixed once the environment is made; make a new one")
+        else:
+            setattr(self.env, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -112,10 +139,11 @@ class LostCitiesVecEnv(VecEnv):
         if len(set(self._rows(indices))) != self.num_envs:
             raise InputError(f"'{name}' applies to the whole batch; leave out `indices`")
 
-
-def _by_game(info: dict[str, Any], rows: Array | slice = slice(None)) -> list[dict[str, Any]]:
-    columns = (info[key][rows].tolist() for key in ("scores", "illegal", "seat"))
-    return [
-        {"scores": tuple(scores), "illegal": illegal, "seat": seat}
-        for scores, illegal, seat in zip(*columns, strict=True)
-    ]
+    def _by_game(
+        self, info: dict[str, Any], rows: Array | slice = slice(None)
+    ) -> list[dict[str, Any]]:
+        columns = (info[key][rows].tolist() for key in ("scores", "illegal", "seat"))
+        return [
+            {"scores": self._as_scores(scores), "illegal": illegal, "seat": seat}
+            for scores, illegal, seat in zip(*columns, strict=True)
+        ]

@@ -1,0 +1,60 @@
+"""From the scores that a policy's head gives each colour, to a move."""
+
+import math
+
+from . import layout
+from .actions import DISCARD, DRAW_DECK, join_turn
+from .jit import kernel
+from .state import HAND_SIZE, Array
+
+# A colour's scores: playing each of its cards, discarding each, its pile, and the deck.
+RANKS = 10
+PILE_OUTPUT, DECK_OUTPUT, OUTPUTS = 2 * RANKS, 2 * RANKS + 1, 2 * RANKS + 2
+ILLEGAL = -1e9
+
+_TABLE = layout.record(layout.TABLE_PARTS)
+
+
+@kernel
+def fill_logits(
+    scores: Array, observations: Array, masks: Array, cards: Array, draws: Array
+) -> bool:
+    """`scores` is [colors, games, outputs]. Returns whether all that it read is finite."""
+    colors, total = len(scores), 0.0
+    for game in range(len(observations)):
+        table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
+        previous = (-1, -1)
+        for slot in range(HAND_SIZE):
+            color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0  # as int64
+            offered = 0 <= color < colors and 0 <= rank < RANKS and (color, rank) != previous
+            previous = color, rank
+            for action, output in ((slot, rank), (DISCARD + slot, RANKS + rank)):
+                cards[game, action] = ILLEGAL
+                if offered and masks[game, join_turn(action, DRAW_DECK, colors)]:
+                    cards[game, action] = scores[color, game, output]
+                    total += cards[game, action]
+        deck = 0.0
+        for color in range(colors):
+            draws[game, 1 + color] = scores[color, game, PILE_OUTPUT]
+            deck += scores[color, game, DECK_OUTPUT]
+            total += draws[game, 1 + color]
+        draws[game, 0] = deck / colors
+        total += deck
+    return math.isfinite(total)
+
+
+@kernel
+def best_turns(cards: Array, draws: Array, masks: Array, turns: Array) -> None:
+    """The legal card with the highest logit, and then the best draw that it allows."""
+    colors = draws.shape[1] - 1
+    for game in range(len(turns)):
+        card, draw = DISCARD, 0
+        for other in range(DRAW_DECK):
+            ahead = cards[game, other] - cards[game, card]
+            if cards[game, other] > ILLEGAL and (ahead > 0 or (ahead == 0 and other < card)):
+                card = other
+        first = join_turn(card, DRAW_DECK, colors)
+        for other in range(1, colors + 1):
+            if masks[game, first + other] and draws[game, other] > draws[game, draw]:
+                draw = other
+        turns[game] = first + draw

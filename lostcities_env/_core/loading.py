@@ -1,0 +1,121 @@
+"""Fill a game's record from a view, and check on the way that it shows a possible game."""
+
+from .actions import DRAW_PILE
+from .cards import (
+    CARDS_PER_COLOR,
+    EVERY_CARD,
+    NO_CARD,
+    SCORE,
+    WAGER,
+    card_of,
+    color_of,
+    contains,
+    set_of,
+)
+from .jit import helper, kernel
+from .rules import NO_PILE, add_to_hand, fits, is_legal, top_of_pile
+from .state import HAND_SIZE, NOBODY, Array, State
+
+# What `load_view` returns. A card of which there are too many is returned as itself.
+POSSIBLE, NO_SUCH_CARD, OUT_OF_ORDER, NOT_A_FULL_SET, LAID_ELSEWHERE, OTHER_ACTIONS = range(-6, 0)
+
+
+@kernel
+def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: bytes) -> int:
+    """`cards` is the hand and both players' known cards; `values` the expeditions and the piles.
+
+    `sizes` holds the length of each of those lists. The other hand and the decks stay blank.
+    """
+    s, f = games[0], facts[0]
+    me, you = f.player, 1 - f.player
+    _load_progress(s, f)
+    left = s.held[you]  # until the end, it holds the cards that have not been seen
+    for color in range(s.colors):
+        left[color] = EVERY_CARD
+
+    at = 0
+    for stack in range(3 * s.colors):
+        place, color = divmod(stack, s.colors)
+        for _ in range(sizes[3 + stack]):
+            if not (values[at] == WAGER or 2 <= values[at] <= 10):
+                return NO_SUCH_CARD
+            card = card_of(color, values[at])
+            at += 1
+            if not _take(left, card):
+                return card
+            if place == 2:
+                s.piles[color, s.pile_sizes[color]] = card
+                s.pile_sizes[color] += 1
+                s.piled[color] += set_of(card)
+            elif fits(s, me ^ place, card):
+                s.expeditions[me ^ place, color] += set_of(card)
+            else:
+                return OUT_OF_ORDER
+
+    hand, known, their_known = sizes[0], sizes[1], sizes[2]
+    drawing = s.laid != NO_CARD
+    hidden = 2 * HAND_SIZE - drawing - hand - their_known
+    seen = len(values) + hand + their_known
+    if hand != HAND_SIZE - (drawing and s.player == me) or hidden < 0:
+        return NOT_A_FULL_SET
+    s.hands[me, HAND_SIZE - 1] = NO_CARD
+    for i in range(len(cards)):
+        card = cards[i]
+        color = color_of(card)
+        if i < hand or i >= hand + known:
+            if not _take(left, card):
+                return card
+            if i < hand:
+                add_to_hand(s, me, card, i)
+            else:
+                s.known[you, color] += set_of(card)
+        elif contains(s.held[me, color] - s.known[me, color], card):
+            s.known[me, color] += set_of(card)
+        else:
+            return card
+    if seen + hidden + s.deck_size != s.colors * CARDS_PER_COLOR:
+        return NOT_A_FULL_SET
+
+    for color in range(s.colors):
+        left[color] = s.known[you, color]
+        for seat in range(2):
+            s.scores[seat] += SCORE[s.expeditions[seat, color]]
+    if not _laid_card_is_on_top(s):
+        return LAID_ELSEWHERE
+    legal = 0
+    for action in range(DRAW_PILE + s.colors):
+        legal |= (s.player == me and is_legal(s, action)) << action
+    return POSSIBLE if legal == f.legal_actions else OTHER_ACTIONS
+
+
+@helper
+def _load_progress(s: State, f: State) -> None:
+    s.colors, s.rounds, s.piles_close_after = f.colors, f.rounds, f.piles_close_after
+    s.starter, s.round, s.turn, s.deck_size = f.starter, f.round, f.turn, f.deck_size
+    s.laid, s.blocked_pile = f.laid, f.blocked_pile
+    s.last_laid, s.last_discarded, s.last_taken = f.last_laid, f.last_discarded, f.last_taken
+    s.scores[f.player] = s.banked[f.player] = f.banked
+    s.scores[1 - f.player] = s.banked[1 - f.player] = f.opponent_banked
+    s.done, s.forfeiter = f.deck_size == 0 or f.forfeited, f.player if f.forfeited else NOBODY
+    if f.deck_size == 0:
+        s.player = (f.starter + f.turn) % 2
+    else:
+        s.player = f.player if f.legal_actions or f.forfeited else 1 - f.player
+
+
+@helper
+def _take(left: Array, card: int) -> bool:
+    found = contains(left[color_of(card)], card)
+    left[color_of(card)] -= found * set_of(card)
+    return found
+
+
+@helper
+def _laid_card_is_on_top(s: State) -> bool:
+    if s.laid == NO_CARD:
+        return bool(s.blocked_pile == NO_PILE)
+    color = color_of(s.laid)
+    if s.blocked_pile == NO_PILE:
+        expedition = s.expeditions[s.player, color]
+        return contains(expedition, s.laid) and expedition < max(2 * set_of(s.laid), 4)
+    return s.blocked_pile == color and s.pile_sizes[color] > 0 and top_of_pile(s, color) == s.laid

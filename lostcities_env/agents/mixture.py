@@ -1,0 +1,87 @@
+"""Several agents as one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from .._core.state import Array
+from ..errors import InputError
+from ..game import checks, seeds
+from ..game.batch import Batch
+from ..game.view import View
+from .base import Agent, BatchAgent, needs_new_game
+from .specs import AgentLike, batch_agent
+
+Opponent: TypeAlias = AgentLike | Sequence[AgentLike]
+
+
+class Mixture(BatchAgent):
+    """An agent that draws one of its members for each game, who then plays all of that game.
+
+    Args:
+        agents: Agents or specs. Those that play in batches still do.
+        weights: How often each is drawn, in any unit. By default, all are drawn alike.
+    """
+
+    has_memory = True
+
+    def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
+        if not isinstance(agents, list | tuple) or not agents:
+            raise InputError(f"a mixture needs a list of at least one agent, not {agents!r}")
+        self.members = [batch_agent(agent) for agent in agents]
+        self.shares = _shares(weights, len(agents))
+        names = [member.name for member in self.members]
+        if weights is not None:
+            names = [f"{share:.3g} {name}" for share, name in zip(self.shares, names, strict=True)]
+        super().__init__(f"mixture({', '.join(names)})")
+        salts = [seeds.derive(seat, self.name) | 1 for seat in (0, 1)]
+        self._salts = np.array(salts, np.uint64)
+
+    def seeded(self, seed: int) -> Self:
+        twin = super().seeded(seed)
+        twin.members = [member.seeded(int(twin.rng.integers(2**63))) for member in self.members]
+        return twin
+
+    def new_game(self) -> Agent:
+        return self.members[self.rng.choice(len(self.members), p=self.shares)].new_game()
+
+    def act(self, view: View) -> int:
+        raise needs_new_game(self.name)
+
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        for member, own in self._games_of_members(batch, rows):
+            actions[own] = member.actions(batch, rows[own])
+        return actions
+
+    def play(self, batch: Batch, rows: Array) -> None:
+        for member, own in self._games_of_members(batch, rows):
+            member.play(batch, rows[own])
+
+    def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
+        # The deals' stream stands still during a game, so a hash of it survives a checkpoint too.
+        words = batch.games["deal_rng"][rows, 0] * self._salts[batch.games["player"][rows]]
+        uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
+        choices = np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
+        for index, member in enumerate(self.members):
+            if (own := choices == index).any():
+                yield member, own
+
+
+def as_opponent(opponent: Opponent, seed: int | None = None) -> BatchAgent:
+    """As `batch_agent`, with a list standing for an even mixture."""
+    agent: Any = Mixture(opponent) if isinstance(opponent, list | tuple) else opponent
+    return batch_agent(agent, seed)
+
+
+def _shares(weights: Any, count: int) -> Array:
+    if weights is None:
+        return np.full(count, 1 / count)
+    if np.shape(weights) != (count,):
+        raise InputError(f"weights must be {count} numbers, one for each agent, not {weights!r}")
+    checked = np.array([checks.number("each of the weights", w, low=0) for w in weights])
+    if not checked.any():
+        raise InputError("at least one of the weights must be above 0")
+    checked /= checked.max()
+    return checked / checked.sum()

@@ -1,0 +1,84 @@
+"""A user's own encoder. It is a torch module, so only policies that have one import this file."""
+
+import torch
+from torch import Tensor, nn
+
+from ... import user_code
+from ..._core import layout
+from ..._core.state import Array
+from ...errors import InputError, PolicyFileError
+from .architecture import ENCODER_PREFIX, Encoder, input_scale
+
+_COLOR_SCALE = torch.from_numpy(input_scale(layout.COLOR_PARTS))
+_TABLE_SCALE = torch.from_numpy(input_scale(layout.TABLE_PARTS))
+
+
+def build(encoder: Encoder, width: int) -> nn.Module:
+    if taken := {"colors", "width"} & encoder.options.keys():
+        raise InputError(f"the encoder's {taken.pop()} comes from the config, not from its options")
+    module = user_code.call(encoder.spec, colors=encoder.colors, width=width, **encoder.options)
+    if not isinstance(module, nn.Module):
+        raise InputError(
+            f"'{encoder.spec}' should return a torch.nn.Module, not {type(module).__name__}"
+        )
+    return module
+
+
+def encode(module: nn.Module, observations: Tensor) -> Tensor:
+    """The module's features, [games, colors, width]."""
+    values, device = observations.float(), observations.device
+    by_color = values[:, : -layout.TABLE_WIDTH].unflatten(1, (-1, layout.COLOR_WIDTH))
+    table = values[:, -layout.TABLE_WIDTH :]
+    return module(by_color * _COLOR_SCALE.to(device), table * _TABLE_SCALE.to(device))
+
+
+def checked_features(
+    module: nn.Module, encoder: Encoder, width: int, observations: Tensor
+) -> Tensor:
+    colors = observations.shape[1] // layout.COLOR_WIDTH
+    what = f"the encoder '{encoder.spec}'"
+    if colors != encoder.colors:
+        what += f", built for {encoder.colors} colours and given {colors},"
+    with user_code.running(what), torch.no_grad():
+        features: object = encode(module, observations)
+    expected = [len(observations), colors, width]
+    if not isinstance(features, Tensor):
+        came = type(features).__name__
+    elif list(features.shape) != expected:
+        came = f"one of shape {list(features.shape)}"
+    elif features.dtype != torch.float32:
+        came = f"one of {features.dtype}"
+    elif not features.isfinite().all():
+        came = "values that are not finite"
+    else:
+        return features
+    raise InputError(
+        f"{what} should return a finite float32 tensor of shape [games, colors, width] = "
+        f"{expected}, and returned {came}"
+    )
+
+
+class SavedEncoder:
+    """The encoder of a policy file, from observations to features [colors, games, width]."""
+
+    def __init__(self, encoder: Encoder, width: int, tensors: dict[str, Array]) -> None:
+        with torch.random.fork_rng(devices=[]):
+            self.module = build(encoder, width).eval()
+        self.encoder, self.width = encoder, width
+        own = {
+            name.removeprefix(ENCODER_PREFIX): torch.tensor(tensor)
+            for name, tensor in tensors.items()
+            if name.startswith(ENCODER_PREFIX)
+        }
+        try:
+            self.module.load_state_dict(own)
+        except RuntimeError as error:
+            raise PolicyFileError(
+                f"the policy's weights do not fit '{encoder.spec}' as it is now: {error}"
+            ) from None
+
+    def __call__(self, observations: Array) -> Array:
+        features = checked_features(
+            self.module, self.encoder, self.width, torch.tensor(observations)
+        )
+        return features.transpose(0, 1).contiguous().numpy()

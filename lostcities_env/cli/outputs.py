@@ -1,0 +1,32 @@
+"""The files that commands write."""
+
+import os
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import is_stream, write_atomically
+from ..training.runs.run import Run
+
+_DATA_SUFFIXES = (".safetensors", ".ckpt", ".json", ".jsonl", ".yaml", ".yml", ".zip", ".py")
+
+
+def check_output(out: Path, *others: Path | str) -> None:
+    """A page or a table may replace an older one, and nothing that cannot be made again."""
+    if is_stream(out):
+        return
+    target = Path(os.path.realpath(out))
+    if target.is_dir() or any(target == Path(os.path.realpath(other)) for other in others):
+        raise InputError(f"{out} is a folder, or another file of this command; name a new file")
+    if (target.exists() and target.suffix in _DATA_SUFFIXES) or belongs_to_a_run(target):
+        raise InputError(f"{out} would replace a run's file, a policy or a record; name a new file")
+
+
+def belongs_to_a_run(path: Path) -> bool:
+    return any(Run(folder).owns(path) for folder in path.parents[:2])
+
+
+def write_output(out: Path, text: str, announce: bool = True) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, text.encode(errors="replace"))
+    if announce and not is_stream(out):
+        print(out)

@@ -1,0 +1,93 @@
+"""A metric over the turns, as a line and a band for each group of runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from .._core.state import Array
+from ..evaluation.statistics import t_quantile
+from ..training.runs.comparison import Group, Log
+
+_MAX_POINTS = 160
+_COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
+_DASHES = ("solid", "dashed", "dotted")
+
+
+class Line(NamedTuple):
+    group: Group
+    color: str
+    dash: str
+
+    @classmethod
+    def numbered(cls, index: int, group: Group) -> "Line":
+        return cls(
+            group, _COLORS[index % len(_COLORS)], _DASHES[index // len(_COLORS) % len(_DASHES)]
+        )
+
+
+class Curve(NamedTuple):
+    turns: Array
+    mean: Array
+    band: tuple[Array, Array] | None
+
+
+def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figure:
+    figure = Figure(size, layout="constrained")
+    axes = figure.subplots()
+    for group, color, dash in lines:
+        if (curve := curve_of(group, metric)) is None:
+            continue
+        marker = "o" if len(curve.turns) < 30 else ""
+        axes.plot(curve.turns, curve.mean, color=color, ls=dash, lw=1.6, marker=marker, ms=3.5)
+        if curve.band:
+            # Few seeds give a wide band, which must not flatten the lines.
+            reach = max(np.ptp(curve.mean), 0.05 * np.abs(curve.mean).max()) / 2
+            limits = (
+                (0, 1)
+                if metric == "win_rate"
+                else (curve.mean.min() - reach, curve.mean.max() + reach)
+            )
+            band = axes.fill_between(curve.turns, *np.clip(curve.band, *limits))
+            band.set(color=color, alpha=0.15, linewidth=0)
+    if metric == "win_rate":
+        axes.axhline(0.5, color="#777777", linewidth=0.8, linestyle="dashed")
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(lambda rate, _place: f"{100 * rate:g}%")
+    if metric == "turns_per_second":
+        axes.set_ylim(bottom=0)
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlabel("turns", color="#555555")
+    axes.grid(color="#e8e8e8")
+    axes.tick_params(length=0, colors="#555555")
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def curve_of(group: Group, metric: str) -> Curve | None:
+    """The mean over seeds and its 95% interval, as far as all of them have got."""
+    logs = [log for log in group.logs if metric in log.curves]
+    if not logs:
+        return None
+    if len(logs) == 1:
+        (log,), ends = logs, [f"{metric}_low", f"{metric}_high"]
+        low_and_high = [_binned(log, end)[1] for end in ends if end in log.curves]
+        return Curve(*_binned(log, metric), tuple(low_and_high) if low_and_high else None)  # type: ignore[arg-type]
+    curves = [_binned(log, metric) for log in logs]
+    grid = min((turns for turns, _ in curves), key=lambda turns: turns[-1])
+    values = np.array([np.interp(grid, *curve) for curve in curves])
+    mean = values.mean(axis=0)
+    reach = t_quantile(len(logs) - 1) * values.std(axis=0, ddof=1) / len(logs) ** 0.5
+    return Curve(grid, mean, (mean - reach, mean + reach))
+
+
+def _binned(log: Log, metric: str) -> tuple[Array, Array]:
+    points = log.curves[metric]
+    bins = np.array_split(points, min(len(points), _MAX_POINTS))
+    turns, values = np.array([part.mean(axis=0) for part in bins]).T
+    return turns, values

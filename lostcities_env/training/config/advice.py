@@ -1,0 +1,78 @@
+"""What to tell the author of a config: keys that are misnamed, idle, or unlikely to work."""
+
+from collections.abc import Iterator
+
+from ...game.checks import suggestion
+from .model import KEYS, SECTIONS, Config
+from .schedule import RAMP_TURNS
+
+# Our key for each setting of Stable-Baselines3 and of CleanRL.
+OTHER_NAMES = {
+    "budget.turns": (("total_timesteps",), ("total_timesteps",)),
+    "env.num_envs": (("n_envs",), ("num_envs",)),
+    "ppo.horizon": (("n_steps",), ("num_steps",)),
+    "ppo.minibatch": (("batch_size",), ("minibatch_size", "num_minibatches")),
+    "ppo.epochs": (("n_epochs",), ("update_epochs",)),
+    "ppo.learning_rate": (("learning_rate",), ("learning_rate",)),
+    "ppo.final_learning_share": ((), ("anneal_lr",)),
+    "ppo.entropy": (("ent_coef",), ("ent_coef",)),
+    "ppo.value_weight": (("vf_coef",), ("vf_coef",)),
+    "ppo.clip": (("clip_range",), ("clip_coef",)),
+    "network.encoder": (("features_extractor_class",), ()),
+    "network.width": (("net_arch",), ()),
+}
+_OUR_KEYS = {"lr": "ppo.learning_rate"} | {
+    name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl
+}
+_SELFPLAY_KEYS = ("ppo.barrier", "ppo.stall_penalty", "ppo.belief_weight", "ppo.subtract_luck")
+_LEAST_TURNS, _LEAST_MINUTES = 2 * RAMP_TURNS, 0.3
+
+
+def keys_in(section: str) -> str:
+    return ", ".join(key.partition(".")[2] for key in KEYS if key.startswith(f"{section}."))
+
+
+def unknown_key(key: str) -> str:
+    section, name = key.partition(".")[0], key.rpartition(".")[2]
+    message = f"unknown key {key[:80]!r}."
+    namesakes = [known for known in KEYS if known.rpartition(".")[2] == name]
+    if len(namesakes) == 1 and (section in SECTIONS or section == key):
+        return f"{message} Did you mean '{namesakes[0]}'? Check its indentation"
+    if name in _OUR_KEYS:
+        return f"{message} Did you mean '{_OUR_KEYS[name]}'?"
+    if name == "gamma":
+        return f"{message} Games are short, so there is no discount to set"
+    message += suggestion(key[:80], [*KEYS, *SECTIONS])
+    if section in SECTIONS:
+        return f"{message} The keys of {section} are {keys_in(section)}"
+    return f"{message} The keys at the top are extends, {', '.join(Config.model_fields)}"
+
+
+def cautions(config: Config) -> Iterator[str]:
+    """The warnings that a run starts with."""
+    given, defaults = config.flat(given_only=True), Config().flat()
+    is_whole = given.keys() >= defaults.keys()  # as a run saves it, with every default spelt out
+    for keys, reason in _idle_keys(config):
+        for key in keys:
+            if key in given and not (is_whole and given[key] == defaults[key]):
+                yield f"{key} has no effect {reason}"
+    turns, minutes = config.budget.limits
+    if not config.init_from and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
+        budget = f"{turns:,} turns" if turns < _LEAST_TURNS else f"{minutes:g} minutes"
+        yield (
+            f"a budget of {budget} is too small to learn the game from random weights; "
+            "give it at least 1.2 million turns"
+        )
+
+
+def _idle_keys(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
+    if config.trainer == "sb3":
+        yield _SELFPLAY_KEYS, "under 'trainer: sb3'"
+    if config.trainer == "selfplay":
+        yield ("pool.size", "pool.every"), "under 'trainer: selfplay'"
+    elif config.trainer == "sb3" and config.opponent:
+        yield ("pool.size", "pool.every"), "with a fixed opponent"
+    if config.network.encoder and not config.init_from:
+        yield ("network.blocks", "network.gated"), "with network.encoder"
+    if config.shaping.ramp == 0 or (config.shaping.ramp is None and config.init_from):
+        yield ("shaping.wager_bonus",), "without a shaping.ramp"

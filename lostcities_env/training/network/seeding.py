@@ -1,0 +1,29 @@
+"""The process-wide random generators, which torch's layers, SB3 and users' code draw from."""
+
+import contextlib
+import random
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+_LOCK = threading.RLock()
+
+
+@contextlib.contextmanager
+def seeded_globals(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed them, and put them back afterwards. Runs in other threads wait their turn."""
+    on_gpu = device is not None and device.type == "cuda"
+    with _LOCK, torch.random.fork_rng(devices=[device] if on_gpu else []):
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        torch.default_generator.manual_seed(seed)
+        if on_gpu:
+            torch.cuda.manual_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)

@@ -1,0 +1,34 @@
+"""Between a network and the `Weights` that a policy file holds."""
+
+import torch
+from torch import Tensor
+
+from ..._core.state import Array
+from ...agents.policy import Weights
+from ...agents.policy.architecture import Shape
+from .module import Network
+from .seeding import seeded_globals
+
+
+def network_of(weights: Weights) -> Network:
+    with seeded_globals(0):
+        network = Network(weights.shape, weights.heads)
+    network.load_state_dict(as_tensors(weights))
+    return network
+
+
+def weights_of(network: Network) -> Weights:
+    return Weights(network.shape, as_arrays(network.state_dict()), network.heads)
+
+
+def random_weights(shape: Shape, seed: int) -> Weights:
+    with seeded_globals(seed):
+        return weights_of(Network(shape))
+
+
+def as_tensors(weights: Weights) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in weights.tensors.items()}
+
+
+def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

@@ -1,0 +1,67 @@
+"""The ways in which PPO goes wrong on this game, as its metrics show them."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from ..config import Config
+from ..config.schedule import RAMP_TURNS
+from .metrics import Row
+
+WINDOW = 10  # rows
+
+
+class Symptom(NamedTuple):
+    name: str
+    metric: str
+    low: float
+    high: float
+    cure: str
+
+    def seen_in(self, rows: Sequence[Row]) -> str | None:
+        """A description, if the mean of the last few values is out of bounds."""
+        values = [row[self.metric] for row in rows if self.metric in row][-WINDOW:]
+        if not values or self.low <= (mean := fmean(values)) <= self.high:
+            return None
+        return f"{self.name}: {self.metric} at {mean:.2f}; {self.cure}"
+
+
+_NO_LIMIT = float("inf")
+TRAPS = (
+    Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, "lengthen shaping.ramp"),
+    Symptom(
+        "never wagering", "wagers", 0.1, _NO_LIMIT, "raise shaping.wager_bonus or shaping.ramp"
+    ),
+)
+_SYMPTOMS = (
+    *TRAPS,
+    Symptom("stalling", "piles_closed", 0, 0.25, "raise ppo.stall_penalty"),
+    Symptom("KL too high", "kl", -_NO_LIMIT, 0.1, "lower ppo.learning_rate"),
+)
+
+
+def health(rows: Sequence[Row], config: Config) -> list[str]:
+    """What is amiss at the end of a run's metrics."""
+    found = [text for symptom in _SYMPTOMS if (text := symptom.seen_in(rows))]
+    turns = rows[-1]["turns"] if rows else 0
+    if len(rows) < WINDOW or (turns < RAMP_TURNS and not config.init_from):
+        found.append(f"too short to judge: {turns:,} turns")
+    return found
+
+
+class TrapWatch:
+    """Notices, while a run goes on, the two habits that PPO falls into and does not leave."""
+
+    def __init__(self) -> None:
+        self._recent: deque[Row] = deque(maxlen=WINDOW)
+        self._waiting = list(TRAPS)
+
+    def warnings(self, row: Row) -> Iterator[str]:
+        """Each trap is reported once."""
+        if all(trap.metric in row for trap in TRAPS):
+            self._recent.append(row)
+        for trap in list(self._waiting) if len(self._recent) == WINDOW else []:
+            if text := trap.seen_in(self._recent):
+                self._waiting.remove(trap)
+                yield f"at {row['turns']:,} turns the policy has fallen into {text}"

@@ -1,0 +1,49 @@
+"""The policies that a config names as opponents. A run keeps its own copies of them."""
+
+import hashlib
+from pathlib import Path
+
+from ...agents.base import BatchAgent
+from ...agents.mixture import Mixture
+from ...agents.policy import Weights
+from ...agents.specs import batch_agent, find_policy
+from ...errors import ConfigError, InputError
+from ..config import Config
+
+
+class KeptPolicies:
+    """It pickles with the weights, so that workers on other machines need none of the files."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder  # of a run that is being resumed
+        self._weights: dict[str, Weights] = {}
+
+    def opponent(self, config: Config) -> BatchAgent | None:
+        agents = self._load("opponent", config.opponents)
+        return Mixture(agents) if len(agents) > 1 else next(iter(agents), None)
+
+    def baselines(self, config: Config) -> dict[str, BatchAgent]:
+        specs = config.evaluation.baselines if config.evaluation.deals else []
+        return dict(zip(specs, self._load("evaluation.against", specs), strict=True))
+
+    def save(self, folder: Path) -> None:
+        for name, weights in self._weights.items():
+            folder.mkdir(exist_ok=True)
+            weights.save(folder / _file_name(name))
+
+    def _load(self, key: str, specs: list[str]) -> list[BatchAgent]:
+        try:
+            return [batch_agent(spec, find=self._find) for spec in specs]
+        except InputError as error:
+            raise ConfigError(f"{key}: {error}") from error.__cause__
+
+    def _find(self, name: str) -> Weights | None:
+        if name not in self._weights:
+            kept = find_policy(str(self._folder / _file_name(name))) if self._folder else None
+            if weights := kept or find_policy(name):
+                self._weights[name] = weights
+        return self._weights.get(name)
+
+
+def _file_name(name: str) -> str:
+    return f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.safetensors"

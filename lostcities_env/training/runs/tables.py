@@ -1,0 +1,78 @@
+"""A comparison of runs as a table, for people and for spreadsheets."""
+
+import csv
+import io
+import json
+from typing import Any
+
+from .comparison import Comparison, Group, Log
+from .metrics import win_rate_text
+from .run import BUDGET_SPENT
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def header(comparison: Comparison) -> list[str]:
+    keys = comparison.groups[0].config
+    return [*keys, "seeds", "turns", "win rate (95% interval)", "measured"]
+
+
+def cells(group: Group) -> list[str]:
+    summary = group.to_dict()
+    evaluated = [log.last_evaluation for log in group.logs if log.last_evaluation]
+    if summary["win_rate_ci"]:
+        low, high = summary["win_rate_ci"]
+        strength = f"{summary['win_rate']:.1%} ({low:.1%} to {high:.1%}) over seeds"
+    else:
+        strength = f"{win_rate_text(evaluated[0])} over deals" if evaluated else "not evaluated"
+    seeds = len(group.logs)
+    return [
+        *map(value_text, group.config.values()),
+        f"{len(evaluated)} of {seeds}" if 0 < len(evaluated) < seeds else str(seeds),
+        f"{summary['turns']:,}",
+        strength,
+        f"{group.setting}, {summary['games']:,} games",
+    ]
+
+
+def state(log: Log) -> str:
+    return log.stopped or "still going, or killed"
+
+
+def as_text(comparison: Comparison) -> str:
+    rows = [header(comparison), *map(cells, comparison.groups)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows] + [""]
+    for log in (log for group in comparison.groups for log in group.logs):
+        unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
+        lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")
+    return "\n".join(lines)
+
+
+def as_csv(comparison: Comparison) -> str:
+    rows = []
+    for summary in comparison.to_list():
+        low, high = summary["win_rate_ci"] or (None, None)
+        troubles = [f"{run}: {text}" for run, texts in summary["health"].items() for text in texts]
+        rows.append(
+            summary["config"]
+            | {"seeds": summary["evaluated_runs"], "turns": summary["turns"]}
+            | {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
+            | {"setting": summary["setting"], "games": summary["games"]}
+            | {"runs": " | ".join(summary["runs"]), "health": " | ".join(troubles)}
+        )
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (rows[0], *map(dict.values, rows)))
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
+    if value is None or isinstance(value, int | float):
+        return value
+    text = value_text(value)
+    return f"'{text}" if text[:1].isspace() or text.startswith(_FORMULA_STARTS) else text
