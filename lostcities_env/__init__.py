@@ -13,6 +13,7 @@ from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.paired import evaluate
 from .evaluation.ratings import Ladder, ladder
 from .evaluation.result import Result
+from .evaluation.review import Review, review
 from .game.cards import Card, Turn
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
@@ -34,6 +35,7 @@ __all__ = [
     "ObservationAgent",
     "Record",
     "Result",
+    "Review",
     "Turn",
     "VectorGame",
     "View",
@@ -48,6 +50,7 @@ __all__ = [
     "observe",
     "parse_action",
     "raw_env",
+    "review",
 ]
 
 gymnasium.register(

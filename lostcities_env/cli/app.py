@@ -10,7 +10,7 @@ import typer
 
 from ..errors import AgentError, InputError, LostCitiesError, TrainingError
 from ..version import __version__
-from . import evaluating, pages, playing, training
+from . import evaluating, playing, training, watching
 from .shared import note
 
 app = typer.Typer(
@@ -26,7 +26,8 @@ app.command("eval")(evaluating.evaluate)
 app.command()(evaluating.ladder)
 app.command()(training.exploit)
 app.command()(playing.play)
-app.command()(pages.replay)
+app.command()(watching.replay)
+app.command()(watching.review)
 app.command()(training.schema)
 
 

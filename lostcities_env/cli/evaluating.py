@@ -1,14 +1,12 @@
 """`lostcities eval` and `lostcities ladder`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..errors import InputError
 from ..evaluation import paired, ratings
-from ..game.game import Record
 from ..game.options import Rules
+from .outputs import new_records_folder
 from .shared import (
     AGENT_HELP,
     Against,
@@ -17,6 +15,7 @@ from .shared import (
     Deals,
     PilesCloseAfter,
     Rounds,
+    SaveGames,
     Seed,
     note,
     progress_bar,
@@ -33,26 +32,17 @@ def evaluate(
     seed: Seed = 0,
     piles_close_after: PilesCloseAfter = Rules.piles_close_after,
     as_json: AsJson = False,
-    save_games: Annotated[
-        Path | None, typer.Option(help="A folder for the games' records.")
-    ] = None,
+    save_games: SaveGames = None,
     adjust_luck: Annotated[
         bool, typer.Option("--adjust-luck", help="Also estimate with the draws' luck taken out.")
     ] = False,
 ) -> None:
     """Measure an agent's win rate against another."""
-    if save_games and any(save_games.glob("deal-*.json")):
-        raise InputError(f"{save_games} already holds records; choose another folder")
-
-    def save(deal: int, seat: int, record: Record) -> None:
-        if save_games:
-            save_games.mkdir(parents=True, exist_ok=True)
-            record.save(save_games / f"deal-{deal:05}-seat-{seat}.json")
-
+    save = new_records_folder(save_games) if save_games else None
     with progress_bar("deals") as show_progress:
         result = paired.evaluate(
             *(agent, against, deals, colors, rounds, seed, piles_close_after),
-            on_record=save if save_games else None,
+            on_record=save,
             on_progress=lambda done: show_progress(done, deals),
             adjust_luck=adjust_luck,
         )

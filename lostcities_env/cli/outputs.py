@@ -1,10 +1,12 @@
 """The files that commands write."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
 from ..files import is_stream, write_atomically
+from ..game.game import Record
 from ..training.runs.run import Run
 
 _DATA_SUFFIXES = (".safetensors", ".ckpt", ".json", ".jsonl", ".yaml", ".yml", ".zip", ".py")
@@ -30,3 +32,16 @@ def write_output(out: Path, text: str, announce: bool = True) -> None:
     write_atomically(out, text.encode(errors="replace"))
     if announce and not is_stream(out):
         print(out)
+
+
+def new_records_folder(folder: Path) -> Callable[[int, int, Record], Path]:
+    """Gives `save(deal, seat, record)`."""
+    if any(folder.glob("deal-*.json")):
+        raise InputError(f"{folder} already holds records; choose another folder")
+
+    def save(deal: int, seat: int, record: Record) -> Path:
+        folder.mkdir(parents=True, exist_ok=True)
+        record.save(path := folder / f"deal-{deal:05}-seat-{seat}.json")
+        return path
+
+    return save

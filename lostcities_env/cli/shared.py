@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,7 @@ Colors = Annotated[int, typer.Option(help="Colours in the deck: 5 or 6.")]
 Rounds = Annotated[int, typer.Option(help="Rounds in a game: 1, or 3 for a match.")]
 Seed = Annotated[int, typer.Option(help="Fixes the deals.")]
 PilesCloseAfter = Annotated[int, typer.Option(help="Turns of a round until the piles close.")]
+SaveGames = Annotated[Path | None, typer.Option(help="A folder for the games' records.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 

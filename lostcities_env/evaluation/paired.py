@@ -19,6 +19,7 @@ from . import luck, statistics
 from .result import Result
 
 MAX_DEALS = 10**8
+PERSON = "you"  # the name of a human player in a record
 _CHUNK = 512  # deals in play at once, which keeps memory flat
 
 
@@ -32,7 +33,7 @@ def evaluate(
     piles_close_after: int = Rules.piles_close_after,
     *,
     adjust_luck: bool = False,
-    on_record: Callable[[int, int, Record], None] | None = None,
+    on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> Result:
     """Play one agent against another on each deal twice, with the seats swapped.
@@ -65,7 +66,7 @@ def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
 
 def record_of(game: Game, first: BatchAgent | None, second: BatchAgent | None) -> Record:
     """With each seat's name, and its policy's digest if it has one. None stands for a person."""
-    names = first.name if first else "you", second.name if second else "you"
+    names = first.name if first else PERSON, second.name if second else PERSON
     digests = (first and first.digest) or "", (second and second.digest) or ""
     return game.record(names, digests if any(digests) else None)
 
@@ -77,7 +78,7 @@ def play_pairs(
     rules: Rules,
     seed: int,
     purpose: str,
-    on_record: Callable[[int, int, Record], None] | None = None,
+    on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
     adjust_luck: bool = False,
 ) -> Result:
@@ -186,7 +187,7 @@ def _report_records(
     start: int,
     first: BatchAgent,
     second: BatchAgent,
-    on_record: Callable[[int, int, Record], None],
+    on_record: Callable[[int, int, Record], Any],
 ) -> None:
     for row in batch.rows.tolist():
         seated = (second, first) if row % 2 else (first, second)

@@ -1,19 +1,41 @@
-"""How each expedition on the table scores, as text."""
+"""How a round ended, and how each expedition scores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .._core.cards import BONUS, BONUS_LENGTH, EXPEDITION_COST
-from .cards import COLOR_NAMES, expedition_score
+from .cards import COLOR_NAMES, Turn, expedition_score
+from .game import Game
 from .view import View, totals
 
 
-def score_sheet(view: View) -> str:
-    def working(values: Sequence[int]) -> str:
-        if not values:
-            return "-"
-        bonus = f" + {BONUS}" if len(values) >= BONUS_LENGTH else ""
-        return f"({sum(values)} - {EXPEDITION_COST}) x {1 + values.count(0)}{bonus}"
+def view_at_round_end(game: Game, seat: int) -> View:
+    """The table of the round that has just ended. The game itself deals the next one at once."""
+    record = game.record()
+    before = record.replay(steps=-1).view(seat)
+    assert before.laid
+    last_card = record.decks[before.round][-1:] if before.legal_actions else ()
+    return replace(
+        before,
+        phase="card",
+        hand=tuple(sorted(before.hand + last_card)),
+        laid=None,
+        blocked_pile=None,
+        last_turn=Turn(before.laid, discarded=before.blocked_pile is not None, taken=None),
+        deck_size=0,
+        turn=before.turn + 1,
+        legal_actions=(),
+    )
 
+
+def working(expedition: Sequence[int]) -> str:
+    if not expedition:
+        return "-"
+    bonus = f" + {BONUS}" if len(expedition) >= BONUS_LENGTH else ""
+    return f"({sum(expedition)} - {EXPEDITION_COST}) x {1 + expedition.count(0)}{bonus}"
+
+
+def score_sheet(view: View) -> str:
     def line(label: str, *cells: tuple[str, int]) -> str:
         return f"{label:<9}" + "".join(f"{how:>22}{points:>6}" for how, points in cells)
 

@@ -1,1 +1,1 @@
-"""The replay and the report, each one self-contained HTML file."""
+"""The replay, the game in the browser and the report, each one self-contained page."""

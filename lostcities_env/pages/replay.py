@@ -1,111 +1,70 @@
 """The replay page. Python computes every state; the page only shows them."""
 
-import contextlib
-import json
-from importlib import resources
+import warnings
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..agents.specs import load_agent
-from ..errors import InputError
-from ..game.cards import COLOR_NAMES, expedition_score
-from ..game.game import Game, Record
+from ..evaluation.review import Review, course_of
+from ..game.game import Record
+from ..game.score_sheet import view_at_round_end
 from ..game.view import View
 from ..game.words import describe
-from ..rendering.palette import SUITS
+from .advisers import Adviser
+from .table import page, sheet_of, table_of
 
-_MOVES_SHOWN = 5
 
-
-def replay_page(record: Record, policy: str | None = None) -> str:
-    """Shows the probabilities of `policy`, or else of the policies that the record names."""
-    names = record.agents or ("Seat 0", "Seat 1")
-    if policy is None:
-        advisers = [_named_policy(name) for name in record.agents or ()] or [None, None]
-    elif hasattr(agent := load_agent(policy), "probabilities"):
-        advisers = [agent, agent]
-    else:
-        raise InputError(f"{policy} offers no probabilities; name a saved policy")
-
-    game, frames = record.replay(steps=0), []
-    for action in record.actions:
-        view = game.view()
-        move = _move(view, action, advisers[view.player])
-        frames.append(_frame(game) | {"move": move})
-        game.step(action)
-    frames.append(_frame(game) | {"ending": _ending(record, game, names)})
-    suits = [
-        {"name": name, **suit._asdict()} for name, suit in zip(COLOR_NAMES, SUITS, strict=True)
-    ]
+def replay_page(
+    record: Record,
+    policy: str | None = None,
+    *,
+    advisers: Sequence[Adviser] | None = None,
+    review: Review | None = None,
+    turn: int | None = None,
+) -> str:
+    """Shows the probabilities of `policy`, or of `advisers`, or of those that the record names."""
+    if policy is not None:
+        advisers = [Adviser.from_spec(policy)] * 2
+    advisers = advisers or [Adviser.from_record(record, seat) for seat in (0, 1)]
+    notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
     data = {
-        "names": names,
+        "names": record.agents or ("Seat 0", "Seat 1"),
         "rounds": record.rounds,
-        "suits": suits[: record.colors],
-        "frames": frames,
+        "forfeiter": record.forfeiter,
+        "frames": list(_frames(record, advisers)),
+        "expected": [round(margin, 1) for margin in course_of(record).expected_margins],
+        "notices": notices,
+        "firstStep": _first_step(review, turn),
+        "mistakes": review and [mistake._asdict() for mistake in review.mistakes],
+        "split": review and review.split(),
     }
-
-    files = resources.files(__package__)
-    page = files.joinpath("replay.html").read_text("utf-8")
-    for name in ("replay.css", "replay.js"):
-        page = page.replace(f"/*{name}*/", files.joinpath(name).read_text("utf-8"))
-    # With "<" escaped, no name can close the script element that holds the data.
-    return page.replace("/*data*/", json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
+    return page("replay", record.colors, data)
 
 
-def _named_policy(name: str) -> Any:
-    """A record is data: a name with a colon could import code, so it is never loaded."""
-    with contextlib.suppress(InputError):
-        if ":" not in name and hasattr(agent := load_agent(name), "probabilities"):
-            return agent
-    return None
-
-
-def _frame(game: Game) -> dict[str, Any]:
-    views = game.view(0), game.view(1)
-    first = views[0]
-    return {
-        "player": game.player,
-        "round": first.round,
-        "turn": first.turn,
-        "deck": first.deck_size,
-        "closed": first.turn >= first.piles_close_after,
-        "scores": game.scores,
-        "piles": first.piles,
-        "seats": [
-            {
-                "hand": view.hand,
-                "known": view.known,
-                "expeditions": view.expeditions,
-                "points": [expedition_score(values) for values in view.expeditions],
-            }
-            for view in views
-        ],
-    }
-
-
-def _move(view: View, action: int, adviser: Any) -> dict[str, Any]:
-    move: dict[str, Any] = {"text": describe(view, action)}
-    if adviser is not None:
-        chances: dict[str, float] = {}
-        probabilities = adviser.probabilities(view)
-        for legal in view.legal_actions:  # identical wagers share a line
-            text = describe(view, legal)
-            chances[text] = chances.get(text, 0) + float(probabilities[legal])
-        ranked = enumerate(sorted(chances.items(), key=lambda item: -item[1]))
-        move["adviser"] = getattr(adviser, "name", "the policy")
-        move["weighed"] = [
-            (text, round(chance, 4))
-            for place, (text, chance) in ranked
-            if place < _MOVES_SHOWN or text == move["text"]
-        ]
-    return move
-
-
-def _ending(record: Record, game: Game, names: tuple[str, str]) -> str:
-    first, second = game.scores
-    if record.forfeiter is not None:
-        return f"{names[record.forfeiter]} forfeits"
+def _frames(record: Record, advisers: Sequence[Adviser]) -> Iterator[dict[str, Any]]:
+    """One before each action, and one at the end of each round. `step` counts the actions done."""
+    game = record.replay(steps=0)
+    for step, action in enumerate(record.actions):
+        view = game.view()
+        move = {"seat": view.player, "text": describe(view, action)}
+        move |= advisers[view.player].weighing(view, action)
+        yield _frame(step, game.view(0), game.view(1)) | {"move": move}
+        game.step(action)
+        if game.done or game.view().round > view.round:
+            first, second = (view_at_round_end(game, seat) for seat in (0, 1))
+            yield _frame(step + 1, first, second) | {"sheet": sheet_of(first)}
     if not game.done:
-        return "The record ends here, unfinished"
-    if first == second:
-        return f"A draw, at {first}"
-    return f"{names[second > first]} wins, {max(first, second)} to {min(first, second)}"
+        yield _frame(len(record.actions), game.view(0), game.view(1))
+
+
+def _frame(step: int, first: View, second: View) -> dict[str, Any]:
+    return {"step": step, "table": table_of(first, second.hand)}
+
+
+def _first_step(review: Review | None, turn: int | None) -> int:
+    """That turn's card, unless its draw is the greater mistake."""
+    if turn is None:
+        return 0
+    marked = [move for move in review.mistakes if move.turn == turn] if review else []
+    return max(marked, key=lambda move: move.cost).step if marked else 2 * (turn - 1)

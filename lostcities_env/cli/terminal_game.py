@@ -1,0 +1,72 @@
+"""A game in the terminal."""
+
+import os
+import sys
+from collections import Counter
+
+from ..errors import IllegalActionError
+from ..game.cards import card_name, turn_text
+from ..game.score_sheet import score_sheet
+from ..game.view import View, table_text, totals
+from ..game.words import describe, parse_action
+from ..pages.human_game import HumanGame
+
+_HELP = """\
+Each turn, lay a card and then draw one. W is a wager.
+  play red 7, discard blue wager     or for short: p r7, d bw
+  draw deck, draw green              or for short: deck, g
+  hint, moves, help, quit"""
+
+
+def play_in_terminal(human: HumanGame) -> None:
+    print(f"You play {human.opponent.name}.\n{_HELP}")
+    try:
+        while not human.game.done:
+            _play_step(human)
+    except (EOFError, KeyboardInterrupt):
+        print("\nYou leave the game unfinished.")
+        return
+    own, other = totals(human.view)
+    verdict = "A draw" if own == other else "You win" if own > other else "You lose"
+    print(f"\n{verdict}, {own} to {other}.")
+
+
+def _play_step(human: HumanGame) -> None:
+    before, is_theirs = human.view, human.awaits_opponent
+    if is_theirs:
+        human.play_opponent()
+    else:
+        human.step(_ask(human))
+    if len(human.round_ends) > before.round:
+        end = human.round_ends[-1]
+        if is_theirs and end.last_turn:
+            print(f"\nThe opponent {turn_text(end.last_turn)}.")
+        print(f"\n{score_sheet(end)}")
+    elif before.phase == "draw":
+        (drawn,) = Counter(human.view.hand) - Counter(before.hand)
+        print(f"You draw the {card_name(drawn)}.")
+
+
+def _ask(human: HumanGame) -> int:
+    view, colored = human.view, sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(f"\n{table_text(view, colored)}" if view.phase == "card" else f"Now {_moves(view)}.")
+    while True:
+        text = input(f"{view.phase}> ").strip().lower()
+        if text in ("quit", "q", "exit"):
+            raise EOFError
+        if text in ("hint", "h"):
+            print(f"{human.adviser.name} would {describe(view, human.hint())}.")
+        elif text == "moves":
+            print(f"You can {_moves(view)}.")
+        elif text in ("help", "?", ""):
+            print(_HELP)
+        else:
+            try:
+                return parse_action(view, text)
+            except IllegalActionError as error:
+                print(f"Sorry, {error}.")
+
+
+def _moves(view: View) -> str:
+    *others, last = dict.fromkeys(describe(view, action) for action in view.legal_actions)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,170 @@
+"""`lostcities replay` and `lostcities review`."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from ..agents.specs import batch_agent
+from ..errors import InputError
+from ..evaluation import losses
+from ..evaluation.paired import play_game
+from ..evaluation.review import review as review_game
+from ..game import checks, seeds
+from ..game.game import Record
+from ..game.options import Rules
+from ..pages.advisers import Adviser
+from ..pages.replay import replay_page
+from ..training.runs.run import HISTORY_NAME
+from .outputs import check_output, new_records_folder, write_output
+from .shared import AGENT_HELP, AsJson, SaveGames, note, progress_bar, show
+
+_DEALS, _MAX_DEALS = 10, 10_000
+
+# A record has its own rules and deal, so these must tell "not given" from their defaults.
+Against = Annotated[str | None, typer.Option(help=f"Play fresh games against this. {AGENT_HELP}")]
+Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 0 if unset.")]
+Colors = Annotated[int | None, typer.Option(help="Colours in fresh games: 5 (if unset) or 6.")]
+Rounds = Annotated[int | None, typer.Option(help="Rounds in fresh games: 1 (if unset) or 3.")]
+PilesCloseAfter = Annotated[
+    int | None, typer.Option(help="Turns until the piles close in fresh games; 400 if unset.")
+]
+
+
+class Source(NamedTuple):
+    record: Record
+    names: dict[int, str]  # of the seats to review
+    arguments: list[str]  # that make `replay` show it
+
+
+def replay(
+    source: Annotated[str, typer.Argument(metavar="RECORD|AGENT", help="A record, or an agent.")],
+    against: Against = None,
+    seed: Seed = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
+    piles_close_after: PilesCloseAfter = None,
+    policy: Annotated[
+        str | None, typer.Option(help="Show this policy's probabilities for both seats.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("replay.html"),
+    with_review: Annotated[
+        bool, typer.Option("--review", help="Mark the mistakes, and explain the result.")
+    ] = False,
+    turn: Annotated[int | None, typer.Option(help="The turn at which the page opens.")] = None,
+) -> None:
+    """Write a page that steps through a game."""
+    rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    check_output(out, source)
+    advisers = None
+    if against is None:
+        record = _load(source, rules)
+        if seed is not None:
+            note("warning: --seed has no effect on a record, which holds its own deal")
+    else:
+        first, second = batch_agent(source), batch_agent(against)
+        record = play_game(first, second, Rules(**rules), seed or 0)
+        advisers = [Adviser.of(first), Adviser.of(second)]
+    if policy is not None:
+        advisers = [Adviser.from_spec(policy)] * 2
+    if turn is not None:
+        checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
+
+    judged, moves = None, len(record.actions)
+    if with_review:
+        with progress_bar("moves") as show_progress:
+            judged = review_game(record, on_progress=lambda done: show_progress(done, moves))
+    write_output(out, replay_page(record, advisers=advisers, review=judged, turn=turn))
+
+
+def review(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="RECORD...|AGENT", help="Records or folders of them, or an agent."),
+    ],
+    against: Against = None,
+    deals: Annotated[
+        int | None, typer.Option(help=f"Fresh deals, each from both seats; {_DEALS} if unset.")
+    ] = None,
+    seed: Seed = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
+    piles_close_after: PilesCloseAfter = None,
+    save_games: SaveGames = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
+    rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    if against is None:
+        if idle := _given(deals=deals, seed=seed, save_games=save_games):
+            raise InputError(f"{_flag(next(iter(idle)))} is for fresh games; add --against AGENT")
+        games = list(_recorded(sources, rules))
+    elif len(sources) == 1:
+        count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
+        games = list(_fresh(sources[0], against, rules, count, seed or 0, save_games))
+    else:
+        raise InputError("with --against, name one agent and no records")
+
+    seats = []
+    with progress_bar("games") as show_progress:
+        for number, (record, names, arguments) in enumerate(games):
+
+            def on_progress(done: int, before: int = number, game: Record = record) -> None:
+                show_progress(before + done / len(game.actions), len(games))
+
+            judged = review_game(record, names, on_progress)
+            command = shlex.join(["lostcities", "replay", *arguments])
+            seats += [losses.Seat(name, judged, seat, command) for seat, name in names.items()]
+    show(losses.summarize(seats), as_json)
+
+
+def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
+    for source in map(Path, sources):
+        files = sorted(file for file in source.glob("*.json") if file.name != HISTORY_NAME)
+        for file in files or [source]:
+            record = _load(str(file), rules)
+            names = record.agents or ("seat 0", "seat 1")
+            yield Source(record, dict(enumerate(names)), [_as_argument(file)])
+
+
+def _fresh(
+    spec: str, against: str, rules: dict[str, int], deals: int, seed: int, folder: Path | None
+) -> Iterator[Source]:
+    save = new_records_folder(folder) if folder else None
+    agents = {name: batch_agent(name) for name in (spec, against)}
+    flags = [f"{_flag(name)}={value}" for name, value in rules.items()]
+    for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
+        for seat, (first, second) in enumerate([(spec, against), (against, spec)]):
+            deal_seed = word >> 32  # short enough to type
+            record = play_game(agents[first], agents[second], Rules(**rules), deal_seed)
+            arguments = [first, "--against", second, "--seed", str(deal_seed), *flags]
+            if save:
+                arguments = [_as_argument(save(deal, seat, record))]
+            yield Source(record, {seat: agents[spec].name}, arguments)
+
+
+def _load(source: str, rules: dict[str, int]) -> Record:
+    if Path(source).is_dir() or not Path(source).exists() or source.endswith(".safetensors"):
+        raise InputError(f"{source} is not a record file; for an agent, add --against AGENT")
+    record = Record.load(source)
+    for name, own in asdict(record.rules).items():
+        if rules.get(name, own) != own:
+            raise InputError(
+                f"{_flag(name)} is {rules[name]}, but {source} was played with {own}; leave it out"
+            )
+    return record
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)

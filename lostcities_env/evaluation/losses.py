@@ -1,0 +1,144 @@
+"""Reviews of many games, summed into the points that an agent loses in a round."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .luck import CRITIC
+from .review import KINDS, STAGES, Move, Review
+from .statistics import mean_interval
+
+_WORST_SHOWN = 5
+_LABELS = {
+    "opening": "opening an expedition",
+    "wager": "a wager",
+    "play": "another play",
+    "discard": "a discard",
+    "draw": "a draw",
+    "early": "first third of the deck",
+    "middle": "second third",
+    "late": "last third",
+}
+
+
+class Seat(NamedTuple):
+    """One player's side of a reviewed game."""
+
+    agent: str
+    review: Review
+    seat: int
+    command: str  # shows the game
+
+    @property
+    def moves(self) -> list[Move]:
+        return [move for move in self.review.moves if move.seat == self.seat]
+
+
+class Loss(NamedTuple):
+    points: float  # a round
+    points_ci: tuple[float, float] | None  # None for a single deal
+
+    def __str__(self) -> str:
+        interval = " ({:.1f} to {:.1f})".format(*self.points_ci) if self.points_ci else ""
+        return f"{self.points:5.1f}{interval}"
+
+
+@dataclass(frozen=True)
+class Losses:
+    """One agent's."""
+
+    agent: str
+    games: int
+    rounds: float
+    mistakes: int
+    lost: Loss
+    by_kind: dict[str, Loss]
+    by_stage: dict[str, Loss]
+    worst: list[tuple[Move, str]]  # each with the command that shows it
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "lost": self.lost._asdict(),
+            "by_kind": {kind: loss._asdict() for kind, loss in self.by_kind.items()},
+            "by_stage": {stage: loss._asdict() for stage, loss in self.by_stage.items()},
+            "worst": [m._asdict() | {"turn": m.turn, "command": how} for m, how in self.worst],
+        }
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.agent}: {self.games:,} game(s), {self.mistakes:,} clear mistake(s)",
+            f"  {'points lost a round':<27}{self.lost}",
+        ]
+        for title, losses in (("by kind of move", self.by_kind), ("by stage", self.by_stage)):
+            lines += [f"  {title}", *(f"    {_LABELS[k]:<25}{loss}" for k, loss in losses.items())]
+        lines += ["  the worst moves"] * bool(self.worst)
+        for move, command in self.worst:
+            lines.append(f"    {move.cost:5.1f}  {move.played}; better: {move.better}")
+            lines.append(f"           {command}")
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class Summary:
+    agents: list[Losses]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"judge": CRITIC, "agents": [losses.to_dict() for losses in self.agents]}
+
+    def __str__(self) -> str:
+        note = f"Costs are by rollouts of {CRITIC}. Intervals are 95%, over deals."
+        return "\n\n".join([*map(str, self.agents), note])
+
+
+def summarize(seats: Iterable[Seat]) -> Summary:
+    by_agent = defaultdict(list)
+    for seat in seats:
+        if seat.moves:
+            by_agent[seat.agent].append(seat)
+    return Summary([_losses(agent, own) for agent, own in by_agent.items()])
+
+
+def _losses(agent: str, seats: Sequence[Seat]) -> Losses:
+    # Games with the same cards are alike, so the deal is the statistical unit.
+    decks = {seat.review.record.decks: None for seat in seats}
+    places = {deck: place for place, deck in enumerate(decks)}
+    deals = [places[seat.review.record.decks] for seat in seats]
+    rounds = np.bincount(deals, [_rounds_played(seat.review) for seat in seats])
+
+    def loss(counts: Callable[[Move], bool]) -> Loss:
+        costs = np.bincount(deals, [sum(m.cost for m in s.moves if counts(m)) for s in seats])
+        mean = float(costs.sum() / rounds.sum())
+        as_of_equal_length = mean + (costs - mean * rounds) / rounds.mean()
+        interval = mean_interval(as_of_equal_length, -np.inf, np.inf)
+        return Loss(mean, interval if len(rounds) > 1 else None)
+
+    def having(field: str, value: str) -> Loss:
+        return loss(lambda move: getattr(move, field) == value)
+
+    mistakes = [
+        (move, f"{seat.command} --review --turn {move.turn}")
+        for seat in seats
+        for move in seat.moves
+        if move.is_mistake
+    ]
+    return Losses(
+        agent=agent,
+        games=len(seats),
+        rounds=float(rounds.sum()),
+        mistakes=len(mistakes),
+        lost=loss(lambda _move: True),
+        by_kind={kind: having("kind", kind) for kind in KINDS},
+        by_stage={stage: having("stage", stage) for stage in STAGES},
+        worst=sorted(mistakes, key=lambda shown: -shown[0].cost)[:_WORST_SHOWN],
+    )
+
+
+def _rounds_played(review: Review) -> float:
+    """An unfinished round counts by the share of its deck that was drawn."""
+    record = review.record
+    return max(
+        record.rounds - float(record.replay().batch.rounds_left()[0]), 1 / record.rules.deck_size
+    )

@@ -1,0 +1,67 @@
+"""The policies whose probabilities a replay shows."""
+
+from typing import Any, NamedTuple
+
+from ..agents.bots import BOTS
+from ..agents.specs import ALIASES, SHIPPED, load_agent, named_policy
+from ..errors import InputError
+from ..evaluation.paired import PERSON
+from ..game.game import Record
+from ..game.view import View
+from ..game.words import describe
+
+_MOVES_SHOWN = 5
+_REMEDY = "To see a policy's, name it with --policy"
+
+
+class Adviser(NamedTuple):
+    """One seat's."""
+
+    policy: Any = None
+    notice: str | None = None  # why there is none, or why it may not be the one that played
+
+    @classmethod
+    def of(cls, agent: Any) -> "Adviser":
+        return cls(agent if hasattr(agent, "probabilities") else None)
+
+    @classmethod
+    def from_spec(cls, spec: str) -> "Adviser":
+        if (adviser := cls.of(load_agent(spec))).policy is None:
+            raise InputError(f"{spec} offers no probabilities; name a saved policy")
+        return adviser
+
+    @classmethod
+    def from_record(cls, record: Record, seat: int) -> "Adviser":
+        name = record.agents[seat] if record.agents else PERSON
+        digest = record.digests[seat] if record.digests else None
+        frozen = ALIASES.get(name, name)
+        if digest == "" or name == PERSON or frozen in BOTS or name.startswith("search:"):
+            return cls()
+        missing = f"No probabilities are shown for {name}"
+        try:
+            policy = named_policy(name)
+        except InputError as error:
+            return cls(notice=f"{missing}: {error}. {_REMEDY}")
+        if policy is None:
+            cause = "it is not a policy file in this folder, or it has an encoder of its own"
+            return cls(notice=f"{missing}: {cause}. {_REMEDY}")
+        if digest and digest != policy.digest:
+            return cls(notice=f"{missing}: its weights have changed since this game. {_REMEDY}")
+        if digest or frozen in SHIPPED:
+            return cls(policy)
+        return cls(policy, f"The record has no digest, so {name} may have had other weights then")
+
+    def weighing(self, view: View, action: int) -> dict[str, Any]:
+        if self.policy is None:
+            return {}
+        chances: dict[str, float] = {}
+        probabilities, played = self.policy.probabilities(view), describe(view, action)
+        for legal in view.legal_actions:  # identical wagers share a line
+            text = describe(view, legal)
+            chances[text] = chances.get(text, 0) + float(probabilities[legal])
+        ranked = sorted(chances, key=lambda text: -chances[text])
+        shown = dict.fromkeys([*ranked[:_MOVES_SHOWN], played])
+        return {
+            "adviser": getattr(self.policy, "name", "the policy"),
+            "weighed": [(text, round(chances[text], 4)) for text in shown],
+        }

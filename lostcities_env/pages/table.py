@@ -1,0 +1,72 @@
+"""What the replay and the game in the browser share: the table as data, and a page around it."""
+
+import json
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any
+
+from .._core.state import HAND_SIZE
+from ..game.cards import COLOR_NAMES, Card, expedition_score
+from ..game.score_sheet import working
+from ..game.view import View, totals
+from ..rendering.palette import SUITS
+
+
+def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, Any]:
+    """All that `table.js` draws. Without `other_hand`, it holds only what the viewer may see."""
+    own_total, other_total = totals(view)
+    other_is_drawing = view.laid is not None and len(view.hand) == HAND_SIZE
+    seats = [
+        {"hand": view.hand, "known": view.known, "held": len(view.hand)}
+        | _side(view.expeditions, own_total),
+        {"hand": other_hand, "known": view.opponent_known, "held": HAND_SIZE - other_is_drawing}
+        | _side(view.opponent_expeditions, other_total),
+    ]
+    return {
+        "round": view.round,
+        "turn": view.turn,
+        "deck": view.deck_size,
+        "closed": view.turn >= view.piles_close_after,
+        "piles": view.piles,
+        "newest": view.laid or (view.last_turn and view.last_turn.card),
+        "newestIsOn": _place_of_newest(view),
+        "seats": seats[::-1] if view.player else seats,
+    }
+
+
+def _side(expeditions: Sequence[Sequence[int]], total: int) -> dict[str, Any]:
+    points = [expedition_score(values) for values in expeditions]
+    return {"expeditions": expeditions, "points": points, "total": total}
+
+
+def _place_of_newest(view: View) -> str | int:
+    """The pile, or the seat on whose expedition the last card was laid."""
+    if view.laid:
+        return "pile" if view.blocked_pile is not None else (view.starter + view.turn) % 2
+    was_discarded = view.last_turn and view.last_turn.discarded
+    return "pile" if was_discarded else (view.starter + view.turn - 1) % 2
+
+
+def sheet_of(view: View) -> dict[str, Any]:
+    """The score sheet of the round that ends with this view."""
+    sides = [view.expeditions, view.opponent_expeditions][:: -1 if view.player else 1]
+    return {
+        "round": view.round,
+        "seats": [
+            {"working": list(map(working, side)), "points": list(map(expedition_score, side))}
+            for side in sides
+        ],
+    }
+
+
+def page(name: str, colors: int, data: dict[str, Any]) -> str:
+    """One self-contained file, with the styles, the scripts and the data in it."""
+    files = resources.files(__package__)
+    html = files.joinpath(f"{name}.html").read_text("utf-8")
+    for asset in files.iterdir():
+        if (mark := f"/*{asset.name}*/") in html:
+            html = html.replace(mark, asset.read_text("utf-8"))
+    suits = [{"name": COLOR_NAMES[color], **SUITS[color]._asdict()} for color in range(colors)]
+    # With "<" escaped, no name can close the script element that holds the data.
+    text = json.dumps(data | {"suits": suits}, separators=(",", ":")).replace("<", "\\u003c")
+    return html.replace("/*data*/", text)
