@@ -1,0 +1,38 @@
+"""An algorithm of your own: PPO with a KL pull toward a slowly moving copy of the policy.
+
+From the top of the repository: lostcities train quick trainer=training.magnet:Magnet
+"""
+
+import copy
+
+import torch
+
+from lostcities_env.training.network import turn_log_probabilities
+from lostcities_env.training.ppo import PpoLearner
+
+
+class Magnet(PpoLearner):
+    def __init__(self, setup, pull=0.05, pace=0.1):
+        super().__init__(setup)
+        self.pull, self.pace = pull, pace
+        self.magnet = copy.deepcopy(self.network).eval().requires_grad_(False)
+
+    def loss(self, batch, outputs, schedule):
+        own = turn_log_probabilities(outputs, batch.masks)
+        gaps = (own - self.magnet(batch.observations, batch.masks)) * batch.masks
+        kl = (own.exp() * gaps).sum(1).mean()
+        return super().loss(batch, outputs, schedule).plus("magnet_kl", kl, self.pull)
+
+    def update(self, schedule):
+        result = super().update(schedule)
+        with torch.no_grad():
+            for slow, fast in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+                slow.lerp_(fast, self.pace)
+        return result
+
+    def state(self):
+        return super().state() | {"magnet": self.magnet.state_dict()}
+
+    def restore(self, state):
+        super().restore(state)
+        self.magnet.load_state_dict(state["magnet"])

@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../configs/schema.json
+extends: quick
+budget:
+  minutes: 4.5
+network:
+  encoder: training.mlp:FlatMlp
+ppo:
+  learning_rate: 0.004
+  minibatch: 2048
+shaping:
+  ramp: 0.12

@@ -1,0 +1,78 @@
+"""An agent with memory: train a GRU policy on the champion's moves, and evaluate it."""
+
+import argparse
+
+import numpy as np
+import torch
+from torch import nn
+
+import lostcities_env as lc
+
+GAMES, MEMORY, WIDTH = 128, 32, 64
+LAYOUT = lc.observation_layout(colors=5)
+
+
+class GruPolicy(nn.Module):
+    """Each colour has a state of its own, which takes one step at each of the seat's turns."""
+
+    def __init__(self):
+        super().__init__()
+        self.color, self.table = nn.Linear(150, WIDTH), nn.Linear(58, WIDTH)
+        self.gru = nn.GRUCell(WIDTH, MEMORY)
+        self.head = nn.Linear(WIDTH + MEMORY, 21)  # playing ten cards, discarding them, the pile
+
+    def forward(self, observations, masks, states):
+        by_color, table = observations[:, :750].unflatten(1, (5, 150)), observations[:, None, 750:]
+        seen = (self.color(by_color / 2) + self.table(table / 4)).relu()
+        states = self.gru(seen.flatten(0, 1), states.flatten(0, 1)).view_as(states)
+        scores = self.head(torch.cat([seen, states], dim=2))
+
+        colors, ranks = (observations[:, LAYOUT[f"slot_{x}"]].long() for x in ("colors", "ranks"))
+        places = 21 * colors + ranks
+        cards = scores.flatten(1).gather(1, torch.cat([places, places + 10], dim=1))
+        draws = nn.functional.pad(scores[..., 20], (1, 0))  # the deck scores 0
+        turns = (cards[:, :, None] + draws[:, None, :]).flatten(1)
+        return turns.masked_fill(masks == 0, -1e9), states
+
+
+def train(updates, horizon=8):
+    """Backpropagation through `horizon` turns of each game."""
+    policy, games = GruPolicy(), lc.VectorGame(GAMES, seed=0, whole_turn=True)
+    optimizer = torch.optim.Adam(policy.parameters(), 0.005)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.05, total_iters=updates)
+    states = torch.zeros(GAMES, 2, 5, MEMORY)  # each seat remembers only what it saw
+    for _ in range(updates):
+        loss, states = 0, states.detach()
+        for _ in range(horizon):
+            movers = torch.arange(GAMES), torch.from_numpy(games.player)
+            logits, moved = policy(*map(torch.from_numpy, games.observe().values()), states[movers])
+            actions = lc.batch_actions("champion", games)
+            loss += nn.functional.cross_entropy(logits, torch.from_numpy(actions))
+            _, done = games.step(actions)
+            states = states.index_put(movers, moved) * torch.from_numpy(~done)[:, None, None, None]
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+    return policy
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--updates", type=int, default=1000)
+    parser.add_argument("--deals", type=int, default=2000)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    policy = train(args.updates)
+
+    @torch.no_grad()
+    def choose(observations, masks, states):
+        logits, states = policy(*map(torch.from_numpy, (observations, masks, states)))
+        return logits.argmax(1).numpy(), states.numpy()
+
+    blank = np.zeros((5, MEMORY), np.float32)
+    agent = lc.ObservationAgent(
+        choose, whole_turn=True, batched=True, name="gru", initial_state=blank
+    )
+    print(lc.evaluate(agent, "heuristic", args.deals))
