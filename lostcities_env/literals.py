@@ -20,10 +20,15 @@ def typed(text: str) -> Any:
     return _WORDS_AND_NULLS.get(text.lower(), str(text))
 
 
+def pieces(text: str) -> list[str]:
+    """The text's characters, but that a quoted value stays in one piece."""
+    return _PIECE.findall(text)
+
+
 def split_commas(text: str) -> list[str]:
     """Split at the commas that are outside quotes and brackets."""
     parts, depth = [""], 0
-    for piece in _PIECE.findall(text):
+    for piece in pieces(text):
         depth += (piece in ("[", "{")) - (piece in ("]", "}"))
         if piece == "," and depth == 0:
             parts.append("")

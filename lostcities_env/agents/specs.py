@@ -33,9 +33,9 @@ class Spec(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Spec":
         """The options are in the brackets that close at the end. A path may hold others."""
-        depth = 0
-        for place in reversed(range(len(text) if text.endswith("]") else 0)):
-            depth += (text[place] == "]") - (text[place] == "[")
+        depth, place = 0, len(text)
+        for piece in reversed(literals.pieces(text) if text.endswith("]") else []):
+            depth, place = depth + (piece == "]") - (piece == "["), place - len(piece)
             if depth == 0:
                 return cls(text[:place], text[place:])
         return cls(text)
