@@ -6,7 +6,7 @@ import pickle
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sb3_contrib import MaskablePPO
@@ -45,7 +45,7 @@ def to_agent(
     # The last distribution holds a graph, which cannot be copied, and the optimiser is not needed.
     skipped = (getattr(policy.action_dist, "distribution", None), policy.optimizer)
     frozen = copy.deepcopy(policy, dict.fromkeys(map(id, skipped)))
-    choose = _Predictor(frozen, copy.deepcopy(normalizer), colors, deterministic)
+    choose = _Predictor(frozen, _scalings(normalizer), colors, deterministic)
     return ObservationAgent(choose, whole_turn, batched=True, name=name)
 
 
@@ -79,10 +79,25 @@ def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
     weights_of(policy.network).save(path)
 
 
+class _Scaling(NamedTuple):
+    """What `VecNormalize` does to one key. A loaded one cannot itself be copied or pickled."""
+
+    mean: Array
+    deviation: Array
+    limit: float
+
+
+def _scalings(normalizer: Any) -> dict[str, _Scaling]:
+    return {
+        key: _Scaling(seen.mean.copy(), np.sqrt(seen.var + normalizer.epsilon), normalizer.clip_obs)
+        for key, seen in (normalizer.obs_rms if normalizer else {}).items()
+    }
+
+
 @dataclass
 class _Predictor:
     policy: Any
-    normalizer: VecNormalize | None
+    scalings: dict[str, _Scaling]
     colors: int
     deterministic: bool
 
@@ -92,8 +107,8 @@ class _Predictor:
                 f"the model was trained with {self.colors} colours; use colors={self.colors}"
             )
         seen: Any = {"observation": observations, "action_mask": masks}
-        if self.normalizer:
-            seen = self.normalizer.normalize_obs(seen)
+        for key, (mean, deviation, limit) in self.scalings.items():
+            seen[key] = np.clip((seen[key] - mean) / deviation, -limit, limit).astype(np.float32)
         return self.policy.predict(seen, deterministic=self.deterministic, action_masks=masks)[0]
 
 
