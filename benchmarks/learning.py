@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from spike_agent import load_spike
+
 import lostcities_env as lc
 from lostcities_env.training import train
-
-from spike_agent import load_spike
 
 
 def scaling(folder, repeats=3):

@@ -2,9 +2,9 @@
 
 import argparse
 
-import lostcities_env as lc
-
 from spike_agent import load_spike
+
+import lostcities_env as lc
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -73,3 +73,31 @@ class ThroughViews:
 
     def __init__(self, spec):
         self.act = lc.load_agent(spec).act
+
+
+def tampered_views(count):
+    """Real views with a field or two from another view, or with one value changed."""
+    rng = random.Random(0)
+    real = [view for seed in range(8) for view in ending_views(seed)]
+    odd = [-1, 0, 1, 2, 5, 6, 7, 10, 11, 16, 22, 57, 255, 2**40, None, 1.5, "x", (), (0, 0)]
+
+    def changed(value):
+        if not isinstance(value, tuple) or not value or rng.random() < 0.1:
+            return rng.choice(odd)
+        at = rng.randrange(len(value))
+        middle = rng.choice([(), (value[at],) * 2, (changed(value[at]),), (changed(value[at]),)])
+        return (*value[:at], *middle, *value[at + 1 :])
+
+    for _ in range(count):
+        fields = dict(vars(rng.choice(real)))
+        for name in rng.sample(sorted(fields), rng.choice([1, 1, 2])):
+            fields[name] = rng.choice([changed(fields[name]), getattr(rng.choice(real), name)])
+        yield lc.View(**fields)
+
+
+def ending_views(seed):
+    """Both seats' views of a short random game, its end included."""
+    game, rng = lc.Game(5 + seed % 2, 1 + 2 * (seed % 4 == 3), seed, None, 30), random.Random(seed)
+    while not game.done:
+        game.step(rng.choice(game.legal_actions()))
+        yield from (game.view(0), game.view(1))

@@ -1,10 +1,11 @@
-"""`make soak`: ten million games with the invariants checked, and fuzzing of the file readers."""
+"""`make soak`: ten million games with the invariants checked, and fuzzing of files and views."""
 
 import argparse
 import random
 import tempfile
 from pathlib import Path
 
+import numba
 import numpy as np
 
 import lostcities_env as lc
@@ -14,7 +15,7 @@ from lostcities_env.game.batch import Batch
 from lostcities_env.game.options import Options
 from lostcities_env.training import load_config
 
-from helpers import DATA, POLICY
+from helpers import DATA, POLICY, tampered_views
 
 CHUNK = 5000
 BOTS = [lc.load_agent(name) for name in ("random", "greedy", "heuristic")]
@@ -102,11 +103,28 @@ def fuzz(name, load, samples, tries):
     print(f"{tries:,} damaged {name}: {refused:,} refused, and only with our own errors")
 
 
+def fuzz_views(tries):
+    assert numba.config.BOUNDSCHECK, "set NUMBA_BOUNDSCHECK=1"
+    agents = [*BOTS, lc.load_agent("champion"), lc.load_agent("search[deals=2]:greedy")]
+    uses, refused = [lc.observe, lc.Game.from_view, *(agent.act for agent in agents)], 0
+    for view in tampered_views(tries):
+        for use in uses:
+            try:
+                use(view)
+            except lc.InputError:
+                refused += 1
+    print(f"{tries:,} tampered views: {refused:,} of {tries * len(uses):,} uses refused; no crash")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=10_000_000)
     parser.add_argument("--files", type=int, default=20_000)
+    parser.add_argument("--views", type=int, help="fuzz this many views, and do nothing else")
     args = parser.parse_args()
+    if args.views:
+        fuzz_views(args.views)
+        parser.exit()
     configs = [*DATA.glob("configs/*/*"), DATA / "run-v1" / "config.yaml"]
     fuzz("configs", load_config, configs, args.files)
     fuzz("policies", lambda path: lc.load_agent(path).act(lc.Game().view()), [POLICY], args.files)

@@ -7,19 +7,8 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *(
-        "version",
-        "errors",
-        "files",
-        "literals",
-        "user_code",
-        "_core",
-        "game",
-        "agents",
-        "rendering",
-        "envs",
-    ),
-    *("evaluation", "training", "pages", "cli"),
+    *("version", "errors", "files", "literals", "user_code", "_core", "game", "agents"),
+    *("rendering", "envs", "evaluation", "training", "pages", "cli"),
 )
 
 

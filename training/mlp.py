@@ -6,16 +6,20 @@ From the top of the repository: lostcities train training/mlp.yaml
 import torch
 from torch import Tensor, nn
 
+# The leading values of each block are the useful ones. Leaving out the rest saves time.
+COLOR_INPUTS, TABLE_INPUTS = 96, 23
+
 
 class FlatMlp(nn.Module):
-    """It reads the whole observation as one vector, and cuts its output into a part a colour."""
+    """It reads the observation as one vector, and cuts its output into a part for each colour."""
 
-    def __init__(self, colors: int, width: int, hidden: int = 256) -> None:
+    def __init__(self, colors: int, width: int, hidden: int = 192) -> None:
         super().__init__()
         self.colors, units = colors, colors * width
-        self.embed = nn.Linear(colors * 150 + 58, units)
+        self.embed = nn.Linear(colors * COLOR_INPUTS + TABLE_INPUTS, units)
         self.block = nn.Sequential(nn.Linear(units, hidden), nn.ReLU(), nn.Linear(hidden, units))
 
     def forward(self, by_color: Tensor, table: Tensor) -> Tensor:
-        features = self.embed(torch.cat([by_color.flatten(1), table], dim=1)).relu()
+        inputs = by_color[..., :COLOR_INPUTS].flatten(1), table[:, :TABLE_INPUTS]
+        features = self.embed(torch.cat(inputs, dim=1)).relu()
         return (features + self.block(features)).unflatten(1, (self.colors, -1))

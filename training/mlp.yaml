@@ -4,8 +4,9 @@ budget:
   minutes: 4.5
 network:
   encoder: training.mlp:FlatMlp
+  width: 32
 ppo:
-  learning_rate: 0.004
+  learning_rate: 0.005
   minibatch: 2048
 shaping:
-  ramp: 0.12
+  ramp: 0.08

@@ -1,4 +1,3 @@
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -79,24 +78,51 @@ def test_the_stages_add_up_to_the_deals(deals):
     assert stages[0] >= min(deals, 8)
 
 
-def test_the_solver_agrees_with_plain_minimax_on_the_referee():
-    def minimax(game, pile_draws):
-        if game.done:
-            return game.scores[0] - game.scores[1]
-        leads = []
-        for action in game.legal_actions():
-            if action <= 16 or pile_draws:
-                after = copy.deepcopy(game, {id(game.decks): game.decks})
-                after.step(action)
-                leads.append(minimax(after, pile_draws - (action > 16)))
-        return max(leads) if game.player == 0 else min(leads)
+def minimax(batch, pile_draws):
+    """Seat 0's lead in each game, by trying every whole turn, with no pruning."""
+    leads, live = batch.games["scores"] @ [1, -1], np.flatnonzero(~batch.games["done"])
+    for rows in np.array_split(live, len(live) // 2000 + 1) if len(live) else ():
+        masks = batch.take(rows).masks(batch.games["player"][rows], whole_turn=True)
+        from_pile = np.arange(masks.shape[1]) % (batch.rules.colors + 1) > 0
+        parents, turns = np.nonzero(masks * (from_pile <= pile_draws[rows, None]))
+        after, signs = batch.take(rows[parents]), 1 - 2 * batch.games["player"][rows]
+        after.step(after.rows, np.ascontiguousarray(turns), whole_turn=True)
+        values = signs[parents] * minimax(after, pile_draws[rows[parents]] - from_pile[turns])
+        starts = np.searchsorted(parents, np.arange(len(rows)))
+        leads[rows] = signs * np.maximum.reduceat(values, starts)
+    return leads
 
-    for seed in range(3):
-        game = late_game(seed, 1)
-        plain = referee.Game(decks=game.record().decks)
-        for action in game.record().actions:
-            plain.step(action)
-        assert endgame.solved_leads(game.batch.games, 0)[0] == minimax(plain, endgame.PILE_DRAWS)
+
+@pytest.mark.parametrize("deck_size", range(1, endgame.MAX_DECK + 1))
+def test_the_solver_agrees_with_plain_minimax(deck_size):
+    for seed in range(2 if deck_size == endgame.MAX_DECK else 8):
+        batch = late_game(seed, deck_size).batch
+        assert batch.games["deck_size"] == deck_size
+        plain = minimax(batch, np.array([endgame.PILE_DRAWS]))
+        assert endgame.solved_leads(batch.games, 0) == plain
+
+
+def test_action_values_are_expected_margins_from_the_view_alone():
+    game, search = late_game(1, 6), lc.load_agent("search[deals=200]:champion", seed=0)
+    view = game.view()
+    values = search.action_values(view, also=[15])
+    assert 15 in values
+    assert values == search.action_values(lc.Game.from_view(view, 5).view(), also=[15])
+    margin, error = values[lc.load_agent("champion").act(view)]
+    assert 0 < error < 2
+    assert margin == pytest.approx(lc.load_agent("champion").value(view), abs=6)
+    with pytest.raises(lc.IllegalActionError, match="laid first"):
+        search.action_values(view, also=[16])
+
+
+def test_it_ignores_heads_that_were_not_trained(tmp_path):
+    weights, view = lc.load_agent("champion").weights, late_game(0, 8).view()
+    values = []
+    for scale in (1, 50):
+        tensors = weights.tensors | {"luck.weight": scale * weights.tensors["luck.weight"]}
+        weights._replace(tensors=tensors, heads=("margin",)).save(tmp_path / "policy")
+        values.append(lc.load_agent(f"search[deals=8]:{tmp_path}/policy", 0).action_values(view))
+    assert values[0] == values[1]
 
 
 def test_in_a_match_it_plays_for_the_total():

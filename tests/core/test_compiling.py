@@ -49,3 +49,18 @@ except lc.IllegalActionError:
     print("refused")
 """
     assert run(code, ROOT, "-O").stdout == "refused\n"
+
+
+def test_a_damaged_cache_is_rebuilt(tmp_path):
+    package = shutil.copytree(ROOT / "lostcities_env", tmp_path / "lostcities_env")
+    run(PROBE, tmp_path)
+    for suffix in ("nbi", "nbc"):
+        for file in package.rglob(f"*.{suffix}"):
+            file.write_bytes(file.read_bytes()[:40])
+        assert run(PROBE, tmp_path).stdout == "44\n"
+    assert run(PROBE, tmp_path).stderr == ""
+
+
+def test_it_runs_without_numbas_private_names():
+    code = "from numba.core.caching import Cache; del Cache._index_key"
+    assert run(f"{code}\n{PROBE}", ROOT).stdout == "44\n"

@@ -1,43 +1,16 @@
-import os
 import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import lostcities_env as lc
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.options import Rules
 from lostcities_env.pages.replay import replay_page
 
-from helpers import DATA
+from helpers import DATA, POLICY
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--&amp;/*data*/"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def open_page(browser):
-    page, trouble = browser.new_page(offline=True), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.url.startswith("file:") or trouble.append(request))
-
-    def open_(path, width=1280):
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto(path.as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        return page
-
-    yield open_
-    page.close()
-    assert trouble == []
 
 
 def hand(page, side):
@@ -88,15 +61,115 @@ def test_names_stay_text_and_a_record_imports_nothing(tmp_path, open_page, monke
     assert not (tmp_path / "sprung").exists()
 
 
-def test_the_report_compares_runs_even_one_half_way_through_a_row(cli, tmp_path, open_page):
-    first, second = (
-        shutil.copytree(DATA / "run-v1", tmp_path / name) for name in ("a", "<img src=x>")
+def saved(tmp_path, record, **options):
+    (tmp_path / "page.html").write_text(replay_page(record, **options))
+    return tmp_path / "page.html"
+
+
+def test_one_players_view_never_names_a_card_that_is_face_down(tmp_path, open_page):
+    record = play_game("champion", "champion", Rules(), 0)
+    page = open_page(saved(tmp_path, record))
+    assert page.inner_text("#move").startswith("champion-v1 (seat 0) will ")
+    page.select_option("#viewer", "1")
+    assert page.inner_text("#move") == "champion-v1 (seat 0) is to lay a card"
+
+
+def test_the_controls_agree_with_the_table_after_back(tmp_path, open_page):
+    record = play_game("greedy", "random", Rules(), 0)
+    page = open_page(saved(tmp_path, record))
+    page.locator("#slider").fill("30")
+    page.select_option("#viewer", "0")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#viewer"), page.input_value("#slider")) == ("0", "30")
+    assert hand(page, "near") == names(record.replay(30).view(0).hand)
+    assert page.locator("#far .back").count() > 0
+
+
+def test_space_presses_the_focused_button_and_else_plays(tmp_path, open_page):
+    page = open_page(saved(tmp_path, play_game("greedy", "greedy", Rules(), 0)))
+    page.focus("#forward")
+    page.keyboard.press("Space")
+    assert (page.input_value("#slider"), page.inner_text("#play")) == ("1", "Play")
+    page.locator("#forward").blur()
+    page.keyboard.press("Space")
+    assert page.inner_text("#play") == "Pause"
+
+
+def test_a_match_states_each_rounds_result_and_the_chart_leads_there(tmp_path, open_page):
+    record = play_game("heuristic", "greedy", Rules(rounds=3), 1)
+    page = open_page(saved(tmp_path, record))
+    assert page.locator("#chart .round").count() == 3
+    end = next(n for n in range(len(record.actions)) if record.replay(n).view().round)
+    page.locator("#slider").fill(str(end))
+    high, low = sorted(record.replay(end).scores, reverse=True)
+    assert f"wins round 1, {high} to {low}" in page.inner_text("#move")
+
+    box = page.locator("#chart").bounding_box()
+    page.locator("#chart").click(position={"x": box["width"] - 2, "y": 50})
+    assert "wins the match" in page.inner_text("#move")
+    *_, third, second, first, total = (
+        [int(cell) for cell in row.locator("b").all_inner_texts()]
+        for row in page.locator(".sheet tr").all()
     )
-    with (second / "metrics.jsonl").open("a") as file:
-        file.write('{"turns": 99')
-    assert cli("report", first, second)[0] == 0
-    page = open_page(tmp_path / "report.html", 360)
-    assert page.locator("figure svg").count() == 10
-    assert "<img src=x>" in page.inner_text("body")
-    assert "against heuristic" in page.inner_text("body")
-    assert page.locator("img").count() == 0
+    assert total == list(record.scores) == [sum(x) for x in zip(first, second, third, strict=True)]
+
+
+CLIPPED = """() => [...document.querySelectorAll("#table .card b")].filter((number) => {
+    const range = document.createRange();
+    range.selectNodeContents(number);
+    const text = range.getBoundingClientRect();
+    const middle = text.top + text.height / 2;
+    return [text.left + 1, text.right - 1].some(
+        (x) => document.elementFromPoint(x, middle)?.closest(".card") !== number.parentNode);
+}).length"""
+
+
+@pytest.mark.parametrize("size", [(390, 720), (360, 640), (1280, 800)])
+def test_every_number_and_the_move_line_are_in_sight(tmp_path, open_page, size):
+    discarding = lc.ObservationAgent(lambda _observation, mask: 8 if mask[8] else 16)
+    page = open_page(saved(tmp_path, play_game(discarding, "greedy", Rules(6), 2)), *size)
+    page.keyboard.press("End")
+    assert page.locator(".pile .fan.long").count() > 0
+    assert page.evaluate(CLIPPED) == 0
+    move, controls = (page.locator(part).bounding_box() for part in ("#move", "nav"))
+    assert 0 < move["y"] + move["height"] <= controls["y"]
+
+
+def test_a_review_marks_the_mistakes_and_keys_jump_between_them(tmp_path, open_page):
+    record = play_game("greedy", "heuristic", Rules(), 0)
+    review = lc.review(record, seats=[0])
+    first, second, *_ = (mistake for mistake in review.mistakes if mistake.step)
+    page = open_page(saved(tmp_path, record, review=review))
+    assert page.locator("#chart circle").count() == len(review.mistakes)
+    for key, mistake in (("n", first), ("n", second), ("p", first)):
+        page.keyboard.press(key)
+        assert f"costs {mistake.cost:.1f}" in page.inner_text("#move")
+        assert page.inner_text("#move").endswith(mistake.better)
+    *parts, margin = map(int, page.locator(".share > :last-child").all_inner_texts())
+    assert sum(parts) == margin == record.scores[0] - record.scores[1]
+    page.select_option("#viewer", "1")
+    assert page.locator(".mistake").count() == 0
+
+
+def test_probabilities_are_those_of_the_weights_that_played(cli, tmp_path):
+    lc.load_agent("champion").save("mine.safetensors")
+    cli("eval", "mine.safetensors", "--deals", 1, "--save-games", ".")
+
+    def replayed():
+        code, _, err = cli("replay", "deal-00000-seat-0.json")
+        return code, '"weighed":' in (tmp_path / "replay.html").read_text(), err
+
+    assert replayed() == (0, True, "")
+    shutil.copy(POLICY, "mine.safetensors")
+    assert replayed()[:2] == (0, False)
+    assert "weights have changed" in replayed()[2]
+    (tmp_path / "mine.safetensors").unlink()
+    assert "not a policy file in this folder" in replayed()[2]
+
+
+def test_rules_that_disagree_with_a_record_are_refused(cli):
+    record = lc.Record.load(DATA / "record-v1.json")
+    assert cli("replay", DATA / "record-v1.json", "--colors", record.colors)[0] == 0
+    code, _, err = cli("replay", DATA / "record-v1.json", "--rounds", 4 - record.rounds)
+    assert (code, "--rounds is" in err) == (2, True)

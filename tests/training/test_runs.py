@@ -1,14 +1,11 @@
 """Run folders and resuming. Where a process must die, a real one does."""
 
-import contextlib
-import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -21,43 +18,11 @@ import lostcities_env as lc
 from lostcities_env.errors import ConfigError, RunError, TrainingError
 from lostcities_env.training import Run, train
 
-from helpers import COMMAND, DATA, POLICY, TINY
+from helpers import DATA, POLICY, TINY
+from running import assert_same_run, config_file, started, stop_at
 
 LONG = TINY | {"budget.turns": 16_384, "ppo.average_updates": 3, "env.rounds": 3}
 ENDLESS = TINY | {"budget.turns": 10**9}
-
-
-def untimed(run):
-    return [{k: v for k, v in row.items() if "second" not in k} for row in run.metrics]
-
-
-def assert_same_run(path, expected):
-    assert Run(path).policy.read_bytes() == expected.policy.read_bytes()
-    assert untimed(Run(path)) == untimed(expected)
-
-
-def stop_at(turns):
-    return lambda row: row["turns"] < turns
-
-
-def config_file(folder, config):
-    (folder / "c.yaml").write_text(json.dumps(config))
-    return folder / "c.yaml"
-
-
-@contextlib.contextmanager
-def started(tmp_path, config, rows, command=COMMAND):
-    """A real `lostcities train`, once it has logged so many rows."""
-    out = tmp_path / "run"
-    arguments = ["train", config_file(tmp_path, config), "--out", out, "--resume"]
-    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while not (out / "metrics.jsonl").exists() or len(Run(out).metrics) < rows:
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.01)
-            yield process
-        finally:
-            process.kill()
 
 
 def patched(code):
@@ -101,7 +66,7 @@ os.fsync = fsync"""
     assert_same_run(tmp_path / "run", unbroken)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_saves_and_says_how_to_go_on(tmp_path, number):
     with started(tmp_path, ENDLESS, rows=3) as process:
         with pytest.raises(RunError, match="another process"):
@@ -273,3 +238,27 @@ def test_two_torchrun_launchers_train_together(tmp_path):
     assert Run(tmp_path / "node-0").config.workers == 2
     assert not (tmp_path / "node-1").exists()
     assert_ranks_agree(tmp_path / "node-0")
+
+
+def test_torchrun_restarts_a_failed_attempt(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    config = TINY | {"trainer": "own_code:FailsOnce"}
+    subprocess.run(
+        [
+            *(sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"),
+            *("--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"),
+            *("--max-restarts=1", "-m", "lostcities_env", "train", config_file(tmp_path, config)),
+            *("--out", tmp_path / "run", "--resume"),
+        ],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(DATA.parent)},
+        check=True,
+        timeout=200,
+    )
+    run = Run(tmp_path / "run")
+    assert (len(run.history), run.stopped) == (2, "budget spent")
+    assert [row["turns"] for row in run.metrics] == [512, 1024, 1536, 2048]
+
+
+def test_workers_that_round_differently_keep_equal_weights(tmp_path):
+    assert_ranks_agree(train(TINY, tmp_path, {"workers": 2, "trainer": "own_code:Drifts"}).path)

@@ -5,7 +5,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 import lostcities_env as lc
 from lostcities_env.training import sb3, train
@@ -106,3 +106,72 @@ def test_an_sb3_run_resumes_with_its_budget_schedule_and_pool_on_new_deals(tmp_p
     )
     assert len(newest_state()["selves"]) > len(selves) > 1
     assert lc.evaluate(tmp_path, "random", 2).games == 4
+
+
+def test_the_sb3_trainer_learns(tmp_path):
+    settings = {"budget.turns": 250_000, "budget.minutes": None, "evaluation.deals": 0}
+    settings |= {"env.num_envs": 128, "ppo.minibatch": 512, "network.width": 24}
+    run = train("sb3", tmp_path, settings | {"shaping.ramp": 0.5, "device": "cpu"})
+    assert lc.evaluate(run, "greedy", 300).win_rate_ci[0] > 0.4  # random play wins 0.3%
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*torch.jit.trace")
+def test_a_trace_of_the_policy_picks_the_same_moves():
+    policy = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4), **SMALL).policy
+    games, rng = lc.VectorGame(64, 0, whole_turn=True), np.random.default_rng(0)
+
+    class Greedy(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.policy = policy
+
+        def forward(self, observations, masks):
+            return self.policy({"observation": observations, "action_mask": masks}, True)[0]
+
+    traced = torch.jit.trace(Greedy(), [torch.tensor(x[:3]) for x in games.observe().values()])
+    for _ in range(20):
+        seen = [torch.tensor(x) for x in games.observe().values()]
+        assert torch.equal(traced(*seen), Greedy()(*seen))
+        games.step(sample(seen[1].numpy(), rng))
+
+
+def test_a_normalised_model_plays_with_its_statistics_or_is_refused(tmp_path):
+    raw = sb3.LostCitiesVecEnv(8, 0, whole_turn=False, observation_dtype="float32")
+    env = VecNormalize(raw, norm_obs_keys=["observation"])
+    model = MaskablePPO("MultiInputPolicy", env, **SMALL).learn(256)
+    model.save(tmp_path / "model.zip")
+    env.save(tmp_path / "statistics.pkl")
+    spec = f"lostcities_env.training.sb3:load[path={tmp_path}/model.zip"
+    agents = [sb3.to_agent(model), lc.load_agent(f"{spec},normalizer={tmp_path}/statistics.pkl]")]
+    for view in list(random_views(0))[:30]:
+        seen = lc.observe(view)
+        own, _ = model.predict(
+            env.normalize_obs(seen), deterministic=True, action_masks=seen["action_mask"]
+        )
+        assert [agent.act(view) for agent in agents] == [own, own]
+    with pytest.raises(lc.InputError, match="normalizer="):
+        lc.load_agent(f"{spec}]")
+    with pytest.raises(lc.InputError, match=r"sb3:load\[path=.*model.zip"):
+        lc.load_agent(tmp_path / "model.zip")
+
+
+def test_callbacks_go_on_in_a_second_learn_and_with_a_second_model():
+    selves, evaluation = sb3.SelfPlayCallback(50, 128), sb3.EvaluationCallback("greedy", 128, 1)
+    model = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4, 0), **SMALL)
+    for times in (1, 2):
+        model.learn(256, [selves, evaluation])
+        assert (len(selves.selves.agents), len(evaluation.results)) == (2 * times, 3 * times)
+    other = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4, 0), **SMALL)
+    assert other.learn(64, selves).get_env().get_attr("opponent")[0].name == "mixture(sb3)"
+
+
+def test_a_setting_is_obeyed_or_objected_to():
+    env = sb3.LostCitiesVecEnv(2, 0)
+    env.set_attr("opponent", "greedy")
+    assert env.env.opponent.name == "greedy-v1"
+    with pytest.raises(lc.InputError, match="'colors' is fixed"):
+        env.set_attr("colors", 6)
+    with pytest.raises(lc.InputError, match="whole batch"):
+        env.set_options([{}, {"decks": None}])
+    with pytest.warns(UserWarning, match="net_arch has no effect"):
+        MaskablePPO(sb3.ColorSharingPolicy, env, policy_kwargs={"net_arch": [8]}, **SMALL)

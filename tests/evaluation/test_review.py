@@ -1,0 +1,53 @@
+import json
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import lostcities_env as lc
+from lostcities_env.evaluation.paired import play_game
+from lostcities_env.game.options import Rules
+
+
+def reviewed(cli, *arguments):
+    code, out, err = cli("review", *arguments, "--json")
+    assert code == 0, err
+    return json.loads(out)["agents"]
+
+
+def test_it_finds_a_planted_habit_and_its_command_shows_the_move(cli):
+    (losses,) = reviewed(cli, "own_code:Wasteful", "--against", "champion", "--deals", 1)
+    assert losses["by_kind"]["discard"]["points"] > 0.8 * losses["lost"]["points"] > 20
+    assert all(move["played"].endswith(" 10") for move in losses["worst"])
+    for parts in (losses["by_kind"], losses["by_stage"]):
+        assert sum(p["points"] for p in parts.values()) == pytest.approx(losses["lost"]["points"])
+    worst = losses["worst"][0]
+    assert cli(*shlex.split(worst["command"])[1:])[0] == 0
+    page = Path("replay.html").read_text()
+    assert f'"firstStep":{worst["step"]},' in page
+    assert f'"cost":{worst["cost"]}' in page
+
+
+def test_it_ranks_the_champion_above_the_heuristic_above_greedy(cli):
+    cli("eval", "heuristic", "--against", "greedy", "--deals", 2, "--save-games", "games")
+    heuristic, greedy = reviewed(cli, "games")
+    (champion,) = reviewed(cli, "champion", "--against", "heuristic", "--deals", 2)
+    assert champion["lost"]["points"] < 3 < heuristic["lost"]["points"] < greedy["lost"]["points"]
+    low, high = greedy["lost"]["points_ci"]
+    assert (greedy["agent"], greedy["rounds"]) == ("greedy-v1", 4)
+    assert low < greedy["lost"]["points"] < high
+
+
+def test_a_move_is_judged_only_on_what_its_player_could_see():
+    record = play_game("random", "greedy", Rules(), 0)
+    (deck,), start = record.decks, replace(record, actions=record.actions[:2], scores=None)
+    other = replace(start, decks=((*deck[:8], *deck[:7:-1]),))
+    assert lc.review(start).moves == lc.review(other).moves
+    assert any(move.cost for move in lc.review(start).moves)
+
+
+def test_a_record_without_moves_has_nothing_to_judge(cli):
+    lc.Game(seed=0).record().save("empty.json")
+    assert reviewed(cli, "empty.json") == []
+    assert cli("replay", "empty.json", "--review")[0] == 0

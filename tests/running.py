@@ -1,0 +1,58 @@
+"""Helpers for tests that train."""
+
+import contextlib
+import json
+import subprocess
+import time
+
+from lostcities_env.training import Run, load_config
+from lostcities_env.training.config import dump_config
+
+from helpers import COMMAND
+
+
+def untimed(run):
+    return [{k: v for k, v in row.items() if "second" not in k} for row in run.metrics]
+
+
+def assert_same_run(path, expected):
+    assert Run(path).policy.read_bytes() == expected.policy.read_bytes()
+    assert untimed(Run(path)) == untimed(expected)
+
+
+def stop_at(turns):
+    return lambda row: row["turns"] < turns
+
+
+def config_file(folder, config):
+    (folder / "c.yaml").write_text(json.dumps(config))
+    return folder / "c.yaml"
+
+
+@contextlib.contextmanager
+def started(tmp_path, config, rows, command=COMMAND):
+    """A real `lostcities train`, once it has logged so many rows."""
+    out = tmp_path / "run"
+    arguments = ["train", config_file(tmp_path, config), "--out", out, "--resume"]
+    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not (out / "metrics.jsonl").exists() or len(Run(out).metrics) < rows:
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+def logged_run(path, config, rows=40, win_rate=0.6, **values):
+    """A run folder with made-up metrics, for the readers of runs."""
+    path.mkdir(parents=True, exist_ok=True)
+    (path / "config.yaml").write_text(dump_config(load_config(config)))
+    healthy = {"score": 30, "expeditions": 4, "wagers": 3, "piles_closed": 0, "kl": 0.01}
+    wins = {"win_rate": win_rate, "win_rate_low": win_rate - 0.03, "win_rate_high": win_rate + 0.03}
+    lines = (
+        json.dumps({"turns": 16_384 * n, "seconds": n} | healthy | values | wins) + "\n"
+        for n in range(1, rows + 1)
+    )
+    (path / "metrics.jsonl").write_text("".join(lines))
+    return Run(path)

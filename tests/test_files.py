@@ -1,0 +1,20 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from lostcities_env.files import write_atomically
+
+
+def test_a_write_goes_through_a_link_and_keeps_the_files_permissions(tmp_path):
+    (target := tmp_path / "target").touch(0o600)
+    (link := tmp_path / "link").symlink_to("target")
+    write_atomically(link, b"new")
+    assert (link.is_symlink(), target.read_bytes()) == (True, b"new")
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_written_to_and_stays_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        received = pool.submit(pipe.read_bytes)
+        write_atomically(pipe, b"new")
+        assert (received.result(), pipe.is_fifo()) == (b"new", True)

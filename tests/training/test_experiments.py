@@ -1,0 +1,135 @@
+"""`extends`, sweeps, and the table that compares runs."""
+
+import csv
+import json
+import signal
+import subprocess
+import time
+import warnings
+
+import pytest
+
+from lostcities_env.errors import ConfigError
+from lostcities_env.training import Run, compare, load_config, sweep
+from lostcities_env.training.config import Schedule, advice, dump_config
+
+from helpers import COMMAND, TINY
+from running import config_file, logged_run
+
+
+def test_a_config_builds_on_others_and_is_saved_whole(tmp_path):
+    (tmp_path / "bases").mkdir()
+    (tmp_path / "bases" / "a.yaml").write_text("extends: quick\nseed: 1\nppo: {epochs: 2}")
+    (tmp_path / "bases" / "b.yaml").write_text("extends: a.yaml\nppo: {clip: 0.1}")
+    (tmp_path / "c.yaml").write_text("extends: bases/b.yaml\nseed: 3")
+    config = load_config(tmp_path / "c.yaml")
+    assert config == load_config("quick", {"seed": 3, "ppo.epochs": 2, "ppo.clip": 0.1})
+    assert "extends" not in dump_config(config)
+
+
+@pytest.mark.parametrize(
+    ("base_of", "message"),
+    [
+        (lambda n: (n + 1) % 2, "in a circle: 0.yaml extends 1.yaml extends 0.yaml"),
+        (lambda n: n + 1, "limit of 16"),
+        (lambda _: 99, "0.yaml: extends: .*99.yaml: no such file"),
+    ],
+)
+def test_a_chain_that_never_ends_is_refused(tmp_path, base_of, message):
+    for n in range(30):
+        (tmp_path / f"{n}.yaml").write_text(f"extends: {base_of(n)}.yaml")
+    with pytest.raises(ConfigError, match=message):
+        load_config(tmp_path / "0.yaml")
+
+
+@pytest.mark.parametrize(
+    ("key", "ours"),
+    [("ppo.lr", "learning_rate"), ("n_steps", "horizon"), ("ppo.batch_size", "minibatch")],
+)
+def test_other_libraries_names_suggest_ours(key, ours):
+    with pytest.raises(ConfigError, match=f"Did you mean 'ppo.{ours}'"):
+        load_config("quick", {key: 1})
+
+
+def test_idle_keys_and_doubtful_budgets_are_mentioned():
+    assert list(advice.cautions(load_config("quick"))) == []
+    (idle,) = advice.cautions(load_config({"pool.size": 2}))
+    assert idle == "pool.size has no effect under 'trainer: selfplay'"
+    assert "too small" in next(advice.cautions(load_config({"budget.turns": 10**5})))
+    with pytest.warns(UserWarning, match="budget.minutes of .* still stands"):
+        load_config("quick", ["budget.turns=1e8"])
+
+
+@pytest.mark.parametrize(("budget", "ramp"), [(600_000, 180_000), (1.2e6, 300_000), (1e8, 5e6)])
+def test_the_default_ramp_is_long_enough_in_turns(budget, ramp):
+    halfway = Schedule.at(load_config({}), ramp / 2 / budget, ramp / 2)
+    assert halfway.expedition_cost == pytest.approx(10)
+
+
+def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):
+    config = config_file(tmp_path, TINY | {"trainer": "own_code:FailsForSeed"})
+    command = ["sweep", config, "--out", "all", "--jobs", 2, "seed=0..2", "trainer_options.seed=1"]
+    code, out, err = cli(*command)
+    assert (code, "an unlucky seed" in err, "over seeds" in out) == (1, True, True)
+    assert cli(*command[:-2], "seed=0,2", command[-1])[0] == 0
+    assert [len(Run(tmp_path / "all" / f"seed={seed}").history) for seed in (0, 2)] == [1, 1]
+
+
+def test_ctrl_c_saves_every_run_of_a_sweep(tmp_path):
+    config = config_file(tmp_path, TINY | {"budget.turns": 10**9, "checkpoint_every": 10**9})
+    runs = [Run(tmp_path / f"seed={seed}") for seed in (0, 1)]
+    command = [*COMMAND, "sweep", config, "--out", tmp_path, "--jobs", "2", "seed=0..1"]
+    with subprocess.Popen(command) as process:
+        while process.poll() is None and not all(run.progress for run in runs):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    for run in runs:
+        assert int(max(run.path.glob("checkpoints/*.ckpt")).stem) == run.metrics[-1]["turns"]
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        (["seed=0..999999999999"], "the limit is 1,000"),
+        (["seed=0..99", "ppo.epochs=1..11"], "1,100 runs"),
+        (["ppo.epochs=1,0"], "ppo.epochs is '0'"),
+        ({"opponent": ["greedy", "nosuch"]}, "unknown agent 'nosuch'"),
+        (["ppo.clip=0.1,1e-1"], "is the same run as"),
+    ],
+)
+def test_a_sweep_checks_every_config_first(tmp_path, grid, message):
+    with pytest.raises(ConfigError, match=message):
+        sweep(TINY, tmp_path / "all", grid)
+    assert not (tmp_path / "all").exists()
+
+
+def test_the_report_groups_seeds_and_leaves_out_a_damaged_run(cli, tmp_path):
+    for seed, rate in enumerate((0.5, 0.6, 0.7)):
+        logged_run(tmp_path / "all" / f"a{seed}", {"seed": seed}, win_rate=rate)
+    logged_run(tmp_path / "all" / "b", {"opponent": "=1+1"}, win_rate=0.4)
+    (logged_run(tmp_path / "all" / "c", {}).path / "metrics.jsonl").write_text("{oops\n\n")
+    code, out, err = cli("report", "all", "--json", "--csv", "table.csv")
+    assert (code, "all/c is left out" in err) == (0, True)
+    lone, three = sorted(json.loads(out), key=lambda group: len(group["runs"]))
+    assert (lone["config"], lone["win_rate_ci"]) == ({"opponent": "=1+1"}, None)
+    assert three["runs"] == ["all/a0", "all/a1", "all/a2"]
+    assert [three["win_rate"], *three["win_rate_ci"]] == pytest.approx([0.6, 0.3516, 0.8484], 1e-3)
+    with open("table.csv", newline="") as file:
+        assert {row["opponent"] for row in csv.DictReader(file)} == {"", "'=1+1"}
+
+
+@pytest.mark.parametrize(
+    ("last", "trouble"),
+    [
+        ({}, []),
+        ({"expeditions": 0}, ["never playing"]),
+        ({"wagers": 0, "kl": 2.4}, ["never wagering", "KL too high"]),
+        ({"piles_closed": 0.9}, ["stalling"]),
+        ({"rows": 3}, ["too short to judge"]),
+    ],
+)
+def test_each_run_has_its_health(tmp_path, last, trouble):
+    with warnings.catch_warnings(action="error"):
+        (group,) = compare(logged_run(tmp_path, {}, **last)).groups
+    assert [text.partition(":")[0] for text in group.logs[0].health] == trouble

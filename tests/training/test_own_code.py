@@ -1,0 +1,150 @@
+"""Users' encoders and trainers, and a saved policy as an ordinary torch module."""
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+import lostcities_env as lc
+from lostcities_env.errors import ConfigError
+from lostcities_env.training import load_config, load_network, train
+
+from helpers import ROOT, TINY, sample
+from running import assert_same_run, stop_at
+
+OWN = {key: value for key, value in TINY.items() if key != "network.blocks"}
+OWN |= {"network.encoder": "own_code:Noisy", "network.encoder_options": {"dropout": 0.2}}
+AVERAGED = OWN | {"budget.turns": 8192, "ppo.average_updates": 4}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return train(AVERAGED, tmp_path_factory.mktemp("own"))
+
+
+def positions(colors=5, rounds=1, steps=25):
+    games = lc.VectorGame(50, 0, colors=colors, rounds=rounds, whole_turn=True)
+    for _ in range(steps):
+        games.step(lc.batch_actions("heuristic", games))
+    return games
+
+
+def test_an_encoder_with_dropout_and_buffers_resumes_exactly(run, tmp_path):
+    train(AVERAGED, tmp_path, on_metrics=stop_at(6000))
+    train(AVERAGED, tmp_path, resume=True)
+    assert_same_run(tmp_path, run)
+
+
+def test_buffers_are_averaged_with_the_weights(run):
+    (latest,) = torch.load(max(run.path.glob("checkpoints/*.ckpt")))["workers"]
+    saved = load_network(run, trust_code=True).state_dict()
+    assert not torch.equal(*(s["encoder.norm.running_var"] for s in (saved, latest["network"])))
+    assert saved["encoder.norm.num_batches_tracked"] == 128
+
+
+def test_its_file_needs_trust_and_then_serves_every_command(run, cli):
+    code, _, err = cli("eval", run.path)
+    assert (code, "own_code:Noisy" in err, f"{run.path}[trust_code=true]" in err) == (2, True, True)
+    spec, tiny = f"{run.path}[trust_code=true]", ["budget.turns=256", "env.num_envs=8"]
+    for command in (
+        ["ladder", spec, "greedy", "--deals", 2],
+        ["eval", f"search[deals=2,moves=2]:{spec}", "--deals", 1, "--piles-close-after", 0],
+        ["exploit", spec, *tiny, "evaluation.deals=0", "device=cpu", "--deals", 2],
+        ["replay", spec, "--against", "greedy"],
+    ):
+        assert cli(*command)[0] == 0, command
+
+
+@pytest.mark.parametrize("more", [{"trainer": "sb3"}, {"workers": 2}, {"env.both_colors": True}])
+def test_it_trains_on_from_a_file_with_either_trainer_and_with_workers(run, tmp_path, more):
+    other = train(OWN, tmp_path, more | {"init_from": run.path})
+    first, second = (load_network(r, trust_code=True).encoder for r in (run, other))
+    assert 0 < (first.color.weight - second.color.weight).abs().mean() < 0.05
+    assert second.dropout.p == 0.2
+
+
+@pytest.mark.parametrize(
+    ("encoder", "options", "message"),
+    [
+        ("nowhere:Net", {}, "cannot import 'nowhere:Net'"),
+        ("own_code:Noisy", {"depth": 2}, "'depth'.*It takes colors, width, dropout"),
+        ("own_code:Faulty", {"fault": "flat"}, r"\[3, 5, 8\], and returned one of shape \[3, 40\]"),
+        ("own_code:Faulty", {"fault": "nan"}, "not finite"),
+    ],
+)
+def test_a_bad_encoder_is_refused_before_the_folder_is_made(tmp_path, encoder, options, message):
+    settings = {"network.encoder": encoder, "network.encoder_options": options}
+    with pytest.raises(ConfigError, match=message):
+        train(OWN | settings, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_error_in_the_users_code_shows_their_traceback(cli):
+    options = ["network.encoder=own_code:Faulty", "network.encoder_options.fault=other"]
+    code, _, err = cli("train", "quick", *options)
+    assert (code, "own_code.py" in err, "KeyError: 'other'" in err) == (2, True, True)
+
+
+@pytest.mark.parametrize("name", ["transformer", "mlp"])
+def test_the_example_configs_train(tmp_path, name):
+    config = load_config(ROOT / "training" / f"{name}.yaml")
+    small = {key: value for key, value in TINY.items() if key != "network.blocks"}
+    assert train(config, tmp_path, small).config.network.encoder.startswith(f"training.{name}:")
+
+
+def test_the_example_algorithm_logs_its_term_and_resumes_exactly(tmp_path):
+    config = TINY | {"trainer": "training.magnet:Magnet", "trainer_options": {"pull": 1}}
+    whole = train(config, tmp_path / "whole")
+    assert whole.metrics[-1]["magnet_kl"] > 0
+    assert whole.policy.read_bytes() != train(TINY, tmp_path / "plain").policy.read_bytes()
+    train(config, tmp_path / "broken", on_metrics=stop_at(1000))
+    train(config, tmp_path / "broken", resume=True)
+    assert_same_run(tmp_path / "broken", whole)
+    with pytest.raises(ConfigError, match="It takes setup, pull, pace"):
+        train(config, tmp_path / "wrong", {"trainer_options.push": 1})
+
+
+@pytest.mark.parametrize(
+    ("settings", "heads"),
+    [
+        ({}, ("margin", "luck", "belief")),
+        ({"ppo.subtract_luck": False}, ("margin", "belief")),
+        ({"trainer": "sb3"}, ("margin",)),
+        ({"trainer": "sb3", "ppo.objective": "win"}, ()),
+    ],
+)
+def test_the_file_says_which_heads_were_trained(tmp_path, settings, heads):
+    policy = lc.load_agent(train(TINY, tmp_path, settings | {"budget.turns": 1}))
+    assert (policy.weights.heads, policy.has_critic) == (heads, "luck" in heads)
+
+
+@pytest.mark.parametrize(("colors", "rounds", "steps"), [(5, 1, 25), (6, 3, 90)])
+def test_the_module_agrees_with_the_numpy_policy(colors, rounds, steps):
+    games, network = positions(colors, rounds, steps), load_network("champion")
+    policy, (observations, masks) = lc.load_agent("champion"), games.observe().values()
+    with torch.no_grad():
+        log_p = network(torch.tensor(observations).double(), torch.tensor(masks).bool()).numpy()
+        values = network.value(torch.tensor(games.state())).numpy()
+    assert (log_p[masks == 0] < -1e4).all()
+    assert np.exp(log_p) == pytest.approx(
+        np.exp(policy.log_probabilities(observations, masks)), abs=1e-4
+    )
+    leads = policy.expected_leads(games.batch)
+    assert values == pytest.approx(leads * (1 - 2 * games.player), abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_it_exports_for_any_batch_size_and_picks_the_same_moves(tmp_path):
+    network, games = load_network("champion"), positions()
+    example = tuple(torch.tensor(part[:3]) for part in games.observe().values())
+    batch = {0: torch.export.Dim("games")}
+    program = torch.export.export(network, example, dynamic_shapes=(batch, batch))
+    torch.onnx.export(program, f=tmp_path / "policy.onnx", verbose=False)
+    session, rng = onnxruntime.InferenceSession(tmp_path / "policy.onnx"), np.random.default_rng(0)
+    for size in (1, 7, 50):
+        observations, masks = (part[:size] for part in games.observe().values())
+        tensors = torch.tensor(observations), torch.tensor(masks)
+        (log_p,) = session.run(None, {"observations": observations, "masks": masks})
+        expected = network(*tensors).argmax(1).tolist()
+        assert log_p.argmax(1).tolist() == program.module()(*tensors).argmax(1).tolist() == expected
+        games.step(sample(games.observe()["action_mask"], rng))
