@@ -40,7 +40,8 @@ class Search(BatchAgent):
 
     def act(self, view: View) -> int:
         """The best move that the search finds for the mover's view."""
-        return self.decision(view, for_win=view.rounds > 1).best(self.effort.deals)
+        decision = self.decision(view, for_win=view.rounds > 1)
+        return decision.best(self.effort.deals_at(view.deck_size))
 
     def action_values(self, view: View, also: Iterable[int] = ()) -> dict[int, ActionValue]:
         """The mover's expected final margin after each move tried, and its standard error.

@@ -17,13 +17,14 @@ from .evaluators import CriticRollouts, Evaluator, Rollouts, Solver
 from .utility import Utility
 
 _UNLIKELY = 7.0  # a move this far below the best in log-probability is not tried
+_LATE_DECK, _EARLY_SAVING, _FEWEST_EARLY_DEALS = 20, 4, 48
 _BOT_DEALS = 4  # times as many: a bot plays out quickly, and gives little to go by
 _BOT_LOG_PROBABILITY = -2.0  # stands in for that of a move that a bot would not make
 
 
 @dataclass(frozen=True)
 class Effort:
-    deals: int = 144  # for the closest decisions
+    deals: int = 192  # for the closest decisions
     moves: int = 4
     prior: float = 0.2  # the weight of the base agent's log-probability, for each unit of noise
     solve: int = 2  # with a deck this small, each deal is solved instead of played out
@@ -33,6 +34,11 @@ class Effort:
         checks.integer("moves", self.moves, 1, 16)
         checks.number("prior", self.prior, low=0)
         checks.integer("solve", self.solve, 0, endgame.MAX_DECK)
+
+    def deals_at(self, deck_size: int) -> int:
+        """Early in a round, rollouts are at their longest and find the least."""
+        early = max(self.deals // _EARLY_SAVING, min(self.deals, _FEWEST_EARLY_DEALS))
+        return early if deck_size > _LATE_DECK else self.deals
 
 
 class Decision:
