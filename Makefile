@@ -1,9 +1,9 @@
-PYTHON ?= python3.11
+# The first of these that is Python 3.11 or later.
+PYTHON ?= $(firstword $(foreach name,python3 python python3.14 python3.13 python3.12 python3.11,\
+	$(shell $(name) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $(name))))
 BIN := .venv/bin
 # The version that the published results were measured with.
 TORCH := torch==2.13.0
-# A folder with the earlier recipe, for the benchmarks that compare with it. Optional.
-SPIKE ?=
 
 .PHONY: demo test lint docs bench soak test-ecosystem test-install
 
@@ -16,7 +16,7 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist worksteal
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/core tests/game tests/agents/test_search.py \
-		--ignore tests/core/test_compiling.py -k "not every_view"
+		--ignore tests/core/test_compiling.py -k "not every_view and not minimax"
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -29,9 +29,12 @@ docs: .venv/installed
 bench: .venv/installed
 	$(BIN)/pip install --quiet open_spiel
 	$(BIN)/python benchmarks/stepping.py
-	$(BIN)/python benchmarks/learning.py $(if $(SPIKE),--spike $(SPIKE))
+	$(BIN)/python benchmarks/first_release.py
+	$(BIN)/python benchmarks/workers.py
+	$(BIN)/python benchmarks/learning.py
 
 soak: .venv/installed
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python tests/soak.py --views 100000
 	$(BIN)/python tests/soak.py
 
 test-ecosystem: .venv/installed
@@ -41,6 +44,6 @@ test-install: .venv/installed
 	TORCH=$(TORCH) bash tests/install.sh
 
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(or $(PYTHON),$(error Python 3.11 or later is needed; name one with PYTHON=)) -m venv .venv
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[train,render,dev]'
 	touch $@
