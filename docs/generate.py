@@ -1,11 +1,13 @@
 """Write the files that follow from the code: `make docs`. A test checks that they are current."""
 
 import json
-import re
 from pathlib import Path
 
 from lostcities_env._core import layout
 from lostcities_env.training import Config
+from lostcities_env.training.config.advice import OTHER_NAMES
+
+from reference import command_lines, python_lines
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,6 +25,7 @@ def key_rows(schema, definitions, prefix=""):
         if "$ref" in key:
             yield from key_rows(definitions[key["$ref"].split("/")[-1]], definitions, f"{name}.")
             continue
+        key = key.get("anyOf", [{}])[0] | key
         values = ", ".join(f"`{value}`" for value in key.get("enum", []))
         if "maximum" in key:
             low = key["minimum"] if "minimum" in key else f"above {key['exclusiveMinimum']}"
@@ -31,13 +34,18 @@ def key_rows(schema, definitions, prefix=""):
         yield f"| `{prefix}{name}` | `{default}` | {values} | {key['description']} |"
 
 
+def name_rows():
+    yield from ("| Stable-Baselines3 | CleanRL | here |", "|---|---|---|")
+    for key, libraries in OTHER_NAMES.items():
+        sb3, cleanrl = (", ".join(f"`{name}`" for name in names) for names in libraries)
+        yield f"| {sb3} | {cleanrl} | `{key}` |"
+
+
 def with_tables(path, **tables):
     text = path.read_text("utf-8")
     for name, rows in tables.items():
-        start, end = f"<!-- generated: {name} -->\n", "<!-- end -->"
-        text = re.sub(
-            f"{start}.*?{end}", start + "\n".join([*rows, end]), text, count=1, flags=re.S
-        )
+        before, start, rest = text.partition(f"<!-- generated: {name} -->\n")
+        text = before + start + "\n".join([*rows, rest[rest.index("<!-- end -->") :]])
     return text
 
 
@@ -45,10 +53,16 @@ def generated():
     """What each file should hold."""
     schema = Config.model_json_schema()
     keys = ["| key | default | values | meaning |", "|---|---|---|---|"]
-    config, observation = ROOT / "docs" / "config.md", ROOT / "docs" / "observation.md"
+    config, observation, api, commands = (
+        ROOT / "docs" / f"{name}.md" for name in ("config", "observation", "api", "commands")
+    )
     return {
         ROOT / "configs" / "schema.json": json.dumps(schema, indent=2) + "\n",
-        config: with_tables(config, keys=[*keys, *key_rows(schema, schema["$defs"])]),
+        config: with_tables(
+            config, keys=[*keys, *key_rows(schema, schema["$defs"])], names=name_rows()
+        ),
+        api: with_tables(api, python=python_lines()),
+        commands: with_tables(commands, commands=command_lines()),
         observation: with_tables(
             observation,
             color=parts_table(layout.COLOR_PARTS),

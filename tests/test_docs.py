@@ -6,52 +6,63 @@ import runpy
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import lostcities_env as lc
 import lostcities_env.training
-from lostcities_env.training import Run
+from lostcities_env.pages.server import GameServer
+from lostcities_env.training import sweep, train
 
-from helpers import DATA, ROOT
+from helpers import ROOT, TINY
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SMALL_RUN = ["budget.turns=512", "env.num_envs=16", "evaluation.deals=2"]
+SMALL_RUN = ["budget.turns=512", "env.num_envs=16", "evaluation.deals=2", "device=cpu"]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+def examples(page):
+    return re.findall(r"(?ms)^```(python|sh|yaml)\n(.*?)^```", page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples_run(page, tmp_path, monkeypatch):
+def shortened(command):
+    if command[0] in ("train", "sweep", "exploit") and "--check" not in command:
+        command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in command] + SMALL_RUN
+    if command[0] in ("eval", "ladder", "exploit") or {"review", "--against"} <= set(command):
+        command += ["--deals", "1"]
+    return command
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
+    """A block that starts with `# NAME.py` or `# NAME.yaml` is saved under that name."""
+
     def short_train(config, out, overrides=(), **options):
-        return train(load_config(config, overrides), out, SMALL_RUN, **options)
+        return train(lc.training.load_config(config, overrides), out, SMALL_RUN, **options)
 
-    train, load_config = lc.training.train, lc.training.load_config
+    def short_sweep(config, out, grid, *arguments, **options):
+        grid = grid | {"seed": 0} if isinstance(grid, dict) else grid
+        return sweep(lc.training.load_config(config, SMALL_RUN), out, grid, *arguments, **options)
+
     monkeypatch.setattr(lc.training, "train", short_train)
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for code in blocks(page, "python"):
-        exec(compile(code, page.name, "exec"), namespace)
-    assert len(namespace) > 1
-
-
-def test_commands_run(cli, monkeypatch):
+    monkeypatch.setattr(lc.training, "sweep", short_sweep)
     monkeypatch.setattr("builtins.input", lambda _prompt: "quit")
-    pages = sorted(PAGES, key=lambda page: page.name != "training.md")  # it makes runs/first
-    lines = [line for page in pages for code in blocks(page, "sh") for line in code.splitlines()]
-    commands = [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("lostcities ")
-    ]
-    assert len(commands) > 12
-    for command in commands:
-        if command[0] in ("train", "exploit") and "--check" not in command:
-            command += SMALL_RUN
-        if command[0] in ("eval", "ladder", "exploit"):
-            command += ["--deals", "1"]
-        code, _, err = cli(*command)
-        assert code == 0, (command, err)
+    monkeypatch.setattr(GameServer, "serve_forever", lambda _server: None)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    namespace = {}
+    for language, code in examples(page):
+        if named := re.match(r"# (\w+\.(?:py|yaml))\n", code):
+            Path(named[1]).write_text(code)
+            monkeypatch.delitem(sys.modules, Path(named[1]).stem, raising=False)
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        else:
+            assert language == "sh", "a YAML example needs a file name"
+            for line in re.findall(r"(?m)^lostcities (.*)", code):
+                status, _, err = cli(*shortened(shlex.split(line, comments=True)))
+                assert status == 0, (line, err)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +71,8 @@ def test_commands_run(cli, monkeypatch):
         ["selfplay.py", "run", *SMALL_RUN],
         ["sb3_selfplay.py", "--steps=8"],
         ["sb3_stock.py", "--steps=8"],
+        ["imitate.py", "--turns=2048", "--deals=5"],
+        ["recurrent.py", "--updates=3", "--deals=5"],
     ],
     ids=lambda arguments: arguments[0],
 )
@@ -76,9 +89,11 @@ def test_generated_files_are_current():
             assert file.read_text("utf-8") == content, "run make docs"
 
 
-def test_every_metric_is_explained():
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_every_metric_is_explained(tmp_path, trainer):
     page = (ROOT / "docs" / "training.md").read_text("utf-8")
-    names = {name for row in Run(DATA / "run-v1").metrics for name in row}
+    names = train(TINY, tmp_path, {"trainer": trainer}).metric_names
+    assert {"explained_variance", "grad_norm", "win_rate", "wagers"} <= set(names)
     assert [name for name in names if f"`{name}`" not in page] == []
 
 

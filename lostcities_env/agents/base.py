@@ -20,7 +20,8 @@ class Agent(Protocol):
     plays one seat of one game.
     """
 
-    def act(self, view: View) -> int: ...
+    def act(self, view: View) -> int:
+        """One of `view.legal_actions`."""
 
 
 class Prior(NamedTuple):

@@ -19,7 +19,7 @@ _SEATS = {FIRST: 0, SECOND: 1}
 
 
 class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
-    """Both seats of one game. The options are in docs/environments.md."""
+    """What `lc.env()` returns: both seats of one game."""
 
     metadata = {"name": "lost_cities_v0", "is_parallelizable": False, **RENDER_METADATA}
 
@@ -110,6 +110,13 @@ def _seat(agent: str) -> int:
 
 
 def raw_env(**options: Any) -> LostCitiesAEC:
+    """The PettingZoo AEC environment, with the agents `player_0` and `player_1`.
+
+    Args:
+        options: `colors`, `rounds`, `piles_close_after`, `whole_turn`, `reward`, `on_illegal`,
+            `render_mode`, `expedition_cost`, `wager_bonus`, `observation_dtype` and
+            `scores_as_array`.
+    """
     return LostCitiesAEC(**options)
 
 

@@ -15,7 +15,13 @@ from .table import RENDER_METADATA, ResetNeededError, Scores, Table
 
 
 class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
-    """`seat` is 0, 1, or None for a new random one in each game."""
+    """What `gymnasium.make("LostCities-v0")` wraps: one seat of one game.
+
+    Args:
+        opponent: An agent, a spec, or a list of them to mix evenly.
+        seat: 0, 1, or None for a new random one in each game.
+        options: As for `lc.env`.
+    """
 
     metadata = dict(RENDER_METADATA)
 
@@ -64,6 +70,7 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
         return self._observe(self.seat), 0.0 - reward if self.seat else reward, done, False, info
 
     def action_masks(self) -> Array:
+        """The legal actions as booleans, for sb3-contrib."""
         return self._observe(self.seat)["action_mask"].astype(bool)
 
     def render(self) -> Any:

@@ -44,6 +44,7 @@ class Table(Shapeable):
         return self._game
 
     def record(self) -> Record:
+        """The record of the game so far."""
         return self.game.record()
 
     def close(self) -> None:

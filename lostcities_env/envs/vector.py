@@ -23,7 +23,17 @@ Seeds = int | Sequence[int | None] | None
 
 
 class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
-    """Built-in and batched opponents reply in all the games at once."""
+    """What `gymnasium.make_vec("LostCities-v0")` returns: one seat of each of many games.
+
+    Args:
+        num_envs: Games in play.
+        opponent: As for a single environment. A built-in or batched one moves in all at once.
+        seat: 0, 1, or None for a new random one in each game.
+        autoreset_mode: Any of Gymnasium's. A step that only resets a game ignores its action.
+        threads: How many step the games. No result depends on it.
+        max_episode_steps: Truncates a game after this many steps.
+        options: As for `lc.env`.
+    """
 
     metadata = {**RENDER_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -147,6 +157,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         return self._observe(), rewards, terminated, truncated, info
 
     def action_masks(self) -> Array:
+        """The legal actions of each game, as booleans."""
         self._require_live()
         return self.batch.masks(self.seats, self.options.whole_turn).view(np.bool_)
 

@@ -49,6 +49,7 @@ class Move(NamedTuple):
 
     @property
     def is_mistake(self) -> bool:
+        """Whether the cost is above 2 points, and above three standard errors."""
         return self.cost > max(_LEAST_MISTAKE, _ABOVE_NOISE * self.standard_error)
 
 

@@ -9,14 +9,18 @@ COLOR_NAMES = ("yellow", "blue", "white", "green", "red", "purple")
 
 
 class Card(NamedTuple):
+    """A colour from 0 to 5, and a value: 0 for a wager, or 2 to 10."""
+
     color: int
-    value: int  # a wager is 0
+    value: int
 
 
 class Turn(NamedTuple):
+    """The card laid, whether it was discarded, and the card taken from a pile, if any."""
+
     card: Card
     discarded: bool
-    taken: Card | None  # None: the draw was from the deck
+    taken: Card | None
 
 
 # From the core's packed cards and sets of cards, and back.

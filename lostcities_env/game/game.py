@@ -35,7 +35,16 @@ def _dealt(rules: Rules, seed: int | None, decks: Decks | None) -> Batch:
 
 
 class Game:
-    """A round or a match. A turn is two steps by one player: lay a card, then draw one."""
+    """A round or a match. A turn is two steps by one player: lay a card, then draw one.
+
+    Args:
+        colors: 5 or 6.
+        rounds: 1, or 3 for a match.
+        seed: Fixes the deal.
+        decks: Sets the cards instead. For each round, a list of `(color, value)`: seat 0's hand,
+            seat 1's, and then the deck from the top.
+        piles_close_after: Turns of a round until the piles close for drawing.
+    """
 
     def __init__(
         self,
@@ -92,23 +101,27 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """`colors`, `rounds` and `piles_close_after`, as one object."""
         return self.batch.rules
 
     @property
     def player(self) -> int:
+        """The seat that is to move: 0 or 1."""
         return int(self.batch.games["player"][0])
 
     @property
     def done(self) -> bool:
+        """Whether the game is over."""
         return bool(self.batch.games["done"][0])
 
     @property
     def scores(self) -> tuple[int, int]:
-        """By seat, with the round under way."""
+        """The totals by seat, with the round under way."""
         first, second = self.batch.games["scores"][0].tolist()
         return first, second
 
     def legal_actions(self) -> tuple[int, ...]:
+        """The mover's, in ascending order."""
         return codec.legal_actions(self.batch.games, self.rules, self.player)
 
     def step(self, action: int) -> None:
@@ -129,6 +142,7 @@ class Game:
         return self.batch.view(0, checks.one_of("player", player, (None, 0, 1)))
 
     def copy(self) -> Self:
+        """A game that goes on independently."""
         return self.of(self.batch, 0)
 
     __copy__ = copy
@@ -174,6 +188,7 @@ class Record:
 
     @property
     def rules(self) -> Rules:
+        """`colors`, `rounds` and `piles_close_after`, as one object."""
         return Rules(self.colors, self.rounds, self.piles_close_after)
 
     def replay(self, steps: int | None = None) -> Game:

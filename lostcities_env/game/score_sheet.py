@@ -13,7 +13,7 @@ def view_at_round_end(game: Game, seat: int) -> View:
     """The table of the round that has just ended. The game itself deals the next one at once."""
     record = game.record()
     before = record.replay(steps=-1).view(seat)
-    assert before.laid
+    assert before.laid  # a round ends with a draw
     last_card = record.decks[before.round][-1:] if before.legal_actions else ()
     return replace(
         before,

@@ -53,6 +53,7 @@ class VectorBase(Shapeable):
         self.options, self._warned = options, False
 
     def view(self, index: int, player: int | None = None) -> View:
+        """What `player` may see in the game at `index`; by default its mover."""
         return self._game(index).view(player)
 
     def record(self, index: int) -> Record:
@@ -80,7 +81,14 @@ class VectorBase(Shapeable):
 
 
 class VectorGame(VectorBase):
-    """A batch of games for self-play. It takes the environments' options."""
+    """A batch of games for self-play, in which the caller moves for both seats.
+
+    Args:
+        num_envs: Games in play.
+        seed: Fixes all the deals.
+        threads: How many step the games. No result depends on it.
+        options: As for `env`.
+    """
 
     def __init__(
         self, num_envs: int, seed: int | None = None, *, threads: int = 1, **options: Any
@@ -93,10 +101,12 @@ class VectorGame(VectorBase):
 
     @property
     def player(self) -> Array:
+        """The seat that is to move in each game."""
         return self.batch.games["player"].astype(np.int64)
 
     @property
     def scores(self) -> Array:
+        """The totals by seat, [num_envs, 2]."""
         return self.batch.games["scores"].astype(np.int64)
 
     def observe(self) -> Observation:

@@ -12,6 +12,8 @@ _ANSI_COLORS = ("93", "94", "97", "92", "91", "95")
 
 @dataclass(frozen=True)
 class View:
+    """What one player may see now, as immutable data. It does not hold the whole history."""
+
     colors: int
     player: int  # whose view this is
     phase: str  # "card" or "draw"

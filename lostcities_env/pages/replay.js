@@ -64,7 +64,7 @@ function showSplit() {
   parts.at(-1)[1] += margin - sum(parts.map(([, points]) => points)); // what rounding lost
   parts.push([frames[last].table.deck ? "the margin expected" : "the margin", margin]);
   const most = Math.max(...parts.map(([, points]) => Math.abs(points)), 1);
-  fill("split", `Where the margin of ${who(0)} came from`, parts.map(([label, points]) => {
+  fill("split", "Where seat 0's margin came from", parts.map(([label, points]) => {
     const cells = [make("span", "", label), bar(Math.abs(points) / most), make("span", "", signed(points))];
     return make("div", `share seat-${Number(points < 0)}`, ...cells);
   }));

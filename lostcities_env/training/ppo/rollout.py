@@ -38,6 +38,7 @@ class Samples:
         return len(self.actions)
 
     def take(self, rows: Tensor) -> "Samples":
+        """The samples in these rows."""
         return Samples(**{name: field.index_select(0, rows) for name, field in vars(self).items()})
 
 

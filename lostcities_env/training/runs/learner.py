@@ -11,11 +11,11 @@ from .workers import Workers
 
 
 class Setup(NamedTuple):
-    """The first argument of every trainer."""
+    """The first argument of every trainer. `opponent` is None in self-play."""
 
     config: Config
     weights: Weights  # to start from
-    opponent: BatchAgent | None  # the config's; None for self-play
+    opponent: BatchAgent | None
     workers: Workers
     device: torch.device
 

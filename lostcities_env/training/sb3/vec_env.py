@@ -89,11 +89,13 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
         return observation, rewards * self.reward_scale, done, infos
 
     def action_masks(self) -> Array:
+        """The legal actions of each game, as booleans."""
         return self.env.action_masks()
 
     def set_shaping(
         self, expedition_cost: float | None = None, wager_bonus: float | None = None
     ) -> None:
+        """As the environments' `set_shaping`."""
         self.env.set_shaping(expedition_cost, wager_bonus)
 
     def close(self) -> None:
