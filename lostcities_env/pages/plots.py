@@ -37,21 +37,17 @@ class Curve(NamedTuple):
 def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figure:
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()
-    for group, color, dash in lines:
-        if (curve := curve_of(group, metric)) is None:
-            continue
+    curves = [(line, curve) for line in lines if (curve := curve_of(line.group, metric))]
+    for (_, color, dash), curve in curves:
         marker = "o" if len(curve.turns) < 30 else ""
         axes.plot(curve.turns, curve.mean, color=color, ls=dash, lw=1.6, marker=marker, ms=3.5)
+    # Few seeds give a wide band. It may run off the plot, and must not flatten the lines.
+    low, high = axes.get_ylim()
+    for line, curve in curves:
         if curve.band:
-            # Few seeds give a wide band, which must not flatten the lines.
-            reach = max(np.ptp(curve.mean), 0.05 * np.abs(curve.mean).max()) / 2
-            limits = (
-                (0, 1)
-                if metric == "win_rate"
-                else (curve.mean.min() - reach, curve.mean.max() + reach)
-            )
-            band = axes.fill_between(curve.turns, *np.clip(curve.band, *limits))
-            band.set(color=color, alpha=0.15, linewidth=0)
+            axes.fill_between(curve.turns, *curve.band, color=line.color, alpha=0.15, linewidth=0)
+    reach = max(high - low, 0.2 * abs(high)) / 2
+    axes.set_ylim(*np.clip(axes.get_ylim(), low - reach, high + reach))
     if metric == "win_rate":
         axes.axhline(0.5, color="#777777", linewidth=0.8, linestyle="dashed")
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -75,15 +71,22 @@ def curve_of(group: Group, metric: str) -> Curve | None:
     if not logs:
         return None
     if len(logs) == 1:
-        (log,), ends = logs, [f"{metric}_low", f"{metric}_high"]
-        low_and_high = [_binned(log, end)[1] for end in ends if end in log.curves]
-        return Curve(*_binned(log, metric), tuple(low_and_high) if low_and_high else None)  # type: ignore[arg-type]
+        return _lone_curve(logs[0], metric)
     curves = [_binned(log, metric) for log in logs]
     grid = min((turns for turns, _ in curves), key=lambda turns: turns[-1])
     values = np.array([np.interp(grid, *curve) for curve in curves])
     mean = values.mean(axis=0)
     reach = t_quantile(len(logs) - 1) * values.std(axis=0, ddof=1) / len(logs) ** 0.5
     return Curve(grid, mean, (mean - reach, mean + reach))
+
+
+def _lone_curve(log: Log, metric: str) -> Curve:
+    """With the interval over deals, where the run logged one."""
+    ends = f"{metric}_low", f"{metric}_high"
+    if not log.curves.keys() >= set(ends):
+        return Curve(*_binned(log, metric), band=None)
+    (_, low), (_, high) = (_binned(log, end) for end in ends)
+    return Curve(*_binned(log, metric), band=(low, high))
 
 
 def _binned(log: Log, metric: str) -> tuple[Array, Array]:

@@ -40,7 +40,7 @@ class Search(BatchAgent):
 
     def act(self, view: View) -> int:
         """The best move that the search finds for the mover's view."""
-        decision = self.decision(view, for_win=view.rounds > 1)
+        decision = self.decision(view, for_win=view.rounds != 1)
         return decision.best(self.effort.deals_at(view.deck_size))
 
     def action_values(self, view: View, also: Iterable[int] = ()) -> dict[int, ActionValue]:

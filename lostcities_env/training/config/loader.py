@@ -76,7 +76,7 @@ def _layers(config: Any, above: tuple[Path, ...] = ()) -> tuple[str, dict[str, E
 
 
 def _find(config: Any, folder: Path = Path()) -> Path:
-    if not isinstance(config, str | os.PathLike):
+    if not config or not isinstance(config, str | os.PathLike):
         raise ConfigError(f"a config is a file, a packaged name or a mapping, not {config!r}")
     path, packaged = folder / os.path.expanduser(config), packaged_configs()
     if config in packaged and not os.path.isfile(path):
