@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored still opens. Its files are never made again."""
+"""What earlier releases stored still opens. Their files are never made again."""
 
 import json
 import pickle
@@ -16,6 +16,7 @@ from helpers import DATA
 RELEASE = DATA / "release-0.1.0"
 
 
+@pytest.mark.filterwarnings("error:.*has no effect")
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
 def test_an_interrupted_run_resumes_on_its_schedule(tmp_path, trainer):
     path = shutil.copytree(RELEASE / f"{trainer}-run", tmp_path / "run")
@@ -50,3 +51,15 @@ def test_a_pickled_game_view_and_record_agree_and_play_on():
     while not game.done:
         game.step(bot.act(game.view()))
     assert game.record().replay().scores == game.scores
+
+
+def test_a_run_with_its_own_encoder_and_its_record_from_0_2_0(tmp_path):
+    stored = DATA / "release-0.2.0"
+    record = lc.Record.load(stored / "record.json")
+    policy = lc.load_agent(stored / "encoder-run", trust_code=True)
+    assert record.digests == (policy.digest, "")
+    for step in range(0, len(record.actions), 4):
+        assert policy.act(record.replay(step).view()) == record.actions[step]
+    folder = shutil.copytree(stored / "encoder-run", tmp_path / "run")
+    run = train(folder / "config.yaml", folder, resume=True)
+    assert [row["turns"] for row in run.metrics] == list(range(256, 2049, 256))

@@ -51,7 +51,7 @@ def unknown_key(key: str) -> str:
 def cautions(config: Config) -> Iterator[str]:
     """The warnings that a run starts with."""
     given, defaults = config.flat(given_only=True), Config().flat()
-    is_whole = given.keys() >= defaults.keys()  # as a run saves it, with every default spelt out
+    is_whole = len(given) > 0.8 * len(defaults)  # as a run of any release saves it, with defaults
     for keys, reason in _idle_keys(config):
         for key in keys:
             if key in given and not (is_whole and given[key] == defaults[key]):
