@@ -75,6 +75,7 @@ def replay(
 
     judged, moves = None, len(record.actions)
     if with_review:
+        note(f"Reviewing {moves} moves")
         with progress_bar("moves") as show_progress:
             judged = review_game(record, on_progress=lambda done: show_progress(done, moves))
     write_output(out, replay_page(record, advisers=advisers, review=judged, turn=turn))
@@ -109,6 +110,7 @@ def review(
         raise InputError("with --against, name one agent and no records")
 
     seats = []
+    note(f"Reviewing {len(games)} game(s)")
     with progress_bar("games") as show_progress:
         for number, (record, names, arguments) in enumerate(games):
 

@@ -35,7 +35,7 @@ class Adviser(NamedTuple):
         name = record.agents[seat] if record.agents else PERSON
         digest = record.digests[seat] if record.digests else None
         frozen = ALIASES.get(name, name)
-        if digest == "" or name == PERSON or frozen in BOTS or name.startswith("search:"):
+        if digest == "" or name == PERSON or frozen in BOTS or name.startswith(("search:", "search[")):
             return cls()
         missing = f"No probabilities are shown for {name}"
         try:
