@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# The last stage of champion-v1: small steps and little exploration. Train champion-3 first.
+# The champion's last stage: small steps and little exploration. Train champion-3 first.
 extends: match
 init_from: runs/champion-3
 seed: 4
