@@ -36,10 +36,15 @@ class Workers:
         return self.rank == 0
 
     def average(self, tensor: Tensor) -> None:
-        if self.size > 1:
+        if self.size == 2:  # one exchange, where a ring needs several and twice the time
+            both = [torch.empty_like(tensor) for _ in range(2)]
+            with self._contact():
+                dist.all_gather(both, tensor)
+            torch.add(*both, out=tensor)
+        elif self.size > 2:
             with self._contact():
                 dist.all_reduce(tensor)
-            tensor /= self.size
+        tensor /= self.size
 
     def take_leaders(self, module: nn.Module) -> None:
         """Give every worker the leader's parameters and buffers."""
