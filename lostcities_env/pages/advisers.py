@@ -35,7 +35,8 @@ class Adviser(NamedTuple):
         name = record.agents[seat] if record.agents else PERSON
         digest = record.digests[seat] if record.digests else None
         frozen = ALIASES.get(name, name)
-        if digest == "" or name == PERSON or frozen in BOTS or name.startswith(("search:", "search[")):
+        searches = name.startswith(("search:", "search["))
+        if digest == "" or name == PERSON or frozen in BOTS or searches:
             return cls()
         missing = f"No probabilities are shown for {name}"
         try:
