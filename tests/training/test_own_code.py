@@ -1,5 +1,8 @@
 """Users' encoders and trainers, and a saved policy as an ordinary torch module."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -8,8 +11,10 @@ import torch
 import lostcities_env as lc
 from lostcities_env.errors import ConfigError
 from lostcities_env.training import load_config, load_network, train
+from lostcities_env.training.network import network_of, weights_of
+from training import grow
 
-from helpers import ROOT, TINY, sample
+from helpers import POLICY, ROOT, TINY, sample
 from running import assert_same_run, stop_at
 
 OWN = {key: value for key, value in TINY.items() if key != "network.blocks"}
@@ -102,6 +107,27 @@ def test_the_example_algorithm_logs_its_term_and_resumes_exactly(tmp_path):
     assert_same_run(tmp_path / "broken", whole)
     with pytest.raises(ConfigError, match="It takes setup, pull, pace"):
         train(config, tmp_path / "wrong", {"trainer_options.push": 1})
+
+
+@pytest.mark.parametrize("spec", ["champion", POLICY], ids=["gated", "plain"])
+def test_only_its_new_weights_change_a_grown_network(spec, monkeypatch):
+    monkeypatch.setattr(grow, "NEW_WEIGHT_SCALE", 0)
+    small, sizes = load_network(spec), {"width": 111, "blocks": 4, "critic_blocks": 2}
+    large = network_of(grow.grown(weights_of(small), **sizes))
+    assert large.shape == small.shape._replace(**sizes)
+    games = positions()
+    inputs = [torch.from_numpy(array) for array in games.observe().values()]
+    states = torch.from_numpy(games.state())
+    assert torch.allclose(large(*inputs), small(*inputs), atol=1e-3)
+    assert torch.allclose(large.value(states), small.value(states), atol=1e-3)
+    with pytest.raises(SystemExit, match="can only grow"):
+        grow.grown(weights_of(small), width=1)
+
+
+def test_the_grown_champion_is_as_strong(tmp_path):
+    subprocess.check_call([sys.executable, grow.__file__, "champion", tmp_path / "grown"])
+    assert lc.load_agent(tmp_path / "grown").weights.shape.width == 128
+    assert abs(lc.evaluate(tmp_path / "grown", "champion", 200).margins.mean()) < 1
 
 
 @pytest.mark.parametrize(
