@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -92,10 +93,18 @@ def find_policy(name: str) -> Weights | None:
     return Weights.load(path) if os.path.exists(path) else None
 
 
+def shipped_policy(name: str, find: FindPolicy = find_policy) -> Path | None:
+    """A champion's file. Users may have had a later champion's name first, and they keep it."""
+    frozen = ALIASES.get(name, name)
+    if frozen in SHIPPED and (frozen == ALIASES["champion"] or find(name) is None):
+        return SHIPPED[frozen]
+    return None
+
+
 def named_policy(name: str) -> Policy | None:
     """The policy behind a stored name. That is data, so it runs no code and grants no trust."""
     for candidate in (name, Spec.parse(name).name):
-        path = Path(SHIPPED.get(ALIASES.get(candidate, candidate), candidate))
+        path = shipped_policy(candidate) or Path(candidate)
         if os.path.isfile(path) or os.path.isfile(path / "policy.safetensors"):
             weights = Weights.load(path)
             return None if weights.shape.encoder else Policy(weights, candidate)
@@ -126,10 +135,12 @@ def load_spec(
     if frozen in BOTS:
         _refuse_options(f"'{name}'", options)
         return Bot(frozen, seed)
-    if frozen in SHIPPED:
-        weights = Weights.load(SHIPPED[frozen])
+    if shipped := shipped_policy(frozen, find):
+        weights = Weights.load(shipped)
         return _load_policy(weights, parsed._replace(name=frozen), seed, options, trusted)
     if (found := find(name)) is not None:
+        if frozen in SHIPPED:
+            warnings.warn(f"{name} is your file of that name, not the shipped one", stacklevel=3)
         return _load_policy(found, parsed, seed, options, trusted)
     if user_code.SPEC.fullmatch(name):
         agent = _require_agent(user_code.call(name, **options), f"what {name} returned")

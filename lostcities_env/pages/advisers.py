@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..agents.bots import BOTS
-from ..agents.specs import ALIASES, SHIPPED, load_agent, named_policy
+from ..agents.specs import ALIASES, load_agent, named_policy, shipped_policy
 from ..errors import InputError
 from ..evaluation.paired import PERSON
 from ..game.game import Record
@@ -34,9 +34,8 @@ class Adviser(NamedTuple):
     def from_record(cls, record: Record, seat: int) -> "Adviser":
         name = record.agents[seat] if record.agents else PERSON
         digest = record.digests[seat] if record.digests else None
-        frozen = ALIASES.get(name, name)
         searches = name.startswith(("search:", "search["))
-        if digest == "" or name == PERSON or frozen in BOTS or searches:
+        if digest == "" or name == PERSON or ALIASES.get(name, name) in BOTS or searches:
             return cls()
         missing = f"No probabilities are shown for {name}"
         try:
@@ -48,7 +47,7 @@ class Adviser(NamedTuple):
             return cls(notice=f"{missing}: {cause}. {_REMEDY}")
         if digest and digest != policy.digest:
             return cls(notice=f"{missing}: its weights have changed since this game. {_REMEDY}")
-        if digest or frozen in SHIPPED:
+        if digest or shipped_policy(name):
             return cls(policy)
         return cls(policy, f"The record has no digest, so {name} may have had other weights then")
 

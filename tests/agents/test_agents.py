@@ -9,7 +9,7 @@ import lostcities_env as lc
 from helpers import POLICY, ROOT, ThroughViews, deck_with, play, random_views
 
 
-@pytest.mark.parametrize("spec", ["greedy", "heuristic", "champion"])
+@pytest.mark.parametrize("spec", ["greedy", "heuristic", "champion", "champion-v2"])
 @pytest.mark.parametrize(("colors", "rounds"), [(5, 1), (6, 3)])
 def test_batched_play_is_the_play_from_views_alone(spec, colors, rounds):
     rules = {"deals": 8, "colors": colors, "rounds": rounds}
@@ -34,16 +34,24 @@ def test_named_bots_are_frozen(name, digest):
     assert hashlib.sha256(margins.tobytes()).hexdigest()[:12] == digest
 
 
-def test_the_champion_is_frozen():
-    weights = (
-        ROOT / "lostcities_env" / "agents" / "policy" / "champion-v1.safetensors"
-    ).read_bytes()
-    assert hashlib.sha256(weights).hexdigest()[:12] == "55597414d083"
+@pytest.mark.parametrize(
+    ("name", "digest"), [("champion-v1", "55597414d083"), ("champion-v2", "d7c2159c04bc")]
+)
+def test_the_champions_are_frozen(name, digest):
+    weights = (ROOT / "lostcities_env" / "agents" / "policy" / f"{name}.safetensors").read_bytes()
+    assert hashlib.sha256(weights).hexdigest()[:12] == digest
+
+
+def test_the_bare_champion_is_the_first():
+    bare, first, second = map(lc.load_agent, ("champion", "champion-v1", "champion-v2"))
+    assert bare.name == "champion-v1"
+    assert bare.digest == first.digest != second.digest
 
 
 @pytest.mark.parametrize("colors", [5, 6])
 def test_the_agents_rank_as_named(colors):
-    for better, worse in (("greedy", "random"), ("heuristic", "greedy"), ("champion", "heuristic")):
+    champions = [("champion", "heuristic"), ("champion-v2", "heuristic")]
+    for better, worse in [("greedy", "random"), ("heuristic", "greedy"), *champions]:
         assert lc.evaluate(better, worse, 400, colors).win_rate_ci[0] > 0.55
 
 

@@ -24,6 +24,17 @@ def test_a_file_whose_name_ends_in_brackets_is_that_file(tmp_path):
     assert lc.load_agent(f"{path}[temperature=2]").temperature == 2
 
 
+def test_a_later_champion_does_not_take_the_name_of_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first, own = lc.load_agent("champion").digest, lc.load_agent(POLICY).digest
+    for name in ("champion", "champion-v1", "champion-v2"):
+        shutil.copy(POLICY, name)
+    assert lc.load_agent("champion").digest == named_policy("champion-v1").digest == first
+    assert lc.load_agent("./champion").digest == own
+    with pytest.warns(UserWarning, match="champion-v2 is your file"):
+        assert lc.load_agent("champion-v2").digest == named_policy("champion-v2").digest == own
+
+
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
