@@ -60,11 +60,14 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         else:
             assert language == "sh", "a YAML example needs a file name"
-            for line in re.findall(r"(?m)^python training/grow.py (.*)", code):
-                subprocess.check_call([sys.executable, ROOT / "training/grow.py", *line.split()])
-            for line in re.findall(r"(?m)^lostcities (.*)", code):
-                status, _, err = cli(*shortened(shlex.split(line, comments=True)))
-                assert status == 0, (line, err)
+            for line in re.findall(r"(?m)^(?:lostcities|python) .*", code):
+                program, *arguments = shlex.split(line, comments=True)
+                if program == "python":
+                    script, *options = arguments
+                    subprocess.check_call([sys.executable, ROOT / script, *options])
+                else:
+                    status, _, err = cli(*shortened(arguments))
+                    assert status == 0, (line, err)
 
 
 @pytest.mark.parametrize(
