@@ -13,7 +13,7 @@ from lostcities_env.training import Run, sb3, train
 
 from helpers import DATA
 
-RELEASE = DATA / "release-0.1.0"
+RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 
 
 # Saved defaults must draw no warning. Both runs set pool.every, which only sb3 reads.
@@ -55,12 +55,40 @@ def test_a_pickled_game_view_and_record_agree_and_play_on():
 
 
 def test_a_run_with_its_own_encoder_and_its_record_from_0_2_0(tmp_path):
-    stored = DATA / "release-0.2.0"
-    record = lc.Record.load(stored / "record.json")
-    policy = lc.load_agent(stored / "encoder-run", trust_code=True)
+    record = lc.Record.load(SECOND_RELEASE / "record.json")
+    policy = lc.load_agent(SECOND_RELEASE / "encoder-run", trust_code=True)
     assert record.digests == (policy.digest, "")
     for step in range(0, len(record.actions), 4):
         assert policy.act(record.replay(step).view()) == record.actions[step]
-    folder = shutil.copytree(stored / "encoder-run", tmp_path / "run")
+    folder = shutil.copytree(SECOND_RELEASE / "encoder-run", tmp_path / "run")
     run = train(folder / "config.yaml", folder, resume=True)
     assert [row["turns"] for row in run.metrics] == list(range(256, 2049, 256))
+
+
+@pytest.mark.filterwarnings("error:.*has no effect")
+@pytest.mark.parametrize("name", ["ramp-run", "opponents-run", "sb3-run"])
+def test_a_run_of_0_2_0_resumes_on_the_default_ramp_of_that_release(tmp_path, name):
+    """The policy that `opponents-run` names is gone, so it meets the copy that it kept."""
+    path = shutil.copytree(SECOND_RELEASE / name, tmp_path / "run")
+    before = Run(path).metrics
+    after = train(path / "config.yaml", path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-1]["turns"] >= 4096 > before[-1]["turns"]
+    for earlier, row in pairwise(after):
+        assert row["wager_bonus"] == pytest.approx(3 * max(1 - earlier["progress"] / 0.9, 0))
+
+
+def test_the_pickles_of_0_2_0_play_on_as_they_did():
+    game, view, games = (
+        pickle.loads((SECOND_RELEASE / f"{name}.pickle").read_bytes())
+        for name in ("game", "view", "vector-game")
+    )
+    expected = json.loads((SECOND_RELEASE / "expected.json").read_text())
+    assert game.view() == view
+    bot = lc.load_agent("heuristic")
+    while not game.done:
+        game.step(bot.act(game.view()))
+    assert list(game.record().replay().scores) == expected["game_scores"]
+    assert games.record(0).replay().view() == games.view(0)
+    rewards = sum(games.step(lc.batch_actions("heuristic", games))[0] for _ in range(100))
+    assert rewards[:, 0].tolist() == expected["vector_game_rewards"]
