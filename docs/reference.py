@@ -28,11 +28,12 @@ RETURNED = {
     "What `load_agent` and `review` return": (Policy, Search, Move),
     "What training gives and returns": (Network, Comparison, Sweep, Learner, Setup, Schedule),
 }
-# Methods that serve the package's other layers, and may change.
+# Methods that are deprecated, or that serve the package's other layers.
 INNER = {
     *("actions", "at", "choose", "decision", "draw_luck", "expected_leads", "failure", "flat"),
     *("named", "of", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
     *("shape", "shapes", "trained_heads", "trainer_spec", "turns", "under", "win_value"),
+    *("logits", "ramp"),
 }
 
 

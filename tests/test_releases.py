@@ -5,13 +5,15 @@ import pickle
 import shutil
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 
 import lostcities_env as lc
-from lostcities_env.training import Run, sb3, train
+from lostcities_env.training import Run, load_config, sb3, train
 
 from helpers import DATA
+from public_names import accepts_all_calls, public_names
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 
@@ -92,3 +94,54 @@ def test_the_pickles_of_0_2_0_play_on_as_they_did():
     assert games.record(0).replay().view() == games.view(0)
     rewards = sum(games.step(lc.batch_actions("heuristic", games))[0] for _ in range(100))
     assert rewards[:, 0].tolist() == expected["vector_game_rewards"]
+
+
+def test_no_public_name_of_a_release_has_gone():
+    now, broken = public_names(), []
+    two_forms = {(RELEASE, "policy.choose"), (RELEASE, "policy.network.draw_luck")}  # see below
+    for release in (RELEASE, SECOND_RELEASE):
+        for name, old in json.loads((release / "names.json").read_text()).items():
+            is_checked = old is not None and (release, name) not in two_forms
+            if name not in now or (is_checked and not accepts_all_calls(old, now[name])):
+                broken.append((release.name, name, old, now.get(name)))
+    assert broken == []
+
+
+@pytest.mark.parametrize(
+    ("new", "fits"),
+    [
+        (["a", "b=", "c=", ":d="], True),
+        (["a", "c=", "b="], False),
+        (["a", "b"], False),
+        (["a", ":b="], False),
+        (["a", "b=", ":c"], False),
+    ],
+)
+def test_a_signature_may_only_gain_optional_parameters(new, fits):
+    assert accepts_all_calls(["a", "b="], new) == fits
+
+
+def test_the_policys_methods_of_0_1_0_give_what_they_gave():
+    policy, games = lc.load_agent("champion"), lc.VectorGame(3, seed=0, whole_turn=True)
+    observations, masks = games.observe().values()
+    network, hidden = policy.network, games.state()[:, observations.shape[1] :]
+    with pytest.warns(DeprecationWarning, match="is deprecated; use") as warned:  # noqa: PT031
+        h = network.trunk(observations)
+        judged = network.judge(h, hidden)
+        cards, draws = policy.logits(h, observations, masks)
+        turns = policy.choose(h, observations, masks=masks)
+        belief, margins = network.layer("belief", h)[0, 0], network.margin_to_come(judged)
+        luck = network.draw_luck(judged, hidden, np.array([3, 35, 100]))
+    assert [warning.filename for warning in warned] == [__file__] * 7
+    expected = json.loads((RELEASE / "champion-outputs.json").read_text())
+    for given, name in zip((cards, draws, turns, belief, margins, luck), expected, strict=True):
+        assert given == pytest.approx(np.array(expected[name]), abs=2e-3), name
+    assert policy.choose(policy.outputs(observations, masks), masks).tolist() == expected["turns"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "ramp"), [({}, 0.1), ({"init_from": "champion"}, 0), ({"shaping.ramp": 0.4}, 0.4)]
+)
+def test_a_configs_ramp_is_that_of_0_1_0(settings, ramp):
+    with pytest.warns(DeprecationWarning, match="shaping.ramp"):
+        assert load_config(settings).ramp == ramp

@@ -19,13 +19,14 @@ from ...game.sampling import rng_of_view, sample_games
 from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
 from .architecture import POINTS_PER_UNIT, Outputs
+from .deprecated import OldPolicy, also_as_in_0_1_0
 from .file import Weights
 from .inference import Inference
 
 CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
 
 
-class Policy(BatchAgent):
+class Policy(BatchAgent, OldPolicy):
     """A saved policy. It plays its most likely move, or samples if `temperature` is above 0."""
 
     def __init__(
@@ -135,6 +136,7 @@ class Policy(BatchAgent):
         except FloatingPointError as error:
             raise AgentError(f"agent '{self.name}': {error}") from None
 
+    @also_as_in_0_1_0
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
         """Whole turns: the card, and then a draw that it allows."""
         turns = np.empty(len(masks), np.int64)

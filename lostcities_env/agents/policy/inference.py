@@ -1,5 +1,6 @@
 """The network of `architecture` in NumPy, so that playing needs no PyTorch."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -18,6 +19,7 @@ from .architecture import (
     Outputs,
     input_scale,
 )
+from .deprecated import OldInference, also_as_in_0_1_0
 from .file import Weights
 
 _SCALED = {
@@ -85,13 +87,14 @@ class BuiltInEncoder:
         return h
 
 
-class Inference:
+class Inference(OldInference):
     """Features are [colors, games, units] throughout."""
 
     def __init__(self, weights: Weights) -> None:
         self.encode = _encoder_of(weights)
+        self._layer = functools.partial(Layer, weights)
         names = ("head", "belief", "critic_seen", "critic_hidden", "margin", "luck")
-        self._layers = {name: Layer(weights, name) for name in names}
+        self._layers = {name: self._layer(name) for name in names}
         blocks = range(weights.shape.critic_blocks)
         self._critic_blocks = [
             Mix(weights, f"critic_own.{b}", f"critic_context.{b}") for b in blocks
@@ -105,12 +108,7 @@ class Inference:
     ) -> Outputs[Array]:
         """One forward pass."""
         features = self.encode(observations)
-        colors, games, _ = features.shape
-        cards = np.empty((games, DRAW_DECK), np.float32)
-        draws = np.empty((games, colors + 1), np.float32)
-        scores = self._layers["head"](features)
-        if not choosing.fill_logits(scores, observations, masks, cards, draws):
-            raise FloatingPointError("its network overflows; the weights are damaged")
+        cards, draws = self._logits(features, observations, masks)
         belief = self._layers["belief"](features).swapaxes(0, 1)
         critic = (None, None) if privileged is None else self.critic(features, privileged)
         return Outputs(cards, draws, belief, *critic)
@@ -124,24 +122,38 @@ class Inference:
             h += _relu(block.with_mean(h))
         return self._layers["margin"](h)[..., 0].T, h
 
+    @also_as_in_0_1_0
     def draw_luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
         """What the turn's draw was worth beyond the average draw, [games].
 
         The first two arguments are from before the turn, and `after` holds the games after it.
         """
-        colors, games, _ = critic_features.shape
-        cards, h = after["last_laid"], critic_features
+        cards = after["last_laid"]
         outputs = np.maximum(value_of(cards) - 1, 0) + RANKS * after["last_discarded"]
+        from_deck = (after["last_taken"] == NO_CARD) & (cards != NO_CARD)
+        return self._deck_luck(critic_features, privileged, color_of(cards), outputs) * from_deck
+
+    def _deck_luck(self, h: Array, privileged: Array, laid_colors: Array, outputs: Array) -> Array:
+        """The worth of the deck's top card beyond the average, once these cards are laid."""
+        colors, games, _ = h.shape
         laid = np.zeros((colors, games, OUTPUTS), np.float32)
-        laid[color_of(cards), np.arange(games), outputs] = 1
+        laid[laid_colors, np.arange(games), outputs] = 1
         for block in self._luck_blocks:
             h = h + _relu(block(h, laid))
         worth = self._layers["luck"](h).swapaxes(0, 1)
         blocks = privileged.reshape(games, colors, -1)
         deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
         drawn, total = (np.einsum("gcr,gcr->g", worth, cards) for cards in (top, deck))
-        from_deck = (after["last_taken"] == NO_CARD) & (cards != NO_CARD)
-        return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
+        return drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)
+
+    def _logits(self, features: Array, observations: Array, masks: Array) -> tuple[Array, Array]:
+        colors, games, _ = features.shape
+        cards = np.empty((games, DRAW_DECK), np.float32)
+        draws = np.empty((games, colors + 1), np.float32)
+        scores = self._layers["head"](features)
+        if not choosing.fill_logits(scores, observations, masks, cards, draws):
+            raise FloatingPointError("its network overflows; the weights are damaged")
+        return cards, draws
 
 
 def _encoder_of(weights: Weights) -> Callable[[Array], Array]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, model_validator
 
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
+from ...agents.policy.deprecated import OldConfig, OldNetworkSection
 from ...game.options import MAX_PILES_CLOSE_AFTER, Rules
 from .fields import WHOLE, Agents, Options, Real, Section, Text, Whole, importable, setting
 
@@ -72,7 +73,7 @@ class Budget(Section):
         return max(turns / most_turns, seconds / 60 / most_minutes)
 
 
-class Network(Section):
+class Network(Section, OldNetworkSection):
     """The encoder, and the size of the heads on it."""
 
     encoder: Annotated[str, importable()] | None = setting(
@@ -199,7 +200,7 @@ def _offer_extends(schema: dict[str, Any]) -> None:
     schema["properties"] = {"extends": extends, **schema["properties"]}
 
 
-class Config(Section):
+class Config(Section, OldConfig):
     """A Lost Cities training run."""
 
     model_config = ConfigDict(json_schema_extra=_offer_extends)

@@ -8,7 +8,6 @@ from .model import Config
 
 RAMP_TURNS = 300_000  # with fewer, the policy never learns to wager
 SHORTEST_RAMP, LONGEST_RAMP = 0.05, 0.3
-FIRST_RELEASE_RAMP = 0.1
 _BONUS_RAMPS = 3
 
 

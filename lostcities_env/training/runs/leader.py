@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...agents.policy import Policy, Weights
+from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
 from ...evaluation.paired import play_pairs
 from ...game.options import Rules
 from ..config import Config
-from ..config.schedule import FIRST_RELEASE_RAMP
 from ..network import as_arrays, as_tensors
 from ..network.seeding import seeded_globals
 from .folder import RunFolder
