@@ -18,10 +18,12 @@ from helpers import POLICY, TINY, sample
 
 
 def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
-    settings = {"budget.turns": 800_000, "shaping.ramp": 0.2, "ppo.minibatch": 1024}
-    run = train("quick", tmp_path, {"budget.minutes": None, **settings})
+    """Over ten seeds it wins 71% to 73%. Ten untrained networks win at most 15%."""
+    settings = {"budget.turns": 400_000, "budget.minutes": None, "evaluation.deals": 0}
+    settings |= {"env.num_envs": 256, "ppo.horizon": 16, "ppo.minibatch": 512}
+    run = train("quick", tmp_path, settings | {"shaping.ramp": 0.4})
     result = lc.evaluate(run, "greedy", 500)
-    assert result.win_rate_ci[0] > 0.55
+    assert result.win_rate > 0.6
     assert result.wagers > 1
 
 
@@ -34,7 +36,7 @@ def test_numpy_and_torch_compute_the_same_network(colors, shape):
     games = lc.VectorGame(32, 0, colors=colors, whole_turn=True, rounds=3, reward="score")
     for _ in range(200):
         games.step(sample(games.observe()["action_mask"], rng))
-    inputs = (*games.observe().values(), games.batch.hidden())
+    inputs = (*games.observe().values(), games.batch.privileged())
     actions = sample(inputs[1], rng)
     games.batch.step(games.batch.rows, actions, whole_turn=True)
     observations, masks, privileged = map(torch.from_numpy, inputs)
@@ -81,6 +83,7 @@ def test_soap_evens_out_its_steps_where_correlated_gradients_skew_adams():
 
 
 def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):
+    """Over ten seeds it wins 60% to 63%. Without learning it wins 50%."""
     settings = {
         "budget.turns": 200_000,
         "budget.minutes": None,
@@ -89,7 +92,7 @@ def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):
     }
     settings |= {"env.num_envs": 256, "ppo.minibatch": 512, "ppo.learning_rate": 0.005}
     result = exploit(POLICY, tmp_path, deals=500, overrides=settings)
-    assert result.win_rate_ci[0] > 0.5
+    assert result.win_rate > 0.55
     assert lc.load_agent(tmp_path).weights.shape == lc.load_agent(POLICY).weights.shape
 
 
