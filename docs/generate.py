@@ -67,7 +67,7 @@ def generated():
             observation,
             color=parts_table(layout.COLOR_PARTS),
             table=parts_table(layout.TABLE_PARTS),
-            hidden=parts_table(layout.HIDDEN_PARTS),
+            hidden=parts_table(layout.PRIVILEGED_PARTS),
         ),
     }
 

@@ -1,14 +1,17 @@
 import ast
 import graphlib
+import re
 import subprocess
 import sys
+
+from lostcities_env._core.state import STATE
 
 from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "files", "literals", "user_code", "_core", "game", "agents"),
-    *("rendering", "envs", "evaluation", "training", "pages", "cli"),
+    *("version", "errors", "files", "literals", "tables", "user_code", "_core", "game"),
+    *("agents", "rendering", "envs", "evaluation", "training", "pages", "cli"),
 )
 
 
@@ -32,6 +35,13 @@ def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
             assert homes.get(top, layer) == layer or runs_users_encoder, path
             if top == "lostcities_env":
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), path
+
+
+def test_only_the_game_and_the_core_name_the_fields_of_the_state():
+    fields = "|".join(STATE.names)
+    by_name = re.compile(rf'(games?|after|before)\[(name|"({fields})")|\braw\(')
+    outside = (p for p in PACKAGE.glob("*/**/*.py") if p.parent.name not in ("game", "_core"))
+    assert [path.name for path in outside if by_name.search(path.read_text())] == []
 
 
 def test_only_a_run_imports_torch():

@@ -1,10 +1,11 @@
 """From the scores that a policy's head gives each colour, to a move."""
 
 import math
+from typing import Any
 
 from . import layout
 from .actions import DISCARD, DRAW_DECK, join_turn
-from .jit import kernel
+from .jit import kernel, shared
 from .state import HAND_SIZE, Array
 
 # A colour's scores: playing each of its cards, discarding each, its pile, and the deck.
@@ -13,6 +14,12 @@ PILE_OUTPUT, DECK_OUTPUT, OUTPUTS = 2 * RANKS, 2 * RANKS + 1, 2 * RANKS + 2
 ILLEGAL = -1e9
 
 _TABLE = layout.record(layout.TABLE_PARTS)
+
+
+@shared
+def card_output(rank: Any, discarded: Any) -> Any:
+    """The place, among its colour's scores, of playing a card or of discarding it."""
+    return rank + RANKS * discarded
 
 
 @kernel
@@ -28,7 +35,8 @@ def fill_logits(
             color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0  # as int64
             offered = 0 <= color < colors and 0 <= rank < RANKS and (color, rank) != previous
             previous = color, rank
-            for action, output in ((slot, rank), (DISCARD + slot, RANKS + rank)):
+            for action in (slot, DISCARD + slot):
+                output = card_output(rank, action >= DISCARD)
                 cards[game, action] = ILLEGAL
                 if offered and masks[game, join_turn(action, DRAW_DECK, colors)]:
                     cards[game, action] = scores[color, game, output]

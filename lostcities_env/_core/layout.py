@@ -113,7 +113,7 @@ CRITIC_INPUTS = (
     _signed("opponent_playable_score", "the expedition's score with them laid / 5"),
     _signed("opponent_true_outlook", "the same with a share of the deck's cards too / 5"),
 )
-HIDDEN_PARTS = (
+PRIVILEGED_PARTS = (
     *CRITIC_INPUTS,
     _cards("deck", "cards in the deck"),
     _cards("deck_top", "the deck's top card"),
@@ -135,7 +135,8 @@ def record(parts: tuple[Part, ...]) -> np.dtype[np.void]:
     return np.dtype([(part.name, "i1", (part.size,) if part.size > 1 else ()) for part in parts])
 
 
-COLOR_WIDTH, TABLE_WIDTH, HIDDEN_WIDTH = width(COLOR_PARTS), width(TABLE_PARTS), width(HIDDEN_PARTS)
+COLOR_WIDTH, TABLE_WIDTH = width(COLOR_PARTS), width(TABLE_PARTS)
+PRIVILEGED_WIDTH = width(PRIVILEGED_PARTS)
 
 
 def observation_size(colors: int) -> int:
@@ -143,4 +144,4 @@ def observation_size(colors: int) -> int:
 
 
 def state_size(colors: int) -> int:
-    return observation_size(colors) + colors * HIDDEN_WIDTH
+    return observation_size(colors) + colors * PRIVILEGED_WIDTH

@@ -29,7 +29,7 @@ from .rules import NO_PILE, can_take, fits, top_of_deck, unseen
 from .state import HAND_SIZE, Array, State
 
 _COLOR, _TABLE = layout.record(layout.COLOR_PARTS), layout.record(layout.TABLE_PARTS)
-_SIDE, _HIDDEN = layout.record(layout.OWN_SIDE), layout.record(layout.HIDDEN_PARTS)
+_SIDE, _PRIVILEGED = layout.record(layout.OWN_SIDE), layout.record(layout.PRIVILEGED_PARTS)
 _SIDES_START = layout.spans(layout.COLOR_PARTS)["started"].start
 _SIDES_END = _SIDES_START + 2 * _SIDE.itemsize
 
@@ -159,8 +159,8 @@ def _write_table(s: State, me: int, out: Any) -> None:
 
 
 @helper
-def write_hidden(s: State, me: int, block: Array) -> None:
-    colors = block.view(_HIDDEN)
+def write_privileged(s: State, me: int, block: Array) -> None:
+    colors = block.view(_PRIVILEGED)
     for color in range(s.colors):
         out, held = colors[color], s.held[1 - me, color]
         theirs = s.expeditions[1 - me, color]

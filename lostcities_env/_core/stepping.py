@@ -3,7 +3,7 @@
 from .actions import split_turn
 from .cards import NO_CARD
 from .jit import helper, kernel
-from .observation import write_hidden, write_mask, write_observation
+from .observation import write_mask, write_observation, write_privileged
 from .rewards import settle
 from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game, unlay
 from .state import Array, State
@@ -135,6 +135,6 @@ def mask(games: Array, seats: Array, masks: Array, whole_turn: bool) -> None:
 
 
 @kernel
-def reveal(games: Array, out: Array) -> None:
+def privileged(games: Array, out: Array) -> None:
     for row in range(len(games)):
-        write_hidden(games[row], games[row].player, out[row])
+        write_privileged(games[row], games[row].player, out[row])

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.state import Array
 from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, InputError
-from ..game import checks, codec, seeds
+from ..game import checks, seeds
 from ..game.batch import Batch
 from ..game.view import View
 
@@ -61,13 +61,7 @@ class BatchAgent(ABC):
 
     def turns(self, batch: Batch, rows: Array) -> Array:
         """The whole-turn actions that `play` would take. The cards stay where they are."""
-        before = batch.take(rows).games
-        try:
-            self.play(batch, rows)
-            before["agent_rng"] = batch.games["agent_rng"][rows]
-            return batch.games["last_action"][rows].astype(np.int64)
-        finally:
-            codec.raw(batch.games)[rows] = codec.raw(before)
+        return batch.trial_turns(rows, self.play)
 
     def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
         """Play `seats` until the other side is to move, and return the turns taken."""
@@ -94,8 +88,8 @@ class BatchAgent(ABC):
 
     def failure(self, batch: Batch, row: int, cause: Exception | str) -> AgentError:
         """The error for what this agent raised, or for the reason that its action is illegal."""
-        game = batch.games[row]
-        place = f"turn {game['turn']} of round {game['round']}, in seat {game['player']}"
+        view = batch.view(row)
+        place = f"turn {view.turn} of round {view.round}, in seat {view.player}"
         if batch.deal_seeds is not None:
             place += f" of the deal with seed {batch.deal_seeds[row]}"
         if isinstance(cause, str | IllegalActionError):

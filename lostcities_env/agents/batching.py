@@ -20,8 +20,7 @@ def batch_actions(agent: AgentLike, games: VectorGame) -> Array:
         raise InputError(f"batch_actions needs an lc.VectorGame, not {type(games).__name__}")
     if isinstance(agent, str | os.PathLike):
         if agent not in games.loaded_agents:
-            seed = int(games.batch.games["agent_rng"][0, 0])
-            games.loaded_agents[agent] = batch_agent(agent, seed)
+            games.loaded_agents[agent] = batch_agent(agent, games.batch.agent_seed())
         agent = games.loaded_agents[agent]
     player, batch = batch_agent(agent), games.batch
     return (player.turns if games.options.whole_turn else player.actions)(batch, batch.rows)

@@ -60,8 +60,7 @@ class Mixture(BatchAgent):
             member.play(batch, rows[own])
 
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
-        # The deals' stream stands still during a game, so a hash of it survives a checkpoint too.
-        words = batch.games["deal_rng"][rows, 0] * self._salts[batch.games["player"][rows]]
+        words = batch.deal_keys[rows] * self._salts[batch.players[rows]]
         uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
         choices = np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
         for index, member in enumerate(self.members):

@@ -101,6 +101,11 @@ def shipped_policy(name: str, find: FindPolicy = find_policy) -> Path | None:
     return None
 
 
+def has_no_policy(name: str) -> bool:
+    """Whether a stored name is that of a bot or of a search."""
+    return ALIASES.get(name, name) in BOTS or bool(_SEARCH.match(name))
+
+
 def named_policy(name: str) -> Policy | None:
     """The policy behind a stored name. That is data, so it runs no code and grants no trust."""
     for candidate in (name, Spec.parse(name).name):

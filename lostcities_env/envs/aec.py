@@ -97,7 +97,7 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
     def state(self) -> Array:
         """The mover's observation, followed by the hidden cards. For a critic alone."""
         observation = self._observe(self.game.player)["observation"]
-        return np.concatenate([observation, self.game.batch.hidden()[0]])
+        return np.concatenate([observation, self.game.batch.privileged()[0]])
 
     def render(self) -> Array | str | None:
         return self._renderer.render(self.game.view())

@@ -29,4 +29,4 @@ def action_space(options: Options) -> spaces.Space[Any]:
 
 
 def state_space(options: Options) -> spaces.Box:
-    return _box(_observed(options) + layout.HIDDEN_PARTS * options.rules.colors, options)
+    return _box(_observed(options) + layout.PRIVILEGED_PARTS * options.rules.colors, options)

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from .._core.state import NOBODY, Array
 from ..agents.mixture import Opponent, as_opponent
 from ..errors import InputError
-from ..game import checks, codec, seeds
+from ..game import checks, seeds
 from ..game.batch import Observation
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
@@ -88,8 +88,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
             batch, rows = self.batch, np.flatnonzero(chosen)
             if seed is not None:
                 fresh = self._new_batch(int(rng.bit_generator.random_raw()), listed)
-                codec.raw(batch.games)[rows] = codec.raw(fresh.games)[rows]
-                batch.forget(rows)
+                batch.restore(fresh.snapshot(), rows)
             else:
                 batch.deal(rows)
         else:
@@ -106,7 +105,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
             if row in listed:
                 seats[place] = np.random.default_rng(listed[row]).integers(2)
         self._sit_down(rows, seats)
-        scores = batch.games["scores"].astype(np.int32)
+        scores = batch.scores.astype(np.int32)
         return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_), chosen)
 
     def _listed_seeds(self, seed: Seeds) -> dict[int, int]:
@@ -149,7 +148,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         if len(ended):
             batch.deal(ended)
             self._sit_down(ended, self.np_random.random(len(ended)) < 0.5)
-            scores[ended], illegal[ended] = batch.games["scores"][ended], False
+            scores[ended], illegal[ended] = batch.scores[ended], False
 
         if self.render_mode == "human":
             self.render()

@@ -37,7 +37,7 @@ class Seat(NamedTuple):
         return [move for move in self.review.moves if move.seat == self.seat]
 
 
-class Loss(NamedTuple):
+class PointsLost(NamedTuple):
     points: float  # a round
     points_ci: tuple[float, float] | None  # None for a single deal
 
@@ -54,9 +54,9 @@ class Losses:
     games: int
     rounds: float
     mistakes: int
-    lost: Loss
-    by_kind: dict[str, Loss]
-    by_stage: dict[str, Loss]
+    lost: PointsLost
+    by_kind: dict[str, PointsLost]
+    by_stage: dict[str, PointsLost]
     worst: list[tuple[Move, str]]  # each with the command that shows it
 
     def to_dict(self) -> dict[str, Any]:
@@ -108,14 +108,14 @@ def _losses(agent: str, seats: Sequence[Seat]) -> Losses:
     deals = [places[seat.review.record.decks] for seat in seats]
     rounds = np.bincount(deals, [_rounds_played(seat.review) for seat in seats])
 
-    def loss(counts: Callable[[Move], bool]) -> Loss:
+    def loss(counts: Callable[[Move], bool]) -> PointsLost:
         costs = np.bincount(deals, [sum(m.cost for m in s.moves if counts(m)) for s in seats])
         mean = float(costs.sum() / rounds.sum())
         as_of_equal_length = mean + (costs - mean * rounds) / rounds.mean()
         interval = mean_interval(as_of_equal_length, -np.inf, np.inf)
-        return Loss(mean, interval if len(rounds) > 1 else None)
+        return PointsLost(mean, interval if len(rounds) > 1 else None)
 
-    def having(field: str, value: str) -> Loss:
+    def having(field: str, value: str) -> PointsLost:
         return loss(lambda move: getattr(move, field) == value)
 
     mistakes = [

@@ -12,14 +12,13 @@ import numpy as np
 from .._core import stepping
 from .._core.state import Array
 from ..agents.policy import Policy
-from ..agents.policy.agent import chunks
+from ..agents.policy.agent import chunks, seat_0_expects
 from ..agents.policy.architecture import POINTS_PER_UNIT
+from ..agents.search.utility import expected_result
 from ..agents.specs import load_agent
 from ..game.batch import Batch
 
 CRITIC = "champion-v1"
-# How far a final margin lies from the expected one: with a whole round to go, and at least.
-_ROUND_SPREAD, _LEAST_SPREAD = 45, 2
 
 
 class Luck(NamedTuple):
@@ -45,25 +44,22 @@ def luck_of(played: Batch) -> Luck:
     """Replay games from their logs, and sum the luck of both seats' draws."""
     batch, points, wins = played.take(played.rows), *np.zeros((2, len(played.rows)))
     stepping.deal(batch.games, batch.rows, False)
-    for turn in range(min(played.games["turns"].max(), played.logs.shape[1])):
-        live, rounds_left = np.flatnonzero(played.games["turns"] > turn), batch.rounds_left()
+    for turn in range(min(played.turns.max(), played.logs.shape[1])):
+        live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
         for rows in (live[part] for part in chunks(len(live))):
             leads, luck = play_turn(batch, rows, played.logs[rows, turn].astype(np.int64))
-            spread = _ROUND_SPREAD * np.sqrt(rounds_left[rows]) + _LEAST_SPREAD
-            density = np.exp(-0.5 * (leads / spread) ** 2) / (spread * np.sqrt(2 * np.pi))
             points[rows] += luck
-            wins[rows] += density * luck
+            wins[rows] += expected_result(leads, rounds_left[rows]).slope / 2 * luck
     return Luck(points, wins)
 
 
 def play_turn(batch: Batch, rows: Array, turns: Array) -> TurnLuck:
     """Take these whole turns, and judge their draws."""
     before, network = batch.take(rows), critic().network
-    privileged = before.hidden()
+    privileged = before.privileged()
     observations, masks = before.observe(before.rows, whole_turn=True).values()
     outputs = network.outputs(observations, masks, privileged)
     batch.step(rows, turns, whole_turn=True)
     luck = network.draw_luck(outputs.critic_features, privileged, batch.take(rows).games)
-    to_points = POINTS_PER_UNIT * (1.0 - 2 * before.games["player"])
-    leads = before.games["scores"] @ [1, -1] + to_points * outputs.margins.sum(axis=1)
-    return TurnLuck(leads, to_points * luck)
+    to_points = POINTS_PER_UNIT * (1.0 - 2 * before.players)
+    return TurnLuck(seat_0_expects(before, outputs.margins), to_points * luck)

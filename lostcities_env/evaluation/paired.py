@@ -14,6 +14,7 @@ from ..game import checks, seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.options import Rules
+from ..game.vector import Finished
 from ..version import __version__
 from . import luck, statistics
 from .result import Result
@@ -86,20 +87,21 @@ def play_pairs(
     deals, seed = checks.integer("deals", deals, 1, MAX_DEALS), seeds.resolve(seed)
     first, second = _seated(a, b, seed)
     margins = np.empty((deals, 2), np.int32)
-    totals = {name: np.zeros(2) for name in ("scores", "opened", "wagered")}
+    totals = {name: np.zeros(2) for name in ("scores", "expeditions", "wagers")}
     turns = closed = 0
     lucks = []
 
     for start, batch in _chunks(rules, deals, seed, purpose, logged=adjust_luck or bool(on_record)):
         seats = (batch.rows % 2).astype(np.int8)
         _play_out(batch, first, second, seats)
-        sides = {name: _own_first(batch.games[name]) for name in totals}
+        finished = Finished.of(batch, batch.rows)
+        sides = {name: _own_first(getattr(finished, name)) for name in totals}
         for name, total in totals.items():
             total += sides[name].sum(axis=0)
         stop = start + len(seats) // 2
         margins[start:stop] = (sides["scores"] @ [1, -1]).reshape(-1, 2)
-        turns += int(batch.games["turns"].sum())
-        closed += int(batch.games["closed_rounds"].sum())
+        turns += int(finished.turns.sum())
+        closed += int(finished.closed_rounds.sum())
         if adjust_luck:
             lucks.append(np.array(luck.luck_of(batch)).reshape(2, -1, 2) @ [0.5, -0.5])
         if on_record:
@@ -111,8 +113,8 @@ def play_pairs(
     rounds_played = games * rules.rounds
     widest = float(WIDEST_COLOR_MARGIN * rules.colors * rules.rounds)
     score, opponent_score = (totals["scores"] / games).tolist()
-    expeditions, opponent_expeditions = (totals["opened"] / rounds_played).tolist()
-    wagers, opponent_wagers = (totals["wagered"] / rounds_played).tolist()
+    expeditions, opponent_expeditions = (totals["expeditions"] / rounds_played).tolist()
+    wagers, opponent_wagers = (totals["wagers"] / rounds_played).tolist()
     return Result(
         agent=first.name,
         opponent=second.name,
@@ -177,7 +179,7 @@ def _chunks(
 
 
 def _own_first(by_seat: Array) -> Array:
-    sides = by_seat.astype(np.int64)
+    sides = by_seat.copy()
     sides[1::2] = by_seat[1::2, ::-1]
     return sides
 

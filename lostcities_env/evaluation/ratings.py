@@ -10,6 +10,7 @@ import numpy as np
 from ..agents.specs import ALIASES, AgentLike, batch_agent
 from ..errors import InputError
 from ..game.options import Rules
+from ..tables import aligned
 from .bradley_terry import Fit
 from .paired import play_pairs
 from .result import Result
@@ -45,18 +46,15 @@ class Ladder:
         rates = {(p.agent, p.opponent): p.win_rate for p in self.pairings}
         rates |= {(b, a): 1 - rate for (a, b), rate in rates.items()}
         names = [rating.agent for rating in self.ratings]
-        width = max(map(len, ["agent", *names]))
-        columns = "".join(f"{f'vs {place + 1}':>8}" for place in range(len(names)))
-        lines = [f"    {'agent':<{width}}{'Elo':>24}{'from the reference':>24}{columns}"]
+        rows = [["", "agent", "Elo", "from the reference"]]
+        rows[0] += [f"vs {place}" for place in range(1, len(names) + 1)]
         for place, rating in enumerate(self.ratings, start=1):
             elo = _with_interval(rating.elo, rating.elo_ci)
             gap = _with_interval(rating.elo_vs_reference, rating.elo_vs_reference_ci)
             cells = (f"{rates[rating.agent, b]:.1%}" if b != rating.agent else "-" for b in names)
-            lines.append(
-                f"{place:>2}  {rating.agent:<{width}}{elo:>24}"
-                f"{'0' if rating.agent == self.reference else gap:>24}"
-                + "".join(f"{cell:>8}" for cell in cells)
-            )
+            gap = "0" if rating.agent == self.reference else gap
+            rows.append([str(place), rating.agent, elo, gap, *cells])
+        lines = aligned(rows, right={0, *range(2, len(rows[0]))})
         one = self.pairings[0]
         return "\n".join(lines) + (
             f"\n\nIntervals are 95%, and the reference is {self.reference}. "

@@ -108,12 +108,12 @@ def course_of(record: Record) -> Course:
     batch, actions = record.replay(steps=0).batch, np.array(record.actions, np.int64)
     margins, deal, draws = [], 0.0, 0.0
     for card, draw in actions[: len(actions) // 2 * 2].reshape(-1, 2, 1):
-        is_fresh, banked = batch.games["turn"][0] == 0, batch.games["banked"][0] @ [1, -1]
+        view = batch.view(0, seat=0)
         (expected,), (drawn,) = luck.play_turn(
             batch, batch.rows, join_turn(card, draw, record.colors)
         )
         margins.append(float(expected))
-        deal += float(expected - banked) * is_fresh
+        deal += float(expected - view.banked[0] + view.banked[1]) * (view.turn == 0)
         draws += float(drawn)
     return Course([*margins, float(luck.critic().expected_leads(batch)[0])], float(deal), draws)
 

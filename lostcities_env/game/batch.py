@@ -60,6 +60,59 @@ class Batch(OwnsGames):
         batch.deal(batch.rows)
         return batch
 
+    # These are views of the games' fields, which change as the games go on.
+
+    @property
+    def players(self) -> Array:
+        return self.games["player"]
+
+    @property
+    def scores(self) -> Array:
+        return self.games["scores"]
+
+    @property
+    def done(self) -> Array:
+        return self.games["done"]
+
+    @property
+    def round(self) -> Array:
+        return self.games["round"]
+
+    @property
+    def turns(self) -> Array:
+        """The turns played, in all of a game's rounds."""
+        return self.games["turns"]
+
+    @property
+    def deal_keys(self) -> Array:
+        """A random 64-bit word that stays the same all through a game, and through a checkpoint."""
+        return self.games["deal_rng"][:, 0]
+
+    def leads(self, seats: Array | int = 0) -> Array:
+        """How many points `seats` are ahead in each game."""
+        return self.scores @ [1, -1] * (1 - 2 * seats)
+
+    def agent_seed(self) -> int:
+        return int(self.games["agent_rng"][0, 0])
+
+    def snapshot(self) -> Array:
+        """The games as rows of bytes, without their logs."""
+        return codec.raw(self.games).copy()
+
+    def restore(self, snapshot: Array, rows: Array | slice = slice(None)) -> None:
+        codec.raw(self.games)[rows] = snapshot[rows]
+        self.forget(self.rows[rows])
+
+    def trial_turns(self, rows: Array, play: Callable[["Batch", Array], None]) -> Array:
+        """The whole turns that `play` takes. They are then undone, all but the agents' dice."""
+        before = self.take(rows).games
+        try:
+            play(self, rows)
+            before["agent_rng"] = self.games["agent_rng"][rows]
+            return self.games["last_action"][rows].astype(np.int64)
+        finally:
+            codec.raw(self.games)[rows] = codec.raw(before)
+
     def deal(self, rows: Array) -> None:
         stepping.deal(self.games, rows, True)
         self.forget(rows)
@@ -116,10 +169,15 @@ class Batch(OwnsGames):
         stepping.mask(self.games, seats, masks, whole_turn)
         return masks
 
-    def hidden(self) -> Array:
-        features = np.empty((len(self.games), self.rules.colors * layout.HIDDEN_WIDTH), np.int8)
-        self.in_parts(len(features), lambda part: stepping.reveal(self.games[part], features[part]))
+    def privileged(self) -> Array:
+        """What only a critic may see: the other hand and the deck, from each mover's side."""
+        features = np.empty((len(self.games), self.rules.colors * layout.PRIVILEGED_WIDTH), np.int8)
+        self.in_parts(
+            len(features), lambda part: stepping.privileged(self.games[part], features[part])
+        )
         return features
+
+    hidden = privileged  # its name in earlier releases
 
     def first_illegal(self, rows: Array, actions: Array, whole_turn: bool) -> int | None:
         position = stepping.first_illegal(self.games, rows, actions, whole_turn)

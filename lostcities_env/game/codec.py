@@ -54,6 +54,12 @@ def from_raw(rows: Array) -> Array:
     return rows.reshape(-1).view(STATE)
 
 
+def last_cards(games: Array) -> tuple[Array, Array, Array]:
+    """Of each game's last turn: the card laid, if it was discarded, and if the deck was drawn."""
+    laid = games["last_laid"]
+    return laid, games["last_discarded"], (games["last_taken"] == NO_CARD) & (laid != NO_CARD)
+
+
 def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
     try:
         coded = [[_code(card, rules.colors) for card in deck] for deck in decks]

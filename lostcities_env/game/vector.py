@@ -102,12 +102,22 @@ class VectorGame(VectorBase):
     @property
     def player(self) -> Array:
         """The seat that is to move in each game."""
-        return self.batch.games["player"].astype(np.int64)
+        return self.batch.players.astype(np.int64)
 
     @property
     def scores(self) -> Array:
         """The totals by seat, [num_envs, 2]."""
-        return self.batch.games["scores"].astype(np.int64)
+        return self.batch.scores.astype(np.int64)
+
+    @property
+    def turn(self) -> Array:
+        """The turns played in each game's present round."""
+        return self.batch.games["turn"].astype(np.int64)
+
+    @property
+    def lead(self) -> Array:
+        """How many points each game's mover is ahead."""
+        return self.batch.leads(self.player)
 
     def observe(self) -> Observation:
         """The movers' observations and masks, in new arrays."""
@@ -115,7 +125,11 @@ class VectorGame(VectorBase):
 
     def state(self) -> Array:
         """The movers' observations, followed by the hidden cards. For a critic alone."""
-        return np.concatenate([self.observe()["observation"], self.batch.hidden()], axis=1)
+        return np.concatenate([self.observe()["observation"], self.privileged()], axis=1)
+
+    def privileged(self) -> Array:
+        """The hidden cards with which `state()` ends. For a critic alone."""
+        return self.batch.privileged()
 
     def step(self, actions: Any) -> tuple[Array, Array]:
         """Returns rewards [num_envs, 2] and done [num_envs].

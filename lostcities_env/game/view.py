@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..tables import aligned
 from .cards import COLOR_NAMES, Card, Turn, card_name, expedition_score, turn_text
 
 Piles = tuple[tuple[int, ...], ...]
@@ -47,6 +48,16 @@ def totals(view: View) -> tuple[int, int]:
     return view.banked[0] + own, view.banked[1] + other
 
 
+def last_mover(view: View) -> int:
+    """The seat that took `view.last_turn`."""
+    return (view.starter + view.turn - 1) % 2
+
+
+def last_to_lay(view: View) -> int:
+    """The seat that laid the newest card, which may be in the turn under way."""
+    return last_mover(view) ^ (view.laid is not None)
+
+
 def stage_text(view: View) -> str:
     stage = f"Round {view.round + 1} of {view.rounds}, turn" if view.rounds > 1 else "Turn"
     return f"{stage} {view.turn + (view.deck_size > 0)}"
@@ -75,8 +86,7 @@ def table_text(view: View, color: bool = False) -> str:
         held = _values([value for card_color, value in view.hand if card_color == c])
         mine, theirs = _scored(view.expeditions[c]), _scored(view.opponent_expeditions[c])
         rows.append((name, held, mine, _values(view.piles[c]), theirs))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    header, *lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    header, *lines = aligned(rows)
     if color:
         lines = [f"\x1b[{_ANSI_COLORS[c]}m{line}\x1b[0m" for c, line in enumerate(lines)]
 
@@ -86,7 +96,7 @@ def table_text(view: View, color: bool = False) -> str:
     if view.opponent_known:
         lines.append(f"The opponent holds {', '.join(map(card_name, view.opponent_known))}.")
     if view.last_turn:
-        yours = (view.starter + view.turn - 1) % 2 == view.player
+        yours = last_mover(view) == view.player
         lines.append(f"{'You' if yours else 'The opponent'} {turn_text(view.last_turn)}.")
     if view.turn >= view.piles_close_after:
         lines.append("The piles are closed.")

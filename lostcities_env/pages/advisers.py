@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..agents.bots import BOTS
-from ..agents.specs import ALIASES, load_agent, named_policy, shipped_policy
+from ..agents.specs import has_no_policy, load_agent, named_policy, shipped_policy
 from ..errors import InputError
 from ..evaluation.paired import PERSON
 from ..game.game import Record
@@ -34,8 +33,7 @@ class Adviser(NamedTuple):
     def from_record(cls, record: Record, seat: int) -> "Adviser":
         name = record.agents[seat] if record.agents else PERSON
         digest = record.digests[seat] if record.digests else None
-        searches = name.startswith(("search:", "search["))
-        if digest == "" or name == PERSON or ALIASES.get(name, name) in BOTS or searches:
+        if digest == "" or name == PERSON or has_no_policy(name):
             return cls()
         missing = f"No probabilities are shown for {name}"
         try:

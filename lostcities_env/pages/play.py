@@ -8,7 +8,7 @@ from ..errors import IllegalActionError
 from ..evaluation.review import review
 from ..game import checks
 from ..game.cards import turn_text
-from ..game.view import View
+from ..game.view import View, last_mover
 from ..game.words import describe
 from .human_game import HumanGame
 from .replay import replay_page
@@ -97,7 +97,7 @@ class BrowserGame:
             self._notice = f"The game could not be saved: {error}"
 
     def _opponents_last_turn(self, view: View) -> str | None:
-        was_theirs = (view.starter + view.turn - 1) % 2 != view.player
+        was_theirs = last_mover(view) != view.player
         return turn_text(view.last_turn) if view.last_turn and was_theirs else None
 
 

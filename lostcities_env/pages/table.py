@@ -8,7 +8,7 @@ from typing import Any
 from .._core.state import HAND_SIZE
 from ..game.cards import COLOR_NAMES, Card, expedition_score
 from ..game.score_sheet import working
-from ..game.view import View, totals
+from ..game.view import View, last_to_lay, totals
 from ..rendering.palette import SUITS
 
 
@@ -42,9 +42,9 @@ def _side(expeditions: Sequence[Sequence[int]], total: int) -> dict[str, Any]:
 def _place_of_newest(view: View) -> str | int:
     """The pile, or the seat on whose expedition the last card was laid."""
     if view.laid:
-        return "pile" if view.blocked_pile is not None else (view.starter + view.turn) % 2
+        return "pile" if view.blocked_pile is not None else last_to_lay(view)
     was_discarded = view.last_turn and view.last_turn.discarded
-    return "pile" if was_discarded else (view.starter + view.turn - 1) % 2
+    return "pile" if was_discarded else last_to_lay(view)
 
 
 def sheet_of(view: View) -> dict[str, Any]:

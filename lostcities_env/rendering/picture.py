@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.state import HAND_SIZE, Array
 from ..game.cards import COLOR_NAMES, Card, expedition_score
-from ..game.view import View, stage_text, status_text, totals
+from ..game.view import View, last_to_lay, stage_text, status_text, totals
 from .palette import HIGHLIGHT, LANE, MUTED, SUITS, TABLE, TEXT
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would print to stdout
@@ -78,7 +78,7 @@ def _draw_lane(canvas: "_Canvas", view: View, color: int) -> None:
     discarded = (
         view.blocked_pile is not None if view.laid else bool(view.last_turn and view.last_turn[1])
     )
-    yours = (view.starter + view.turn - (view.laid is None)) % 2 == view.player
+    yours = last_to_lay(view) == view.player
     sides = ((view.expeditions, 96, 56, yours), (view.opponent_expeditions, 590, 910, not yours))
     for expeditions, x, score_x, just_moved in sides:
         fan(expeditions[color], x, _SPREAD - 6, just_moved and not discarded)

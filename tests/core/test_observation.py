@@ -77,7 +77,7 @@ def test_hidden_cards_change_no_observation_but_do_change_the_state():
         twin = lc.Game.from_view(game.view(), seed)
         ours, theirs = (g.batch.observe(g.batch.rows, whole_turn=False) for g in (game, twin))
         assert same(ours, theirs)
-        assert not np.array_equal(game.batch.hidden(), twin.batch.hidden())
+        assert not np.array_equal(game.batch.privileged(), twin.batch.privileged())
 
 
 def test_the_whole_turn_mask_is_every_legal_pair():

@@ -18,7 +18,7 @@ from ...game.observing import observe
 from ...game.sampling import rng_of_view, sample_games
 from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
-from .architecture import POINTS_PER_UNIT, Outputs
+from .architecture import POINTS_PER_UNIT, Outputs, expected_leads
 from .deprecated import OldPolicy, also_as_in_0_1_0
 from .file import Weights
 from .inference import Inference
@@ -85,7 +85,7 @@ class Policy(BatchAgent, OldPolicy):
         """
         deals, belief = checks.integer("deals", deals, 1, 100_000), self._sampling_belief(view)
         games = sample_games(view, deals, rng_of_view(view, seed=0), belief)
-        if view.laid is not None and not games.games["done"][0]:  # the critic knows whole turns
+        if view.laid is not None and not games.done[0]:  # the critic knows whole turns
             draws = self.seeded(0).actions(games, games.rows)
             games.step(games.rows, draws, whole_turn=False)
         return float(self.expected_leads(games).mean()) * (1 - 2 * view.player)
@@ -98,12 +98,12 @@ class Policy(BatchAgent, OldPolicy):
         """Seat 0's, from the critic, which sees both hands. No game may be in its draw phase."""
         if "margin" not in self.weights.heads:
             raise InputError(f"agent '{self.name}' has no critic that was trained on points")
-        leads, privileged = (batch.games["scores"] @ [1.0, -1.0]), batch.hidden()
-        live = np.flatnonzero(~batch.games["done"])
+        leads, privileged = batch.leads().astype(float), batch.privileged()
+        live = np.flatnonzero(~batch.done)
         for rows in (live[part] for part in chunks(len(live))):
             observations, masks = batch.observe(rows, whole_turn=True).values()
-            margins = self.outputs(observations, masks, privileged[rows]).margins.sum(axis=1)
-            leads[rows] += POINTS_PER_UNIT * margins * (1 - 2 * batch.games["player"][rows])
+            margins = self.outputs(observations, masks, privileged[rows]).margins
+            leads[rows] = seat_0_expects(batch, margins, rows)
         return leads
 
     def prior(self, view: View) -> Prior:
@@ -113,7 +113,7 @@ class Policy(BatchAgent, OldPolicy):
 
     def actions(self, batch: Batch, rows: Array) -> Array:
         starts, actions = batch.take(rows), np.empty(len(rows), np.int64)
-        legal = starts.masks(starts.games["player"].copy(), whole_turn=False)
+        legal = starts.masks(starts.players.copy(), whole_turn=False)
         stepping.take_back(starts.games)
         for part in chunks(len(rows)):
             observations, masks = starts.observe(starts.rows[part], whole_turn=True).values()
@@ -157,6 +157,12 @@ class Policy(BatchAgent, OldPolicy):
             return logits
         noise = self.temperature * self.rng.gumbel(size=logits.shape)
         return np.where(logits > ILLEGAL, logits + noise, -np.inf)
+
+
+def seat_0_expects(batch: Batch, margins: Array, rows: Array | slice = slice(None)) -> Array:
+    """Seat 0's lead in points at the round's end, given the critic's `margins` for these rows."""
+    signs = 1 - 2 * batch.players[rows]
+    return signs * POINTS_PER_UNIT * expected_leads(signs * batch.leads()[rows], margins)
 
 
 def chunks(count: int) -> Iterator[slice]:

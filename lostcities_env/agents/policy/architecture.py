@@ -23,7 +23,7 @@ COLOR_INPUTS, TABLE_INPUTS, CRITIC_INPUTS = map(
     layout.width, (layout.COLOR_INPUTS, layout.TABLE_INPUTS, layout.CRITIC_INPUTS)
 )
 COLOR, TABLE, PRIVILEGED = map(
-    layout.spans, (layout.COLOR_PARTS, layout.TABLE_PARTS, layout.HIDDEN_PARTS)
+    layout.spans, (layout.COLOR_PARTS, layout.TABLE_PARTS, layout.PRIVILEGED_PARTS)
 )
 
 T = TypeVar("T")
@@ -37,6 +37,33 @@ class Outputs(NamedTuple, Generic[T]):
     belief: T  # [games, colors, 10]: log-odds above chance that a card is in the other hand
     margins: Any  # [games, colors]: what the mover will yet gain in the round, in POINTS_PER_UNIT
     critic_features: Any  # [colors, games, units], for the draw's control variate
+
+
+# The next four functions take NumPy arrays and torch tensors alike.
+
+
+def color_blocks(observations: Any) -> Any:
+    """[games, colors, 150]"""
+    return _in_blocks(observations[:, : -layout.TABLE_WIDTH], layout.COLOR_WIDTH)
+
+
+def table_block(observations: Any) -> Any:
+    """[games, 58]"""
+    return observations[..., -layout.TABLE_WIDTH :]
+
+
+def privileged_blocks(privileged: Any) -> Any:
+    """[games, colors, 44]"""
+    return _in_blocks(privileged, layout.PRIVILEGED_WIDTH)
+
+
+def expected_leads(leads: Any, margins: Any) -> Any:
+    """The movers' leads at the round's end, in POINTS_PER_UNIT, from those in points now."""
+    return leads / POINTS_PER_UNIT + margins.sum(1)
+
+
+def _in_blocks(rows: Any, width: int) -> Any:
+    return rows.reshape(rows.shape[0], rows.shape[1] // width, width)
 
 
 def input_scale(parts: tuple[layout.Part, ...]) -> Array:

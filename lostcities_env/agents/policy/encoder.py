@@ -7,7 +7,7 @@ from ... import user_code
 from ..._core import layout
 from ..._core.state import Array
 from ...errors import InputError, PolicyFileError
-from .architecture import ENCODER_PREFIX, Encoder, input_scale
+from .architecture import ENCODER_PREFIX, Encoder, color_blocks, input_scale, table_block
 
 _COLOR_SCALE = torch.from_numpy(input_scale(layout.COLOR_PARTS))
 _TABLE_SCALE = torch.from_numpy(input_scale(layout.TABLE_PARTS))
@@ -27,15 +27,14 @@ def build(encoder: Encoder, width: int) -> nn.Module:
 def encode(module: nn.Module, observations: Tensor) -> Tensor:
     """The module's features, [games, colors, width]."""
     values, device = observations.float(), observations.device
-    by_color = values[:, : -layout.TABLE_WIDTH].unflatten(1, (-1, layout.COLOR_WIDTH))
-    table = values[:, -layout.TABLE_WIDTH :]
+    by_color, table = color_blocks(values), table_block(values)
     return module(by_color * _COLOR_SCALE.to(device), table * _TABLE_SCALE.to(device))
 
 
 def checked_features(
     module: nn.Module, encoder: Encoder, width: int, observations: Tensor
 ) -> Tensor:
-    colors = observations.shape[1] // layout.COLOR_WIDTH
+    colors = color_blocks(observations).shape[1]
     what = f"the encoder '{encoder.spec}'"
     if colors != encoder.colors:
         what += f", built for {encoder.colors} colours and given {colors},"

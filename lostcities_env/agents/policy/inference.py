@@ -7,17 +7,21 @@ import numpy as np
 
 from ..._core import choosing, layout
 from ..._core.actions import DRAW_DECK
-from ..._core.cards import NO_CARD, color_of, value_of
-from ..._core.choosing import OUTPUTS, RANKS
+from ..._core.cards import color_of, value_of
+from ..._core.choosing import OUTPUTS, card_output
 from ..._core.state import Array
 from ...errors import needs_extra
+from ...game import codec
 from .architecture import (
     COLOR_INPUTS,
     CRITIC_INPUTS,
     PRIVILEGED,
     TABLE_INPUTS,
     Outputs,
+    color_blocks,
     input_scale,
+    privileged_blocks,
+    table_block,
 )
 from .deprecated import OldInference, also_as_in_0_1_0
 from .file import Weights
@@ -77,9 +81,8 @@ class BuiltInEncoder:
         self._merges = [Layer(weights, f"merge.{b}") for b in blocks if shape.gated]
 
     def __call__(self, observations: Array) -> Array:
-        blocks = observations[:, : -layout.TABLE_WIDTH]
-        table = observations[:, -layout.TABLE_WIDTH : TABLE_INPUTS - layout.TABLE_WIDTH]
-        by_color = _by_color(blocks, layout.COLOR_WIDTH, COLOR_INPUTS)
+        by_color = _colors_first(color_blocks(observations)[..., :COLOR_INPUTS])
+        table = table_block(observations)[:, :TABLE_INPUTS]
         h = _relu(self._embed(by_color, table.astype(np.float32)))
         for index, block in enumerate(self._blocks):
             mixed = block.with_mean(h)
@@ -115,7 +118,8 @@ class Inference(OldInference):
 
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
         """The margins and the critic's features. One game's features may serve many guesses."""
-        h = self._layers["critic_hidden"](_by_color(privileged, layout.HIDDEN_WIDTH, CRITIC_INPUTS))
+        hands = _colors_first(privileged_blocks(privileged)[..., :CRITIC_INPUTS])
+        h = self._layers["critic_hidden"](hands)
         h += self._layers["critic_seen"](features)
         _relu(h)
         for block in self._critic_blocks:
@@ -128,9 +132,8 @@ class Inference(OldInference):
 
         The first two arguments are from before the turn, and `after` holds the games after it.
         """
-        cards = after["last_laid"]
-        outputs = np.maximum(value_of(cards) - 1, 0) + RANKS * after["last_discarded"]
-        from_deck = (after["last_taken"] == NO_CARD) & (cards != NO_CARD)
+        cards, discarded, from_deck = codec.last_cards(after)
+        outputs = card_output(np.maximum(value_of(cards) - 1, 0), discarded)
         return self._deck_luck(critic_features, privileged, color_of(cards), outputs) * from_deck
 
     def _deck_luck(self, h: Array, privileged: Array, laid_colors: Array, outputs: Array) -> Array:
@@ -141,7 +144,7 @@ class Inference(OldInference):
         for block in self._luck_blocks:
             h = h + _relu(block(h, laid))
         worth = self._layers["luck"](h).swapaxes(0, 1)
-        blocks = privileged.reshape(games, colors, -1)
+        blocks = privileged_blocks(privileged)
         deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
         drawn, total = (np.einsum("gcr,gcr->g", worth, cards) for cards in (top, deck))
         return drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)
@@ -164,9 +167,8 @@ def _encoder_of(weights: Weights) -> Callable[[Array], Array]:
     return SavedEncoder(weights.shape.encoder, weights.shape.width, weights.tensors)
 
 
-def _by_color(blocks: Array, block_width: int, inputs: int) -> Array:
-    read = blocks.reshape(len(blocks), -1, block_width)[:, :, :inputs]
-    return read.swapaxes(0, 1).astype(np.float32, order="C")
+def _colors_first(blocks: Array) -> Array:
+    return blocks.swapaxes(0, 1).astype(np.float32, order="C")
 
 
 def _relu(units: Array) -> Array:

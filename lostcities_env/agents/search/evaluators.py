@@ -13,7 +13,7 @@ from ...game.batch import Batch
 from ...game.observing import observe
 from ...game.view import View
 from ..base import BatchAgent
-from ..policy.agent import CHUNK
+from ..policy.agent import CHUNK, seat_0_expects
 from ..policy.architecture import POINTS_PER_UNIT
 from .utility import Utility
 
@@ -52,9 +52,9 @@ class CriticRollouts:
         self._root = policy.network.encode(observe(self.view, whole_turn=True)["observation"][None])
 
     def outcomes(self, deals: Batch, actions: Array) -> Array:
-        batch, privileged = self._turns.after(deals, actions), deals.hidden()
+        batch, privileged = self._turns.after(deals, actions), deals.privileged()
         margins, critic_features = self.policy.network.critic(self._root, privileged)
-        slope = self.utility.of_games(deals, POINTS_PER_UNIT * margins.sum(axis=1)).slope
+        slope = self.utility.of_games(deals, seat_0_expects(deals, margins)).slope
         returns = []
         for rows in np.array_split(batch.rows, math.ceil(len(batch.rows) / CHUNK)):
             part, deal = batch.take(rows), rows % len(privileged)
@@ -69,11 +69,11 @@ class CriticRollouts:
                 values.append(self.utility.of_games(batch).value - luck)
                 break
             observations, masks = batch.observe(rows, whole_turn=True).values()
-            privileged, to_come = batch.hidden()[rows], np.zeros_like(luck)
+            privileged, leads = batch.privileged()[rows], batch.leads().astype(float)
             outputs = self.policy.outputs(observations, masks, privileged)
-            signs = np.where(batch.games["player"][rows] == self.view.player, 1, -1)
-            to_come[rows] = signs * POINTS_PER_UNIT * outputs.margins.sum(axis=1)
-            value, slope = self.utility.of_games(batch, to_come)
+            signs = np.where(batch.players[rows] == self.view.player, 1, -1)
+            leads[rows] = seat_0_expects(batch, outputs.margins, rows)
+            value, slope = self.utility.of_games(batch, leads)
             values.append(value - luck)
             batch.step(rows, self.policy.choose(outputs, masks), whole_turn=True)
             drawn = self._luck(outputs.critic_features, privileged, batch.take(rows).games)
@@ -123,4 +123,4 @@ class _WholeTurns:
 
 
 def _in_round(view: View, batch: Batch) -> Array:
-    return np.flatnonzero(~batch.games["done"] & (batch.games["round"] == view.round))
+    return np.flatnonzero(~batch.done & (batch.round == view.round))

@@ -13,12 +13,19 @@ _POINT_SHARE = 0.05  # keeps a match that is already decided played for points
 
 
 class Worth(NamedTuple):
-    value: Array  # on a scale of points
+    value: Array
     slope: Array  # its rate of change with the lead
 
 
+def expected_result(leads: Array, rounds_left: Array | int) -> Worth:
+    """From -1 for a sure loss to 1 for a sure win, given the expected leads."""
+    spread = _ROUND_SPREAD * rounds_left**0.5 + 0.1
+    result = np.tanh(leads / spread)
+    return Worth(result, (1 - result**2) / spread)
+
+
 class Utility(NamedTuple):
-    """The viewer's, for the final margin or for the win."""
+    """What leads are worth to the viewer, on a scale of points: for the margin, or for the win."""
 
     view: View
     for_win: bool
@@ -27,15 +34,10 @@ class Utility(NamedTuple):
         if not self.for_win:
             return Worth(leads.astype(float), np.ones(len(leads)))
         scale = _ROUND_SPREAD * (self.view.rounds - self.view.round - 0.5) ** 0.5
-        spread = _ROUND_SPREAD * rounds_left**0.5 + 0.1
-        result = np.tanh(leads / spread)
-        return Worth(
-            value=scale * result + _POINT_SHARE * leads,
-            slope=scale / spread * (1 - result**2) + _POINT_SHARE,
-        )
+        result, slope = expected_result(leads, rounds_left)
+        return Worth(scale * result + _POINT_SHARE * leads, scale * slope + _POINT_SHARE)
 
-    def of_games(self, batch: Batch, to_come: Array | int = 0) -> Worth:
-        """The viewer is expected to gain `to_come` more points in each game."""
-        games, me = batch.games, self.view.player
-        leads = games["scores"][:, me] - games["scores"][:, 1 - me] + to_come
-        return self.of_leads(leads, batch.rounds_left())
+    def of_games(self, batch: Batch, seat_0_leads: Array | None = None) -> Worth:
+        """By the leads that are expected, if they are given, and else by those on the table."""
+        leads = batch.leads() if seat_0_leads is None else seat_0_leads
+        return self.of_leads(leads * (1 - 2 * self.view.player), batch.rounds_left())

@@ -47,19 +47,3 @@ def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
         for weight, shared in zip(own.weight.chunk(2), contexts, strict=True)
     )
     return values * gates.sigmoid_()
-
-
-def color_blocks(observations: Tensor) -> Tensor:
-    """[colors, games, 150]"""
-    blocks = observations[:, : -layout.TABLE_WIDTH]
-    return blocks.unflatten(1, (-1, layout.COLOR_WIDTH)).transpose(0, 1)
-
-
-def table_block(observations: Tensor) -> Tensor:
-    """[games, 58]"""
-    return observations[..., -layout.TABLE_WIDTH :]
-
-
-def privileged_blocks(privileged: Tensor) -> Tensor:
-    """[colors, games, 44]"""
-    return privileged.unflatten(1, (-1, layout.HIDDEN_WIDTH)).transpose(0, 1)

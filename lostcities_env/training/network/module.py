@@ -7,29 +7,29 @@ from torch import Tensor, nn
 
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, action_count, by_card, split_turn
-from ..._core.choosing import DECK_OUTPUT, ILLEGAL, OUTPUTS, PILE_OUTPUT, RANKS
+from ..._core.cards import SCORE, VALUES, set_of
+from ..._core.choosing import DECK_OUTPUT, ILLEGAL, OUTPUTS, PILE_OUTPUT, RANKS, card_output
 from ...agents.policy import encoder as user_encoder
 from ...agents.policy.architecture import (
+    COLOR,
     HEADS,
     POINTS_PER_UNIT,
     PRIVILEGED,
     TABLE,
     Outputs,
     Shape,
+    color_blocks,
+    expected_leads,
+    privileged_blocks,
+    table_block,
 )
 from ...errors import InputError
 from .distribution import turn_log_probabilities
-from .layers import (
-    ScaledLinear,
-    color_blocks,
-    gated_mix,
-    layers,
-    mix,
-    privileged_blocks,
-    side_by_side,
-    table_block,
-)
-from .standing import lead
+from .layers import ScaledLinear, gated_mix, layers, mix, side_by_side
+
+_CARD_SETS = torch.tensor([set_of(value) for value in VALUES])
+_SCORES = torch.tensor(SCORE.tolist())
+_PLACE_VALUES = torch.tensor([100, 10, 1])
 
 
 class Network(nn.Module):
@@ -91,13 +91,13 @@ class Network(nn.Module):
         if "margin" not in self.heads:
             raise InputError("this network has no critic that was trained on points")
         _require_rows(states, layout.state_size, "states")
-        colors = states.shape[1] // (layout.COLOR_WIDTH + layout.HIDDEN_WIDTH)
+        colors = states.shape[1] // (layout.COLOR_WIDTH + layout.PRIVILEGED_WIDTH)
         size = layout.observation_size(colors)
         observations, privileged = states[:, :size], states[:, size:]
         critic = self._critic(self.critic_seen(self._encode(observations)), privileged)
-        to_come = POINTS_PER_UNIT * self.margin(critic).sum((0, 2))
-        to_move = table_block(observations)[:, TABLE["to_move"].start] != 0
-        return lead(observations) + to_come * to_move
+        to_move = table_block(observations)[:, TABLE["to_move"]] != 0
+        margins = self.margin(critic)[..., 0].T * to_move
+        return POINTS_PER_UNIT * expected_leads(_leads(observations), margins)
 
     def outputs(
         self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
@@ -130,7 +130,7 @@ class Network(nn.Module):
             laid = laid.unflatten(1, (colors, OUTPUTS)).transpose(0, 1).contiguous()
             for own, given in zip(self.luck_own, self.luck_laid, strict=True):
                 features = features + (own(features) + given(laid)).relu_()
-        blocks = privileged_blocks(privileged)
+        blocks = privileged_blocks(privileged).transpose(0, 1)
         deck = blocks[..., PRIVILEGED["deck"]].contiguous().float()
         drawn = blocks[..., PRIVILEGED["deck_top"]].contiguous()
         beyond_chance = (drawn - deck / deck.sum((0, 2))[:, None]) * (draw == DRAW_DECK)
@@ -147,7 +147,8 @@ class Network(nn.Module):
         """Features [colors, games, width]. Nothing hidden enters here."""
         if self.shape.encoder:
             return user_encoder.encode(self.encoder, observations).transpose(0, 1).contiguous()
-        h = (self.embed(color_blocks(observations)) + self.table(table_block(observations))).relu_()
+        by_color = color_blocks(observations).transpose(0, 1)
+        h = (self.embed(by_color) + self.table(table_block(observations))).relu_()
         for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
             if self.shape.gated:
                 h = h + self.merge[block](gated_mix(own, context, h))
@@ -168,7 +169,7 @@ class Network(nn.Module):
         return torch.where(offered, cards, ILLEGAL), draws
 
     def _critic(self, seen: Tensor, privileged: Tensor) -> Tensor:
-        h = (seen + self.critic_hidden(privileged_blocks(privileged))).relu_()
+        h = (seen + self.critic_hidden(privileged_blocks(privileged).transpose(0, 1))).relu_()
         for own, context in zip(self.critic_own, self.critic_context, strict=True):
             h = h + mix(own, context, h).relu_()
         return h
@@ -183,5 +184,18 @@ def _require_rows(rows: Tensor, size_of: Callable[[int], int], name: str) -> Non
 def _card_places(observations: Tensor) -> Tensor:
     """Where each card action is among the head's outputs. Identical wagers are neighbours."""
     table = table_block(observations)
-    places = table[:, TABLE["slot_colors"]].long() * OUTPUTS + table[:, TABLE["slot_ranks"]].long()
-    return torch.cat([places, places + RANKS], dim=1)
+    starts, ranks = table[:, TABLE["slot_colors"]].long() * OUTPUTS, table[:, TABLE["slot_ranks"]]
+    return torch.cat([starts + card_output(ranks.long(), discarded) for discarded in (0, 1)], 1)
+
+
+def _leads(observations: Tensor) -> Tensor:
+    """The viewer's lead in points, with the earlier rounds, read back from the observation."""
+    values, device = observations.long(), observations.device
+    blocks, table = color_blocks(values), table_block(values)
+
+    def total(expeditions: str, banked: str) -> Tensor:
+        sets = (blocks[..., COLOR[expeditions]] * _CARD_SETS.to(device)).sum(2)
+        earlier = (table[:, TABLE[banked]] * _PLACE_VALUES.to(device)).sum(1)
+        return earlier + _SCORES.to(device)[sets].sum(1)
+
+    return total("expedition", "banked") - total("opponent_expedition", "opponent_banked")

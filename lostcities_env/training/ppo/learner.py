@@ -10,13 +10,18 @@ from torch import Tensor
 
 from ..._core.actions import DRAW_DECK, split_turn
 from ...agents.policy import Weights
-from ...agents.policy.architecture import COLOR, PRIVILEGED, Outputs
-from ...game import codec, seeds
+from ...agents.policy.architecture import (
+    COLOR,
+    PRIVILEGED,
+    Outputs,
+    color_blocks,
+    privileged_blocks,
+)
+from ...game import seeds
 from ...game.vector import VectorGame
 from ..config import Schedule
 from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
-from ..network.layers import color_blocks, privileged_blocks
 from ..runs.hardware import game_threads, uses_bfloat16
 from ..runs.learner import Setup
 from ..runs.metrics import game_metrics
@@ -118,8 +123,8 @@ class PpoLearner:
         luck_loss = losses.color_error(luck, batch.luck_targets)
         belief_loss = losses.belief_cross_entropy(
             outputs.belief,
-            unseen=color_blocks(batch.observations)[..., COLOR["unseen"]].transpose(0, 1),
-            in_deck=privileged_blocks(batch.privileged)[..., PRIVILEGED["deck"]].transpose(0, 1),
+            unseen=color_blocks(batch.observations)[..., COLOR["unseen"]],
+            in_deck=privileged_blocks(batch.privileged)[..., PRIVILEGED["deck"]],
         )
 
         critic_loss = value_loss + ppo.subtract_luck * luck_loss + ppo.belief_weight * belief_loss
@@ -160,7 +165,7 @@ class PpoLearner:
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "rngs": [rng.bit_generator.state for rng in (self.rng, self._opponent_rng)],
-            "games": [torch.tensor(codec.raw(c.games.batch.games)) for c in self.collectors],
+            "games": [torch.from_numpy(c.games.batch.snapshot()) for c in self.collectors],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -169,7 +174,7 @@ class PpoLearner:
         self.optimizer.load_state_dict(state["optimizer"])
         self.rng.bit_generator.state, self._opponent_rng.bit_generator.state = state["rngs"]
         for collector, games in zip(self.collectors, state["games"], strict=True):
-            codec.raw(collector.games.batch.games)[:] = games.numpy()
+            collector.games.batch.restore(games.numpy())
 
     def _new_games(self, seed: int) -> list[VectorGame]:
         env = self.config.env

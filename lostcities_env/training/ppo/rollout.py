@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from ..._core.actions import split_turn
-from ..._core.cards import color_of
 from ..._core.state import HAND_SIZE, Array
 from ...agents.base import BatchAgent
-from ...agents.policy.architecture import POINTS_PER_UNIT
+from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
 from ...game.vector import Finished, VectorGame
 from ..network import Network
 from ..network.distribution import sample_turns
@@ -87,7 +86,7 @@ class Collector:
         steps, results, finished = [], [], []
         for _ in range(horizon):
             steps.append(self._decide(opponent))
-            results.append(self._play(steps[-1].actions.cpu().numpy()))
+            results.append(self._play(steps[-1]))
             finished.append(self.games.finished)
         steps.append(self._decide(opponent=None))
         turns = Turns(*map(torch.stack, zip(*steps, strict=True)))
@@ -112,14 +111,14 @@ class Collector:
     def _decide(self, opponent: BatchAgent | None) -> Turns:
         games, network, players = self.games, self.network, self.games.player
         observations, masks = map(self._tensor, games.observe().values())
-        privileged = self._tensor(games.batch.hidden())
+        privileged = self._tensor(games.privileged())
         outputs = network.outputs(observations, masks, privileged)
         uniforms = self._tensor(self.rng.random((2, len(players), 1), np.float32))
         actions, log_probabilities = sample_turns(outputs, masks, uniforms)
         if opponent and len(rows := np.flatnonzero(players != self.seats)):
             actions[self._tensor(rows)] = self._tensor(opponent.turns(games.batch, rows))
 
-        leads = (games.scores @ [1, -1] * (1 - 2 * players)).astype(np.float32)
+        leads = self._tensor(games.lead.astype(np.float32))
         return Turns(
             observations=observations,
             masks=masks,
@@ -129,20 +128,21 @@ class Collector:
             log_probabilities=log_probabilities,
             margins=outputs.margins,
             luck=network.draw_luck(outputs.critic_features, observations, privileged, actions),
-            expected_leads=self._tensor(leads / POINTS_PER_UNIT) + outputs.margins.sum(1),
+            expected_leads=expected_leads(leads, outputs.margins),
         )
 
-    def _play(self, actions: Array) -> Outcomes:
-        batch, players = self.games.batch, self.games.player
-        cards, _ = split_turn(actions, batch.rules.colors)
-        colors = color_of(batch.games["hands"][batch.rows, players, cards % HAND_SIZE])
-        rewards, done = self.games.step(actions)
+    def _play(self, turns: Turns) -> Outcomes:
+        games, players, actions = self.games, self.games.player, turns.actions.cpu().numpy()
+        rows, colors = np.arange(games.num_envs), games.options.rules.colors
+        slot_colors = table_block(turns.observations)[:, TABLE["slot_colors"]].cpu().numpy()
+        laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % HAND_SIZE]
+        rewards, done = games.step(actions)
 
-        margin_rewards = np.zeros((len(actions), batch.rules.colors), np.float32)
-        margin_rewards[batch.rows, colors] = rewards[batch.rows, players] / POINTS_PER_UNIT
-        win_rewards, ended = np.zeros(len(actions), np.float32), self.games.finished
+        margin_rewards = np.zeros((len(actions), colors), np.float32)
+        margin_rewards[rows, laid_colors] = rewards[rows, players] / POINTS_PER_UNIT
+        win_rewards, ended = np.zeros(len(actions), np.float32), games.finished
         win_rewards[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
-        return Outcomes(margin_rewards, batch.games["turn"] > 0, win_rewards, ~done)
+        return Outcomes(margin_rewards, games.turn > 0, win_rewards, ~done)
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

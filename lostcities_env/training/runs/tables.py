@@ -5,6 +5,7 @@ import io
 import json
 from typing import Any
 
+from ...tables import aligned
 from .comparison import Comparison, Group, Log
 from .metrics import win_rate_text
 from .run import BUDGET_SPENT
@@ -45,8 +46,7 @@ def state(log: Log) -> str:
 
 def as_text(comparison: Comparison) -> str:
     rows = [header(comparison), *map(cells, comparison.groups)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows] + [""]
+    lines = [*aligned(rows), ""]
     for log in (log for group in comparison.groups for log in group.logs):
         unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
         lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")

@@ -135,7 +135,7 @@ class Sb3Learner:
         return turns, metrics | game_metrics(counter.finished, config.env.rounds)
 
     def _turns_in_play(self) -> int:
-        return int(self.env.env.batch.games["turns"].sum()) if self.model.num_timesteps else 0
+        return int(self.env.env.batch.turns.sum()) if self.model.num_timesteps else 0
 
     def weights(self) -> Weights:
         return weights_of(self.policy.network)

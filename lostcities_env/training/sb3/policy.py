@@ -12,11 +12,10 @@ from torch import Tensor
 
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, by_card, join_turn
-from ...agents.policy.architecture import TABLE, Encoder, Shape
+from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
 from ...errors import InputError
 from ...game.options import Rules
 from ..network import Network, turn_log_probabilities
-from ..network.layers import table_block
 from ..ppo.soap import Soap
 
 _IDLE_ARGUMENTS = {
@@ -136,7 +135,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if checks and (table_block(observations)[:, TABLE["slot_ranks"]] % 1).any():
             raise InputError("ColorSharingPolicy reads raw observations; use norm_obs=False")
         colors = by_card(masks).shape[2] - 1
-        unknown = observations.new_zeros(masks.shape[0], colors * layout.HIDDEN_WIDTH)
+        unknown = observations.new_zeros(masks.shape[0], colors * layout.PRIVILEGED_WIDTH)
         outputs = self.network.outputs(observations, masks, privileged=unknown)
         values = outputs.margins.sum(1, keepdim=True)
         if checks and not (outputs.draw_logits.sum() + values.sum()).isfinite():
