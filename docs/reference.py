@@ -17,11 +17,11 @@ from lostcities_env.envs.vector import LostCitiesVectorEnv
 from lostcities_env.evaluation.review import Move
 from lostcities_env.training import ppo, sb3
 from lostcities_env.training.config import Schedule
+from lostcities_env.training.experiments.comparison import Comparison
+from lostcities_env.training.experiments.sweep import Sweep
 from lostcities_env.training.exploit import exploit
+from lostcities_env.training.learner import Learner, Setup
 from lostcities_env.training.network import Network
-from lostcities_env.training.runs.comparison import Comparison
-from lostcities_env.training.runs.learner import Learner, Setup
-from lostcities_env.training.runs.sweep import Sweep
 
 RETURNED = {
     "Environments": (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv),
@@ -33,7 +33,7 @@ INNER = {
     *("actions", "at", "choose", "decision", "draw_luck", "expected_leads", "failure", "flat"),
     *("named", "of", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
     *("shape", "shapes", "trained_heads", "trainer_spec", "turns", "under", "win_value"),
-    *("logits", "ramp"),
+    *("logits", "ramp", "take_leaders"),
 }
 
 

@@ -53,6 +53,15 @@ class MissingExtraError(LostCitiesError, ImportError):
 
 
 @contextmanager
+def blaming(key: str) -> Iterator[None]:
+    """Report bad input as a fault of this key of a config. The user's own traceback is kept."""
+    try:
+        yield
+    except InputError as error:
+        raise ConfigError(f"{key}: {error}") from error.__cause__
+
+
+@contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import into an error that names the extra to install."""
     try:

@@ -37,6 +37,17 @@ def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), path
 
 
+def test_learners_and_runs_meet_only_in_the_contract():
+    learners = ("ppo", "sb3")
+    for room, others in {
+        **dict.fromkeys((*learners, "network"), ("runs", "experiments")),
+        "runs": (*learners, "experiments"),
+    }.items():
+        for path in (PACKAGE / "training" / room).glob("*.py"):
+            rooms = {name[2] for name in imports(path) if name[1:2] == ["training"]}
+            assert not rooms & set(others), path
+
+
 def test_only_the_game_and_the_core_name_the_fields_of_the_state():
     fields = "|".join(STATE.names)
     by_name = re.compile(rf'(games?|after|before)\[(name|"({fields})")|\braw\(')

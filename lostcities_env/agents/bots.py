@@ -25,7 +25,7 @@ class Bot(BatchAgent):
         game = codec.write_view(view)
         require_move(view)
         if self._bot == bots.RANDOM:
-            game["agent_rng"] = self.rng.bit_generator.random_raw()
+            codec.seed_agents(game, self.rng.bit_generator.random_raw())
         return int(self._choose(game, _FIRST)[0])
 
     def actions(self, batch: Batch, rows: Array) -> Array:

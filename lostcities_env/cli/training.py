@@ -1,16 +1,23 @@
-"""The commands that train, or read runs. They import late, so that the others start quickly."""
+"""The commands that train, or read runs."""
 
 import contextlib
 import json
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from .. import training
 from ..errors import TrainingError, needs_extra
 from ..files import unused
 from ..game.options import Rules
+from ..training import Config, Run
+from ..training.experiments import tables
+from ..training.exploit import exploit as best_response
+from ..training.runs.kept_policies import KeptPolicies
+from ..training.runs.signals import Interrupted
 from .outputs import check_output, write_output
 from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, note, progress_bar, show
 
@@ -23,8 +30,6 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue the run in the 
 
 @contextlib.contextmanager
 def _reporting_signals() -> Iterator[None]:
-    from ..training.runs.signals import Interrupted
-
     try:
         yield
     except Interrupted as stop:
@@ -42,19 +47,27 @@ def train(
     ] = False,
 ) -> None:
     """Train a policy."""
-    from .. import training
-    from ..training.runs.checking import check as check_config
-
-    resolved, own_run = training.load_config(config, overrides), training.Run(Path(config).parent)
+    resolved, own_run = training.load_config(config, overrides), Run(Path(config).parent)
     is_own_config = resume and Path(config).name == "config.yaml" and own_run.exists()
     out = out or (own_run.path if is_own_config else Path("runs", Path(config).stem))
     if check:
-        print(json.dumps(check_config(resolved, out if resume else None).model_dump(), indent=2))
+        print(json.dumps(_checked(resolved, out if resume else None).model_dump(), indent=2))
         return
     with _reporting_signals():
         run = training.train(resolved, out, resume=resume)
     if run.policy.exists():  # under torchrun, only the leader's machine has it
         print(run.policy)
+
+
+def _checked(config: Config, resumed: Path | None) -> Config:
+    """Refuse all that training would refuse at its start. Returns the config as a run saves it."""
+    if find_spec("torch"):
+        from ..training.runs.train import prepare
+
+        return prepare(config, Run(resumed) if resumed else None).config
+    note("warning: without the 'train' extra, the network and the learner are not checked")
+    KeptPolicies(None).load_all(config)
+    return config
 
 
 def sweep(
@@ -67,9 +80,6 @@ def sweep(
     jobs: Annotated[int, typer.Option(help="How many runs train at a time.")] = 1,
 ) -> None:
     """Train every combination of some values, and compare them. Run it again to go on."""
-    from .. import training
-    from ..training.runs import tables
-
     finished: set[Path] = set()
     with _reporting_signals(), progress_bar("runs") as show_progress:
 
@@ -99,9 +109,6 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
 ) -> None:
     """Compare runs, with the mean and the 95% interval over seeds."""
-    from ..training import compare
-    from ..training.runs import tables
-
     out = out or (None if csv or as_json else Path("report.html"))
     page: Any = None
     if out:
@@ -110,7 +117,7 @@ def report(
         check_output(out)
     if csv:
         check_output(csv, *([out] if out else []))
-    comparison = compare(*runs)
+    comparison = training.compare(*runs)
     print(json.dumps(comparison.to_list()) if as_json else tables.as_text(comparison), flush=True)
     if csv:
         write_output(csv, tables.as_csv(comparison), announce=not as_json)
@@ -131,8 +138,6 @@ def exploit(
     as_json: AsJson = False,
 ) -> None:
     """Train a best response to a frozen agent, and measure it on fresh deals."""
-    from ..training.exploit import exploit as best_response
-
     default = Path("runs", "exploit")
     folder = out or (default if resume else unused(default))
     with _reporting_signals():
@@ -145,6 +150,4 @@ def exploit(
 
 def schema() -> None:
     """Print the JSON Schema of a training config, for editors."""
-    from ..training import Config
-
     print(json.dumps(Config.model_json_schema(), indent=2))

@@ -55,8 +55,7 @@ class Batch(OwnsGames):
         """Game i is `Game(seed=deal_seeds[i])`."""
         batch = cls(rules, codec.blank_games(rules, len(deal_seeds)), **options)
         batch.games["deal_rng"][:, 0] = deal_seeds
-        agent_seeds = seeds.series(int(deal_seeds[0]), "agents", len(deal_seeds))
-        batch.games["agent_rng"][:, 0] = agent_seeds
+        codec.seed_agents(batch.games, seeds.series(int(deal_seeds[0]), "agents", len(deal_seeds)))
         batch.deal(batch.rows)
         return batch
 

@@ -54,6 +54,11 @@ def from_raw(rows: Array) -> Array:
     return rows.reshape(-1).view(STATE)
 
 
+def seed_agents(games: Array, words: Any) -> None:
+    """Set the random streams from which the bots draw."""
+    games["agent_rng"][:, 0] = words
+
+
 def last_cards(games: Array) -> tuple[Array, Array, Array]:
     """Of each game's last turn: the card laid, if it was discarded, and if the deck was drawn."""
     laid = games["last_laid"]

@@ -9,7 +9,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._core.state import Array
 from ..evaluation.statistics import t_quantile
-from ..training.runs.comparison import Group, Log
+from ..training.experiments.comparison import Group, Log
 
 _MAX_POINTS = 160
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")

@@ -6,9 +6,9 @@ from html import escape
 from importlib import resources
 from typing import NamedTuple
 
-from ..training.runs import tables
-from ..training.runs.comparison import Comparison, Group, Log
-from ..training.runs.metrics import win_rate_text
+from ..training.experiments import tables
+from ..training.experiments.comparison import Comparison, Group, Log
+from ..training.metrics import win_rate_text
 from .plots import Line, draw
 
 

@@ -9,9 +9,9 @@ from ..agents.policy import Policy
 from ..agents.specs import AgentLike, load_agent
 from ..errors import InputError, needs_extra
 from .config import Config, ConfigLike, Overrides, load_config
-from .runs.comparison import compare
+from .experiments.comparison import compare
+from .experiments.sweep import sweep
 from .runs.run import Run
-from .runs.sweep import sweep
 
 if TYPE_CHECKING:
     from .network import Network
@@ -37,8 +37,8 @@ def train(
     """
     resolved = load_config(config, overrides)
     with needs_extra("train", "training"):
-        from .runs.launch import launch
-    return launch(resolved, Path(out).expanduser(), resume, on_metrics)
+        from .runs.train import train_run
+    return train_run(resolved, Path(out).expanduser(), resume, on_metrics)
 
 
 def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":

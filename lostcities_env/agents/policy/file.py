@@ -75,17 +75,19 @@ class Weights(NamedTuple):
             data = read_limited(file, MAX_BYTES)
             if data.startswith(b"PK\x03\x04"):
                 raise InputError(_ZIP_ADVICE.format(file))
-            header = _read_header(data)
-            about = _read_metadata(header.pop("__metadata__", None))
-            shape = _read_shape(about)
-            tensors = _read_tensors(data, header, shape)
-            weights = cls(shape, tensors, _read_heads(about, tensors))
-            if name := weights.unsound_tensor():
-                raise InputError(
-                    f"tensor '{name}' holds values that are not finite, or absurdly large"
-                )
+            return cls.from_bytes(data)
         except InputError as error:
             raise PolicyFileError(f"{file}: {error}") from None
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Weights":
+        header = _read_header(data)
+        about = _read_metadata(header.pop("__metadata__", None))
+        shape = _read_shape(about)
+        tensors = _read_tensors(data, header, shape)
+        weights = cls(shape, tensors, _read_heads(about, tensors))
+        if name := weights.unsound_tensor():
+            raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
         return weights
 
 

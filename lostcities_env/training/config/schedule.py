@@ -25,8 +25,14 @@ class Schedule(NamedTuple):
     wager_bonus: float
 
     @property
-    def shapes(self) -> bool:
+    def is_shaped(self) -> bool:
+        """Whether the rewards differ from the true ones."""
         return self.expedition_cost != EXPEDITION_COST or self.wager_bonus != 0
+
+    @property
+    def shapes(self) -> bool:
+        """The name of `is_shaped` in release 0.2.0."""
+        return self.is_shaped
 
     @classmethod
     def at(

@@ -20,11 +20,11 @@ from ...agents.policy.architecture import (
 from ...game import seeds
 from ...game.vector import VectorGame
 from ..config import Schedule
+from ..hardware import game_threads, uses_bfloat16
+from ..learner import Setup
+from ..metrics import game_metrics
 from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
-from ..runs.hardware import game_threads, uses_bfloat16
-from ..runs.learner import Setup
-from ..runs.metrics import game_metrics
 from . import losses
 from .losses import Loss
 from .rollout import Collector, Rollout, Samples
@@ -61,7 +61,7 @@ class PpoLearner:
         self.network.train()
         self.optimizer.param_groups[0]["lr"] = schedule.learning_rate
         measured = [self.learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
-        self.workers.take_leaders(self.network)  # unlike processors round differently
+        self.workers.broadcast_weights(self.network)  # unlike processors round differently
 
         env = self.config.env
         metrics = _means(measured) | _explained_variance(parts)
@@ -79,7 +79,7 @@ class PpoLearner:
     def samples(self, rollout: Rollout, schedule: Schedule) -> Samples:
         """The network's own turns of a rollout, with their targets."""
         ppo = self.config.ppo
-        for_win = ppo.objective == "win" and not schedule.shapes  # shaping acts on the margin
+        for_win = ppo.objective == "win" and not schedule.is_shaped  # shaping acts on the margin
         players = rollout.turns.players
         targets = compute_targets(rollout.margin, rollout.win, players, ppo.gae_lambda, for_win)
         known = {name: field[:-1] for name, field in rollout.turns._asdict().items()}

@@ -1,1 +1,1 @@
-"""A run: its folder, checkpoints, logs and workers, and the loop that drives a learner."""
+"""One run. `train.py` tells its story from the top to the bottom, and the other files serve it."""

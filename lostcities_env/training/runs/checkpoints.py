@@ -12,7 +12,7 @@ from ...agents.policy.file import Weights
 from ...errors import RunError
 from ...files import PARTIAL_SUFFIX, write_atomically
 
-VERSION = 1
+VERSION = 2
 _DIGEST_BYTES = 32
 
 
@@ -47,7 +47,7 @@ class Checkpoints:
                 damaged.append(path)
                 continue
             state: dict[str, Any] = torch.load(io.BytesIO(data), "cpu", weights_only=True)
-            if state["version"] != VERSION:
+            if state["version"] > VERSION:
                 raise RunError(f"{path} is from a newer release; upgrade lostcities-env")
             for bad in damaged:
                 warnings.warn(f"checkpoint {bad} is damaged; falling back to {path}", stacklevel=2)

@@ -7,19 +7,20 @@ import platform
 import shlex
 import sys
 import uuid
-import warnings
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import filelock
 
+from ...agents.policy.architecture import Shape
 from ...errors import RunError, TrainingError
 from ...files import unused, write_atomically
 from ...version import __version__
 from ..config import Config, dump_config, load_config
+from . import migration
 from .checkpoints import Checkpoints
 from .run import (
     CHECKPOINTS_NAME,
@@ -34,7 +35,6 @@ from .run import (
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
 _BUDGETS = ("budget.turns", "budget.minutes")
 _MAY_CHANGE = (*_BUDGETS, "device", "checkpoint_minutes")
-_RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
 
 
 class RunFolder:
@@ -45,8 +45,11 @@ class RunFolder:
         self._noted = b""  # the history as this launch last wrote it
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system frees the lock when its holder dies, however that happens."""
+    def claimed(self) -> Iterator[Self]:
+        """Hold the folder's lock, which the system frees when its holder dies.
+
+        An error that stops the run meanwhile is given the advice on what can be resumed.
+        """
         path = self.run.path
         lock = filelock.FileLock(path / ".lock", timeout=0)
         try:
@@ -57,11 +60,13 @@ class RunFolder:
         except OSError as error:
             raise RunError(f"cannot use {path} as a run folder: {error.strerror}") from None
         try:
-            yield
+            yield self
+        except (OSError, FloatingPointError, TrainingError) as error:
+            raise TrainingError(f"the run stopped: {error}. {self._what_is_left}") from error
         finally:
             lock.release()
 
-    def begin(self, resume: bool) -> dict[str, Any] | None:
+    def begin(self, resume: bool, shape: Shape) -> dict[str, Any] | None:
         """Check that training may go on here, note this launch, and return what it starts from."""
         path, state = self.run.path, None
         if found := [name for name in FILE_NAMES if (path / name).exists()]:
@@ -77,6 +82,8 @@ class RunFolder:
                     "Start a new run from its policy with init_from"
                 )
             if state is not None:
+                state = migration.upgraded(state, self.run, shape)
+                self.config = migration.as_it_began(self.config, state)
                 self._require_same_run(state)
         self._write_config()
         self._history = [*self.run.history, _launch()]
@@ -99,7 +106,7 @@ class RunFolder:
         return f"To go on: lostcities train {config} --out {out} --resume"
 
     @property
-    def what_is_left(self) -> str:
+    def _what_is_left(self) -> str:
         if self.checkpoints.files() and (self._is_own() or not self._noted):
             return f"Its last checkpoint is whole. {self.how_to_resume}"
         return "It has no checkpoint there to resume from"
@@ -122,10 +129,7 @@ class RunFolder:
         write_atomically(file, text)
 
     def _require_same_run(self, state: dict[str, Any]) -> None:
-        # The checkpoint's config comes first, since the file may have been edited.
-        saved = load_config(state["config"]) if "config" in state else self.run.config
-        if state["clock"].get("default_ramp", True):  # the run began under release 0.1.0
-            self._keep_first_releases_values(saved)
+        saved = load_config(state["config"])  # and not the file, which may have been edited
         before, now = saved.flat(), self.config.flat()
         keys = [k for k in before | now if now.get(k) != before.get(k) and k not in _MAY_CHANGE]
         clock, budget = state["clock"], self.config.budget
@@ -142,13 +146,6 @@ class RunFolder:
                 f"cannot resume {self.run.path} with a changed config: {changes}. Only device and "
                 f"checkpoint_minutes may change, and the budget may grow. {self.how_to_resume}"
             )
-
-    def _keep_first_releases_values(self, saved: Config) -> None:
-        """A script that resumes `quick` by name goes on working, though `quick` was retuned."""
-        for key, values in _RETUNED.items():
-            if (old := saved.flat()[key], self.config.flat()[key]) == values:
-                warnings.warn(f"the run began with {key}={old}, and keeps it", stacklevel=2)
-                self.config = load_config(self.config, {key: old})
 
 
 def _launch() -> dict[str, Any]:

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from ...errors import TrainingError
-from . import loop, workers
+from . import processes, train
 
 
 def _die_with_leader() -> None:
@@ -18,8 +18,8 @@ def main(folder: Path, size: int, rank: int) -> None:
     threading.Thread(target=_die_with_leader, daemon=True).start()
     (folder / f"ready-{rank}").touch()
     try:
-        with workers.joined(rank, size, rank, folder / "store") as group:
-            loop.follow(group)
+        with processes.joined(rank, size, rank, folder / "store") as group:
+            train.follow(group)
     except (TrainingError, FloatingPointError):
         sys.exit(1)  # the leader has met the same trouble, and reports it
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..config import Config
 from ..config.schedule import RAMP_TURNS
-from .metrics import Row
+from ..metrics import Row
 
 WINDOW = 10  # rows
 

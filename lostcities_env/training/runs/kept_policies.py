@@ -7,7 +7,7 @@ from ...agents.base import BatchAgent
 from ...agents.mixture import Mixture
 from ...agents.policy import Weights
 from ...agents.specs import batch_agent, find_policy
-from ...errors import ConfigError, InputError
+from ...errors import blaming
 from ..config import Config
 
 
@@ -17,6 +17,11 @@ class KeptPolicies:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder  # of a run that is being resumed
         self._weights: dict[str, Weights] = {}
+
+    def load_all(self, config: Config) -> None:
+        """Read every policy that the config names, and refuse an agent that cannot be loaded."""
+        self.opponent(config)
+        self.baselines(config)
 
     def opponent(self, config: Config) -> BatchAgent | None:
         agents = self._load("opponent", config.opponents)
@@ -32,10 +37,8 @@ class KeptPolicies:
             weights.save(folder / _file_name(name))
 
     def _load(self, key: str, specs: list[str]) -> list[BatchAgent]:
-        try:
+        with blaming(key):
             return [batch_agent(spec, find=self._find) for spec in specs]
-        except InputError as error:
-            raise ConfigError(f"{key}: {error}") from error.__cause__
 
     def _find(self, name: str) -> Weights | None:
         if name not in self._weights:

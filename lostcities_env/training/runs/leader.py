@@ -1,24 +1,23 @@
 """What is done once for all the workers: the clock, evaluations, the logs and the files."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 
+from ...agents.base import BatchAgent
 from ...agents.policy import Policy, Weights
-from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
 from ...evaluation.paired import play_pairs
 from ...game.options import Rules
 from ..config import Config
-from ..network import as_arrays, as_tensors
+from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals
 from .folder import RunFolder
-from .kept_policies import KeptPolicies
 from .logs import Logs
-from .metrics import Row, evaluation_metrics
 from .run import BUDGET_SPENT
 
 ASKED_TO_STOP = "on_metrics returned False"
@@ -31,56 +30,44 @@ class Clock:
     turns: int = 0
     seconds: float = 0.0
     progress: float = 0.0
-    default_ramp: float | None = FIRST_RELEASE_RAMP  # that release's checkpoints lack this field
+    default_ramp: float | None = None  # set only in runs that began under release 0.1.0
 
+    @classmethod
+    def of(cls, checkpoint: dict[str, Any] | None) -> Self:
+        return cls(**checkpoint["clock"]) if checkpoint else cls()
 
-class Plan(NamedTuple):
-    """What the leader tells the others at the start."""
-
-    config: Config
-    weights: Weights
-    policies: KeptPolicies
-    checkpoint: dict[str, Any] | None
-
-    @property
-    def clock(self) -> Clock:
-        return Clock(**self.checkpoint["clock"]) if self.checkpoint else Clock(default_ramp=None)
-
-
-class Report(NamedTuple):
-    """What each worker tells the leader after an update."""
-
-    turns: int
-    metrics: Row
-    signals: list[str]
-
-
-class Orders(NamedTuple):
-    """What the leader answers."""
-
-    clock: Clock
-    stop: str | None  # the reason
-    save: bool
+    def reason_to_stop(self, config: Config) -> str | None:
+        return BUDGET_SPENT if config.budget.share_spent(self.turns, self.seconds) >= 1 else None
 
 
 class Leader:
-    def __init__(self, plan: Plan, folder: RunFolder, on_metrics: OnMetrics | None) -> None:
-        self.config, self.policy, self.clock = plan.config, plan.weights, plan.clock
-        self.folder, self.on_metrics = folder, on_metrics
-        self.baselines = plan.policies.baselines(plan.config)
+    def __init__(
+        self,
+        folder: RunFolder,
+        baselines: dict[str, BatchAgent],
+        checkpoint: dict[str, Any] | None,
+        on_metrics: OnMetrics | None,
+    ) -> None:
+        self.config, self.clock = folder.config, Clock.of(checkpoint)
+        self.folder, self.baselines, self.on_metrics = folder, baselines, on_metrics
         self.error: Exception | None = None  # from a user's code; it is raised after saving
         self._saved_at = self.clock.seconds
-        checkpoint = plan.checkpoint or {"metrics_bytes": 0}
-        self.logs = Logs(folder.run.path, self.clock.turns, checkpoint["metrics_bytes"])
-        if plan.checkpoint:
-            heads = tuple(checkpoint.get("heads", self.config.trained_heads))
-            self.policy = Weights(self.policy.shape, as_arrays(checkpoint["policy"]), heads)
+        metrics_bytes = checkpoint["metrics_bytes"] if checkpoint else 0
+        self.logs = Logs(folder.run.path, self.clock.turns, metrics_bytes)
+        if checkpoint:
+            self.policy = Weights.from_bytes(checkpoint["policy"])
             self.policy.save(folder.run.policy)
 
-    def advance(self, reports: list[Report], seconds: float, weights: Weights) -> Orders:
-        """Account for one update."""
+    def advance(
+        self, reports: list[tuple[int, Row, list[str]]], seconds: float, weights: Weights
+    ) -> tuple[Clock, str | None, bool]:
+        """Account for one update, given each worker's turns, metrics and signals.
+
+        Returns the new clock, the reason to stop if there is one, and whether to save.
+        """
         config, before = self.config, self.clock
-        turns, metrics = sum(report.turns for report in reports), _mean_metrics(reports)
+        each_turns, each_metrics, each_signals = zip(*reports, strict=True)
+        turns, metrics = sum(each_turns), _mean_metrics(each_metrics)
         _require_finite(metrics, weights)
         spent = config.budget.share_spent(before.turns + turns, seconds)
         self.clock = clock = replace(
@@ -108,21 +95,23 @@ class Leader:
         self.logs.write(row)
         answer = self._attempt(self.on_metrics, row) if self.on_metrics else None
 
-        reasons = [name for report in reports for name in report.signals]
+        reasons = [clock.reason_to_stop(config)]
         if self.error or (isinstance(answer, bool | np.bool_) and not answer):
-            reasons.insert(0, ASKED_TO_STOP)
-        stop = BUDGET_SPENT if spent >= 1 else next(iter(reasons), None)
+            reasons.append(ASKED_TO_STOP)
+        stop = next(filter(None, chain(reasons, *each_signals)), None)
         overdue = seconds - self._saved_at >= 60 * config.checkpoint_minutes
-        return Orders(clock, stop, save=bool(stop) or overdue or passed(config.checkpoint_every))
+        return clock, stop, bool(stop) or overdue or passed(config.checkpoint_every)
 
-    def save(self, workers: list[dict[str, Any]]) -> None:
+    def save(self, workers: list[dict[str, Any]], weights: Weights) -> None:
+        """Write a checkpoint. Before the first update, `weights` are the policy."""
+        if not self.clock.updates:
+            self.policy = weights
         self.folder.require_own()
         state = {
             "clock": asdict(self.clock),
             "config": self.config.model_dump(),
             "metrics_bytes": self.logs.sync(),
-            "policy": as_tensors(self.policy),
-            "heads": self.policy.heads,
+            "policy": self.policy.to_bytes(),
             "workers": workers,
         }
         self.folder.checkpoints.save(self.clock.turns, state, self.policy)
@@ -158,8 +147,7 @@ class Leader:
         return row
 
 
-def _mean_metrics(reports: list[Report]) -> Row:
-    rows = [report.metrics for report in reports]
+def _mean_metrics(rows: Sequence[Row]) -> Row:
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: fmean(float(row[name]) for row in rows if name in row) for name in names}
 

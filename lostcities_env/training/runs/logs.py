@@ -7,8 +7,8 @@ import sys
 import warnings
 from pathlib import Path
 
+from ..metrics import Row, win_rate_text
 from .health import TrapWatch
-from .metrics import Row, win_rate_text
 from .run import METRICS_NAME
 
 _SECONDS_BETWEEN_LINES = 10

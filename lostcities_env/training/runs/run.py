@@ -11,7 +11,7 @@ from ...agents.policy.file import POLICY_NAME
 from ...errors import InputError, RunError
 from ...game import checks
 from ..config import Config, load_config
-from .metrics import Row
+from ..metrics import Row
 
 FORMAT, VERSION = "lostcities-run", 1
 CONFIG_NAME, METRICS_NAME, HISTORY_NAME = "config.yaml", "metrics.jsonl", "run.json"

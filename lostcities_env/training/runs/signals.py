@@ -14,6 +14,11 @@ class Interrupted(KeyboardInterrupt):
         self.exit_code = 128 + signal.Signals[signal_name]
 
 
+def raise_if_signal(reason: str, how_to_go_on: str) -> None:
+    if reason in signal.Signals.__members__:
+        raise Interrupted(f"Stopped by {reason}, and saved. {how_to_go_on}", reason)
+
+
 @contextlib.contextmanager
 def deferred() -> Iterator[list[str]]:
     """Collects the names of the signals received. A second Ctrl-C stops at once."""

@@ -12,7 +12,7 @@ from ...evaluation.result import Result
 from ...game import checks
 from ...game.options import Rules
 from ..config.schedule import shaping_at
-from ..runs.metrics import evaluation_metrics
+from ..metrics import evaluation_metrics
 from .export import to_agent
 from .policy import rules_of
 from .selves import EarlierSelves

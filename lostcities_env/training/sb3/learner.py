@@ -16,10 +16,10 @@ from ...agents.policy.file import Weights
 from ...game import seeds
 from ...game.vector import Finished
 from ..config.schedule import Schedule
+from ..learner import Setup
+from ..metrics import game_metrics
 from ..network import as_arrays, as_tensors, weights_of
 from ..ppo.soap import OPTIMIZERS
-from ..runs.learner import Setup
-from ..runs.metrics import game_metrics
 from .policy import ColorSharingPolicy
 from .selves import EarlierSelves
 from .vec_env import LostCitiesVecEnv

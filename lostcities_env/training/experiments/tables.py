@@ -6,9 +6,9 @@ import json
 from typing import Any
 
 from ...tables import aligned
+from ..metrics import win_rate_text
+from ..runs.run import BUDGET_SPENT
 from .comparison import Comparison, Group, Log
-from .metrics import win_rate_text
-from .run import BUDGET_SPENT
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

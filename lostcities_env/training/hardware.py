@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from ...errors import ConfigError
-from ..config.model import Network
+from ..errors import ConfigError
+from .config.model import Network
 
 _BFLOAT16_FROM_WIDTH = 48  # below this, converting costs about what the faster products save
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 
-from ...agents.base import BatchAgent
-from ...agents.policy import Weights
-from ..config import Config, Schedule
+from ..agents.base import BatchAgent
+from ..agents.policy import Weights
+from .config import Config, Schedule
 from .workers import Workers
 
 

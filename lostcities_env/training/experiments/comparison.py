@@ -13,9 +13,9 @@ import numpy as np
 from ...errors import InputError, RunError
 from ...evaluation.statistics import mean_interval
 from ..config import Config
-from .health import health
-from .metrics import Row
-from .run import METRICS_NAME, Run
+from ..metrics import Row
+from ..runs.health import health
+from ..runs.run import METRICS_NAME, Run
 
 _DEEPEST = 4  # levels of folders below a parent
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluation.result import Result
-from ...game.vector import Finished
+from ..evaluation.result import Result
+from ..game.vector import Finished
 
 Row = dict[str, Any]
 

@@ -1,26 +1,34 @@
 """Train every combination of some values, a few at a time, each in a process of its own."""
 
 import contextlib
+import hashlib
+import math
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from ...errors import InputError, needs_extra
+from ... import literals
+from ...errors import ConfigError, InputError, needs_extra
 from ...game import checks
-from ..config import Config, ConfigLike, dump_config
-from . import signals
-from .grid import Grid, combinations
-from .run import BUDGET_SPENT, Run
+from ..config import Config, ConfigLike, dump_config, load_config
+from ..runs import signals
+from ..runs.run import BUDGET_SPENT, Run
 
 LOG_NAME = "train.log"
 _POLL_SECONDS = 0.2
+MAX_RUNS = 1000
+Grid: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+_RANGE = re.compile(r"([0-9]{1,18})\.\.([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -48,9 +56,9 @@ def sweep(
         on_progress: Called now and then with each run's share of its budget.
     """
     jobs, folder = checks.integer("jobs", jobs, 1, 1024), Path(out).expanduser()
-    planned = combinations(config, grid)
+    planned = _combinations(config, grid)
     with needs_extra("train", "a sweep"):
-        from .preparing import prepare
+        from ..runs.train import prepare
     existing = _existing_runs(folder)
     runs: dict[Run, Config] = {}
     waiting = []
@@ -86,9 +94,62 @@ def sweep(
             for process in running.values():
                 process.wait()
     if received:
-        message = f"Stopped by {received[0]}, and saved. Run the same sweep again to go on"
-        raise signals.Interrupted(message, received[0])
+        signals.raise_if_signal(received[0], "Run the same sweep again to go on")
     return Sweep(list(runs), failed)
+
+
+def _combinations(config: ConfigLike, grid: Grid) -> dict[str, Config]:
+    """Each run's config, by the name of its folder."""
+    axes = _axes(grid)
+    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
+        raise _too_many(count)
+    if empty := [key for key, values in axes.items() if not len(values)]:
+        raise ConfigError(f"{empty[0]} has no values")
+    varied = [key for key, values in axes.items() if len(values) > 1 or key == "seed"]
+    runs: dict[str, Config] = {}
+    names: dict[str, str] = {}
+    for values in product(*axes.values()):
+        chosen = dict(zip(axes, values, strict=True))
+        typed = [f"{key}={value}" for key, value in chosen.items()]
+        resolved = load_config(config, chosen if isinstance(grid, Mapping) else typed)
+        name = _folder_name(",".join(f"{key}={chosen[key]}" for key in varied) or "run")
+        if (content := resolved.model_dump_json()) in names:
+            raise ConfigError(f"{name} is the same run as {names[content]}; list each value once")
+        runs[name], names[content] = resolved, name
+    return runs
+
+
+def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
+    if isinstance(grid, Mapping):
+        return {key: v if isinstance(v, list | tuple | range) else [v] for key, v in grid.items()}
+    axes: dict[str, Sequence[Any]] = {}
+    for text in [grid] if isinstance(grid, str) else grid:
+        key, _, listed = (part.strip() for part in text.partition("="))
+        if not key or not listed or key in axes:
+            raise ConfigError(f"'{text[:80]}': expected each key once, as KEY=A,B,C or seed=0..4")
+        axes[key] = [value for item in literals.split_commas(listed) for value in _expanded(item)]
+    return axes
+
+
+def _expanded(item: str) -> Sequence[Any]:
+    if not (ends := _RANGE.fullmatch(item)):
+        return [item]
+    values = range(int(ends[1]), int(ends[2]) + 1)
+    if not values:
+        raise ConfigError(f"the range {item} is empty; write the lower end first")
+    if len(values) > MAX_RUNS:
+        raise _too_many(len(values))
+    return values
+
+
+def _too_many(count: int) -> ConfigError:
+    return ConfigError(f"the sweep has at least {count:,} runs; the limit is {MAX_RUNS:,}")
+
+
+def _folder_name(text: str) -> str:
+    plain = re.sub(r"[^A-Za-z0-9_.,=+-]+", "_", text)[:100]
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+    return plain if plain == text else f"{plain}-{digest}"
 
 
 def _existing_runs(folder: Path) -> dict[str, Run]:

@@ -1,8 +1,7 @@
-"""The workers of a run, as a process group of `torch.distributed`. A lone worker needs none."""
+"""The processes of a run's workers: starting them, or joining those that `torchrun` started."""
 
 import contextlib
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -11,74 +10,15 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import torch
 import torch.distributed as dist
-from torch import Tensor, nn
 
 from ...errors import TrainingError
-
-T = TypeVar("T")
+from ..workers import Workers
 
 _PATIENCE = timedelta(minutes=30)  # the others wait while the leader evaluates or saves
 _START_SECONDS = 300
-
-
-class Workers:
-    """Rank 0 is the leader: it alone reads and writes the run folder."""
-
-    def __init__(self, rank: int = 0, size: int = 1, local_rank: int = 0) -> None:
-        self.rank, self.size, self.local_rank = rank, size, local_rank
-
-    @property
-    def leads(self) -> bool:
-        return self.rank == 0
-
-    def average(self, tensor: Tensor) -> None:
-        if self.size == 2:  # one exchange, where a ring needs several and twice the time
-            both = [torch.empty_like(tensor) for _ in range(2)]
-            with self._contact():
-                dist.all_gather(both, tensor)
-            torch.add(*both, out=tensor)
-        elif self.size > 2:
-            with self._contact():
-                dist.all_reduce(tensor)
-        tensor /= self.size
-
-    def take_leaders(self, module: nn.Module) -> None:
-        """Give every worker the leader's parameters and buffers."""
-        if self.size > 1:
-            tensors = [t for t in module.state_dict().values() if t.is_floating_point()]
-            flat = torch.cat([tensor.flatten() for tensor in tensors])
-            with self._contact():
-                dist.broadcast(flat, src=0)
-            for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-                tensor.copy_(part.view_as(tensor))
-
-    def gather(self, value: T) -> list[T]:
-        """Every worker's value, on the leader. The others get an empty list."""
-        values = [value] * self.size if self.leads else []
-        if self.size > 1:
-            with self._contact():
-                dist.gather_object(value, values or None)
-        return values
-
-    def broadcast(self, value: Any) -> Any:
-        box = [value]
-        if self.size > 1:
-            with self._contact():
-                dist.broadcast_object_list(box)
-        return box[0]
-
-    @contextlib.contextmanager
-    def _contact(self) -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:
-            died = re.search("Connection (closed|reset)|Broken pipe", str(error))
-            trouble = "lost contact with another, which has died" if died else f"failed: {error}"
-            raise TrainingError(f"worker {self.rank} of {self.size} {trouble}") from error
 
 
 def launcher_size() -> int | None:
@@ -86,6 +26,10 @@ def launcher_size() -> int | None:
     if {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
         return int(os.environ["WORLD_SIZE"])
     return None
+
+
+def launched_as_leader() -> bool:
+    return os.environ["RANK"] == "0"
 
 
 @contextlib.contextmanager

@@ -1,0 +1,1 @@
+"""Many runs: sweeps, and the tables that compare them."""

@@ -1,0 +1,38 @@
+"""All that reads the runs of earlier releases. The rest of the package sees only today's form."""
+
+import warnings
+from typing import Any
+
+from ...agents.policy import Weights
+from ...agents.policy.architecture import Shape
+from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
+from ..config import Config, load_config
+from ..network import as_arrays
+from .run import Run
+
+_RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
+
+
+def upgraded(checkpoint: dict[str, Any], run: Run, shape: Shape) -> dict[str, Any]:
+    """A checkpoint of version 1 as one of version 2. `shape` is that of the run's network."""
+    if checkpoint["version"] != 1:
+        return checkpoint
+    # Release 0.1.0 stored no config, no heads and no default ramp.
+    config = load_config(checkpoint["config"]) if "config" in checkpoint else run.config
+    heads = tuple(checkpoint.get("heads", config.trained_heads))
+    return checkpoint | {
+        "config": config.model_dump(),
+        "clock": {"default_ramp": FIRST_RELEASE_RAMP} | checkpoint["clock"],
+        "policy": Weights(shape, as_arrays(checkpoint["policy"]), heads).to_bytes(),
+    }
+
+
+def as_it_began(config: Config, checkpoint: dict[str, Any]) -> Config:
+    """A script that resumes a `quick` run of 0.1.0 by name goes on, though `quick` was retuned."""
+    if checkpoint["clock"]["default_ramp"] == FIRST_RELEASE_RAMP:
+        saved = load_config(checkpoint["config"]).flat()
+        for key, values in _RETUNED.items():
+            if (saved[key], config.flat()[key]) == values:
+                warnings.warn(f"the run began with {key}={saved[key]}, and keeps it", stacklevel=2)
+                config = load_config(config, {key: saved[key]})
+    return config

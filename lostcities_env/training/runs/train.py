@@ -1,0 +1,131 @@
+"""A run from its start to its end: check the config, claim the folder, and loop on each worker."""
+
+import contextlib
+import time
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ... import user_code
+from ...agents.policy import Weights
+from ...errors import TrainingError
+from ...evaluation.paired import play_pairs
+from ...game import seeds
+from ...game.options import Rules
+from ...game.vector import VectorGame
+from .. import hardware
+from ..config import Config, Schedule, advice, load_config
+from ..learner import Learner, Setup
+from ..network.seeding import seeded_globals
+from ..workers import Workers
+from . import checks, processes, signals
+from .folder import RunFolder
+from .kept_policies import KeptPolicies
+from .leader import Clock, Leader, OnMetrics
+from .run import AGENTS_NAME, Run
+
+
+class Start(NamedTuple):
+    """All that a worker needs to begin. The leader sends it to the others."""
+
+    config: Config  # with the shape of `weights` in it
+    weights: Weights
+    policies: KeptPolicies
+    checkpoint: dict[str, Any] | None = None
+
+
+def train_run(config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None) -> Run:
+    if size := processes.launcher_size():
+        config = load_config(config, {"workers": size})
+        if not processes.launched_as_leader():
+            with processes.assembled(size) as workers:
+                follow(workers)
+            return Run(out)
+
+    start = prepare(config, Run(out) if resume else None)
+    with RunFolder(out, start.config).claimed() as folder:
+        checkpoint = folder.begin(resume, start.weights.shape)
+        start = start._replace(config=folder.config, checkpoint=checkpoint)
+        start.policies.save(out / AGENTS_NAME)
+        try:
+            reason = lead(start, folder, on_metrics)
+        except BaseException as error:
+            with contextlib.suppress(OSError, TrainingError):  # the disk or the folder has failed
+                folder.note_stop(f"{type(error).__name__}: {error}")
+            raise
+        folder.note_stop(reason)
+    signals.raise_if_signal(reason, folder.how_to_resume)
+    return folder.run
+
+
+def prepare(config: Config, resumed: Run | None = None) -> Start:
+    """Refuse all that can be refused before a folder is made."""
+    hardware.pick_device(config.device)
+    policies = KeptPolicies(resumed.path / AGENTS_NAME if resumed else None)
+    policies.load_all(config)
+    checks.require_trainer(config)
+    weights = checks.first_weights(config, resumed)
+    checks.probe_encoder(config, weights)
+    for caution in advice.cautions(config):
+        warnings.warn(caution, stacklevel=4)
+    return Start(load_config(config, {"network": weights.shape.settings()}), weights, policies)
+
+
+def lead(start: Start, folder: RunFolder, on_metrics: OnMetrics | None) -> str:
+    """Be worker 0, which starts the others and alone uses the folder."""
+    leader = Leader(folder, start.policies.baselines(start.config), start.checkpoint, on_metrics)
+    with processes.assembled(start.config.workers) as workers:
+        reason = work(workers.broadcast(start), workers, leader)
+    if leader.error:
+        raise leader.error
+    return reason
+
+
+def follow(workers: Workers) -> None:
+    work(workers.broadcast(None), workers, leader=None)
+
+
+def work(start: Start, workers: Workers, leader: Leader | None) -> str:
+    """Update until the leader gives a reason to stop, and return it."""
+    config, checkpoint = start.config, start.checkpoint
+    device = hardware.claim_device(config.device, workers.local_rank)
+    setup = Setup(config, start.weights, start.policies.opponent(config), workers, device)
+    seed = seeds.derive(config.seed, f"globals of worker {workers.rank}")
+
+    def save() -> None:
+        states = workers.gather(hardware.on_cpu(learner.state()))
+        if leader:
+            leader.save(states, learner.weights())
+
+    with hardware.tuned(), signals.deferred() as received:
+        with seeded_globals(seed, device):
+            trainer = user_code.resolve(config.trainer_spec)
+            learner: Learner = trainer(setup, **config.trainer_options)
+            if checkpoint:
+                learner.restore(checkpoint["workers"][workers.rank])
+        if not checkpoint:
+            save()
+
+        _compile_core()
+        clock = Clock.of(checkpoint)
+        stop, began = clock.reason_to_stop(config), time.monotonic() - clock.seconds
+        while not stop:
+            schedule = Schedule.at(config, clock.progress, clock.turns, clock.default_ramp)
+            # The generators are seeded anew for each update, so that dropout resumes exactly.
+            with seeded_globals(seeds.derive(seed, f"update {clock.updates}"), device):
+                turns, metrics = learner.update(schedule)
+            reports = workers.gather((turns, metrics | schedule._asdict(), received))
+            seconds = time.monotonic() - began
+            answer = leader and leader.advance(reports, seconds, learner.weights())
+            clock, stop, checkpoint_is_due = workers.broadcast(answer)
+            if checkpoint_is_due:
+                save()
+    return stop
+
+
+def _compile_core() -> None:
+    """On a first run the core compiles now, and not on the budget's time."""
+    games = VectorGame(1, whole_turn=True, on_illegal="raise")
+    games.step(games.observe()["action_mask"].argmax(axis=1))
+    games.state()
+    play_pairs("champion", "greedy", 1, Rules(), 0, "validation")
