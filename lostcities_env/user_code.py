@@ -63,7 +63,7 @@ def require_accepts(spec: str, /, *args: Any, **options: Any) -> None:
         raise InputError(f"cannot call '{spec}': {error}. It takes {takes}") from None
 
 
-def call(spec: str, /, **options: Any) -> Any:
-    require_accepts(spec, **options)
+def call(spec: str, /, *args: Any, **options: Any) -> Any:
+    require_accepts(spec, *args, **options)
     with running(f"'{spec}'"):
-        return resolve(spec)(**options)
+        return resolve(spec)(*args, **options)

@@ -12,11 +12,12 @@ from ..errors import InputError
 from ..game import checks
 from .base import Agent, BatchAgent, UserAgent
 from .bots import BOTS, Bot
-from .policy import Policy, Weights
+from .policy import Policy, SavedAgent, Stored, Weights
+from .policy.saved_agent import load_stored
 from .search import Effort, Search
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str]
-FindPolicy: TypeAlias = Callable[[str], Weights | None]
+FindPolicy: TypeAlias = Callable[[str], Stored | None]
 
 ALIASES = {name: f"{name}-v1" for name in ("random", "greedy", "heuristic", "champion")}
 SHIPPED = {path.stem: path for path in (Path(__file__).parent / "policy").glob("*.safetensors")}
@@ -71,26 +72,51 @@ def load_agent(
             Options may follow in brackets, as in `champion[temperature=1]`.
         seed: Makes a built-in agent repeatable.
         temperature: Above 0, a saved policy samples its moves.
-        trust_code: Lets a policy file import the encoder that it names.
+        trust_code: Lets a policy file import the encoder or the loader that it names.
         options: As in the brackets: a search's effort, or the arguments of a `module:callable`.
     """
     if temperature != 0:
         options["temperature"] = temperature
     trusted = checks.one_of("trust_code", trust_code, (False, True))
-    return load_spec(spec, seed, options, trusted)
+    agent = load_spec(spec, seed, options, trusted)
+    return agent.agent if isinstance(agent, UserAgent) and agent is not spec else agent
 
 
 def batch_agent(
-    spec: AgentLike, seed: int | None = None, find: FindPolicy | None = None
+    spec: AgentLike,
+    seed: int | None = None,
+    find: FindPolicy | None = None,
+    trust_code: bool = False,
 ) -> BatchAgent:
     """Any agent in the form that plays batches. With a seed, built-in agents are repeatable."""
-    agent = _as_batch_agent(load_spec(spec, find=find or find_policy), spec)
+    trusted = checks.one_of("trust_code", trust_code, (False, True))
+    agent = _as_batch_agent(load_spec(spec, trusted=trusted, find=find or find_policy), spec)
     return agent if seed is None else agent.seeded(seed)
 
 
-def find_policy(name: str) -> Weights | None:
+def stored_agent(
+    stored: Stored, name: str, seed: int | None = None, temperature: float = 0.0
+) -> BatchAgent:
+    """This runs any code that `stored` names. The temperature is for our own network alone."""
+    if isinstance(stored, Weights):
+        return Policy(stored, name, seed, temperature)
+    loaded = _require_agent(stored._call_loader(), f"what '{stored.loader}' returned")
+    agent = _as_batch_agent(loaded, name).named(name)
+    agent.digest = stored.digest()
+    return agent if seed is None else agent.seeded(seed)
+
+
+def find_policy(name: str) -> Stored | None:
     path = os.path.expanduser(name)
-    return Weights.load(path) if os.path.exists(path) else None
+    return load_stored(path) if os.path.exists(path) else None
+
+
+def stored_behind(spec: AgentLike, find: FindPolicy = find_policy) -> Stored | None:
+    """What the file that a spec names holds, if it names one. This runs no code."""
+    if not isinstance(spec, str | os.PathLike) or has_no_policy(text := os.fspath(spec)):
+        return None
+    name = _parse(text, find).name
+    return load_stored(shipped) if (shipped := shipped_policy(name, find)) else find(name)
 
 
 def shipped_policy(name: str, find: FindPolicy = find_policy) -> Path | None:
@@ -111,8 +137,10 @@ def named_policy(name: str) -> Policy | None:
     for candidate in (name, Spec.parse(name).name):
         path = shipped_policy(candidate) or Path(candidate)
         if os.path.isfile(path) or os.path.isfile(path / "policy.safetensors"):
-            weights = Weights.load(path)
-            return None if weights.shape.encoder else Policy(weights, candidate)
+            stored = load_stored(path)
+            if isinstance(stored, SavedAgent) or stored.shape.encoder:
+                return None
+            return Policy(stored, candidate)
     return None
 
 
@@ -133,8 +161,7 @@ def load_spec(
         effort = Spec("search", search[1] or "").options | options
         return _load_search(search[2], seed, effort, trusted, find)
 
-    is_file = text.endswith("]") and find(text) is not None
-    parsed = Spec(text) if is_file else Spec.parse(text)
+    parsed = _parse(text, find)
     name, options = parsed.name, parsed.options | options
     frozen = ALIASES.get(name, name) if isinstance(spec, str) else ""
     if frozen in BOTS:
@@ -156,6 +183,11 @@ def load_spec(
     raise InputError(f"unknown agent '{name}': no bot or file has that name.{hint} {_CHOICES}")
 
 
+def _parse(text: str, find: FindPolicy) -> Spec:
+    is_file = text.endswith("]") and find(text) is not None
+    return Spec(text) if is_file else Spec.parse(text)
+
+
 def _load_search(
     base: str, seed: int | None, options: dict[str, Any], trusted: bool, find: FindPolicy
 ) -> Search:
@@ -169,16 +201,24 @@ def _load_search(
 
 
 def _load_policy(
-    weights: Weights, spec: Spec, seed: int | None, options: dict[str, Any], trusted: bool
-) -> Policy:
+    stored: Stored, spec: Spec, seed: int | None, options: dict[str, Any], trusted: bool
+) -> BatchAgent:
     checks.known_options(options, ("temperature", "trust_code"))
     trusted |= checks.one_of("trust_code", options.get("trust_code", False), (False, True))
-    if (encoder := weights.shape.encoder) and not trusted:
+    if (code := _own_code(stored)) and not trusted:
         raise InputError(
-            f"{spec.name} has its own encoder, {encoder.spec}. Loading it imports and runs that "
-            f"code. If you trust it, name the agent as '{spec.name}[trust_code=true]'"
+            f"{spec.name} has its own {code}. Loading it imports and runs that code. If you trust "
+            f"it, pass --trust-code, or name the agent as '{spec.name}[trust_code=true]'"
         )
-    return Policy(weights, spec.name + spec.brackets, seed, options.get("temperature", 0.0))
+    if isinstance(stored, SavedAgent) and "temperature" in options:
+        raise InputError(f"temperature applies only to our own network, not to {spec.name}")
+    return stored_agent(stored, spec.name + spec.brackets, seed, options.get("temperature", 0.0))
+
+
+def _own_code(stored: Stored) -> str | None:
+    if isinstance(stored, SavedAgent):
+        return f"loader, {stored.loader}"
+    return f"encoder, {stored.shape.encoder.spec}" if stored.shape.encoder else None
 
 
 def _refuse_options(what: str, options: dict[str, Any]) -> None:
@@ -197,7 +237,7 @@ def _require_agent(agent: Any, what: str) -> Agent:
         raise InputError(
             f"{what} is a model and no agent; wrap it with lostcities_env.training.sb3.to_agent"
         )
-    raise InputError(f"{what} has no act(view) method. {_CHOICES}")
+    raise InputError(f"{what} is a {type(agent).__name__}, with no act(view) method. {_CHOICES}")
 
 
 def _as_batch_agent(agent: Any, spec: AgentLike) -> BatchAgent:

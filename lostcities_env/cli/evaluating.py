@@ -17,6 +17,7 @@ from .shared import (
     Rounds,
     SaveGames,
     Seed,
+    TrustCode,
     note,
     progress_bar,
     show,
@@ -36,6 +37,7 @@ def evaluate(
     adjust_luck: Annotated[
         bool, typer.Option("--adjust-luck", help="Also estimate with the draws' luck taken out.")
     ] = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Measure an agent's win rate against another."""
     save = new_records_folder(save_games) if save_games else None
@@ -45,6 +47,7 @@ def evaluate(
             on_record=save,
             on_progress=lambda done: show_progress(done, deals),
             adjust_luck=adjust_luck,
+            trust_code=trust_code,
         )
     show(result, as_json)
 
@@ -60,11 +63,13 @@ def ladder(
     reference: Annotated[
         str | None, typer.Option(help="The agent that Elo differences are measured from.")
     ] = None,
+    trust_code: TrustCode = False,
 ) -> None:
     """Play a round robin, and rate the agents in Elo."""
     result = ratings.ladder(
         *(agents, deals, colors, rounds, seed, piles_close_after),
         reference=reference,
+        trust_code=trust_code,
         on_pairing=lambda done: note(f"{done.agent} against {done.opponent}: {done.win_rate:.1%}"),
     )
     show(result, as_json)

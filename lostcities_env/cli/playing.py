@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from ..agents.specs import batch_agent
 from ..errors import InputError
 from ..game import seeds
 from ..game.options import Rules
@@ -16,7 +17,7 @@ from ..pages.human_game import HumanGame
 from ..pages.play import BrowserGame
 from ..pages.server import GameServer
 from .outputs import belongs_to_a_run
-from .shared import Against, Colors, Rounds, note
+from .shared import Against, Colors, Rounds, TrustCode, note
 from .terminal_game import play_in_terminal
 
 
@@ -36,6 +37,7 @@ def play(
     port: Annotated[
         int | None, typer.Option(help="The port for --browser; a free one if 0 or unset.")
     ] = None,
+    trust_code: TrustCode = False,
 ) -> None:
     """Play against an agent."""
     if port is not None and not browser:
@@ -46,7 +48,8 @@ def play(
     if not os.access(out.parent, os.W_OK):
         raise InputError(f"cannot save the game as {out}: its folder is missing or not writable")
 
-    human = HumanGame(Rules(colors, rounds), seeds.resolve(seed), seat, against, hints, out)
+    opponent, adviser = (batch_agent(spec, trust_code=trust_code) for spec in (against, hints))
+    human = HumanGame(Rules(colors, rounds), seeds.resolve(seed), seat, opponent, adviser, out)
     try:
         if browser:
             _serve(human, port or 0)

@@ -22,6 +22,9 @@ Rounds = Annotated[int, typer.Option(help="Rounds in a game: 1, or 3 for a match
 Seed = Annotated[int, typer.Option(help="Fixes the deals.")]
 PilesCloseAfter = Annotated[int, typer.Option(help="Turns of a round until the piles close.")]
 SaveGames = Annotated[Path | None, typer.Option(help="A folder for the games' records.")]
+TrustCode = Annotated[
+    bool, typer.Option("--trust-code", help="Let policy files import the code that they name.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 

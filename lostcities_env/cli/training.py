@@ -19,7 +19,7 @@ from ..training.exploit import exploit as best_response
 from ..training.runs.kept_policies import KeptPolicies
 from ..training.runs.signals import Interrupted
 from .outputs import check_output, write_output
-from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, note, progress_bar, show
+from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, TrustCode, note, progress_bar, show
 
 ConfigName = Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")]
 Overrides = Annotated[
@@ -43,30 +43,33 @@ def train(
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/NAME if unset.")] = None,
     resume: Resume = False,
     check: Annotated[
-        bool, typer.Option("--check", help="Check the config and print it; do not train.")
+        bool, typer.Option("--check", help="Try the learner, print the config, and do not train.")
     ] = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Train a policy."""
     resolved, own_run = training.load_config(config, overrides), Run(Path(config).parent)
     is_own_config = resume and Path(config).name == "config.yaml" and own_run.exists()
     out = out or (own_run.path if is_own_config else Path("runs", Path(config).stem))
     if check:
-        print(json.dumps(_checked(resolved, out if resume else None).model_dump(), indent=2))
+        checked = _checked(resolved, Run(out) if resume else None, trust_code)
+        print(json.dumps(checked.model_dump(), indent=2))
         return
     with _reporting_signals():
-        run = training.train(resolved, out, resume=resume)
+        run = training.train(resolved, out, resume=resume, trust_code=trust_code)
     if run.policy.exists():  # under torchrun, only the leader's machine has it
         print(run.policy)
 
 
-def _checked(config: Config, resumed: Path | None) -> Config:
+def _checked(config: Config, resumed: Run | None, trust_code: bool) -> Config:
     """Refuse all that training would refuse at its start. Returns the config as a run saves it."""
     if find_spec("torch"):
-        from ..training.runs.train import prepare
+        from ..training.runs.train import prepare, rehearse
 
-        return prepare(config, Run(resumed) if resumed else None).config
+        rehearse(start := prepare(config, resumed, trust_code))
+        return start.config
     note("warning: without the 'train' extra, the network and the learner are not checked")
-    KeptPolicies(None).load_all(config)
+    KeptPolicies(None, trust_code).load_all(config)
     return config
 
 
@@ -78,6 +81,7 @@ def sweep(
         typer.Argument(metavar="[KEY=A,B,C]...", help="Values to combine; seed=0..4 includes 4."),
     ] = None,
     jobs: Annotated[int, typer.Option(help="How many runs train at a time.")] = 1,
+    trust_code: TrustCode = False,
 ) -> None:
     """Train every combination of some values, and compare them. Run it again to go on."""
     finished: set[Path] = set()
@@ -89,7 +93,7 @@ def sweep(
                 finished.add(path)
                 note(f"{len(finished)} of {len(shares)} trained: {path}")
 
-        result = training.sweep(config, out, values or [], jobs, on_progress)
+        result = training.sweep(config, out, values or [], jobs, on_progress, trust_code=trust_code)
     for path, cause in result.failed.items():
         note(f"{path} failed: {cause}")
     if trained := [run for run in result.runs if run.path not in result.failed]:
@@ -136,13 +140,23 @@ def exploit(
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/exploit if unset.")] = None,
     resume: Resume = False,
     as_json: AsJson = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Train a best response to a frozen agent, and measure it on fresh deals."""
     default = Path("runs", "exploit")
     folder = out or (default if resume else unused(default))
     with _reporting_signals():
         result = best_response(
-            agent, folder, minutes, deals, colors, rounds, seed, overrides, resume
+            agent,
+            folder,
+            minutes,
+            deals,
+            colors,
+            rounds,
+            seed,
+            overrides,
+            resume,
+            trust_code=trust_code,
         )
     show(result, as_json)
     note("This is a lower bound: a longer search may find a stronger response.")

@@ -20,7 +20,7 @@ from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
 from ..training.runs.run import HISTORY_NAME
 from .outputs import check_output, new_records_folder, write_output
-from .shared import AGENT_HELP, AsJson, SaveGames, note, progress_bar, show
+from .shared import AGENT_HELP, AsJson, SaveGames, TrustCode, note, progress_bar, show
 
 _DEALS, _MAX_DEALS = 10, 10_000
 
@@ -55,6 +55,7 @@ def replay(
         bool, typer.Option("--review", help="Mark the mistakes, and explain the result.")
     ] = False,
     turn: Annotated[int | None, typer.Option(help="The turn at which the page opens.")] = None,
+    trust_code: TrustCode = False,
 ) -> None:
     """Write a page that steps through a game."""
     rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
@@ -65,11 +66,11 @@ def replay(
         if seed is not None:
             note("warning: --seed has no effect on a record, which holds its own deal")
     else:
-        first, second = batch_agent(source), batch_agent(against)
+        first, second = (batch_agent(spec, trust_code=trust_code) for spec in (source, against))
         record = play_game(first, second, Rules(**rules), seed or 0)
         advisers = [Adviser.of(first), Adviser.of(second)]
     if policy is not None:
-        advisers = [Adviser.from_spec(policy)] * 2
+        advisers = [Adviser.from_spec(policy, trust_code)] * 2
     if turn is not None:
         checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
 
@@ -96,6 +97,7 @@ def review(
     piles_close_after: PilesCloseAfter = None,
     save_games: SaveGames = None,
     as_json: AsJson = False,
+    trust_code: TrustCode = False,
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
     rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
@@ -105,7 +107,7 @@ def review(
         games = list(_recorded(sources, rules))
     elif len(sources) == 1:
         count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
-        games = list(_fresh(sources[0], against, rules, count, seed or 0, save_games))
+        games = list(_fresh(sources[0], against, rules, count, seed or 0, save_games, trust_code))
     else:
         raise InputError("with --against, name one agent and no records")
 
@@ -133,11 +135,18 @@ def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
 
 
 def _fresh(
-    spec: str, against: str, rules: dict[str, int], deals: int, seed: int, folder: Path | None
+    spec: str,
+    against: str,
+    rules: dict[str, int],
+    deals: int,
+    seed: int,
+    folder: Path | None,
+    trust_code: bool,
 ) -> Iterator[Source]:
     save = new_records_folder(folder) if folder else None
-    agents = {name: batch_agent(name) for name in (spec, against)}
+    agents = {name: batch_agent(name, trust_code=trust_code) for name in (spec, against)}
     flags = [f"{_flag(name)}={value}" for name, value in rules.items()]
+    flags += ["--trust-code"] * trust_code
     for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
         for seat, (first, second) in enumerate([(spec, against), (against, spec)]):
             deal_seed = word >> 32  # short enough to type

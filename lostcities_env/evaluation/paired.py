@@ -36,6 +36,7 @@ def evaluate(
     adjust_luck: bool = False,
     on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
+    trust_code: bool = False,
 ) -> Result:
     """Play one agent against another on each deal twice, with the seats swapped.
 
@@ -50,9 +51,11 @@ def evaluate(
         adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
         on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
         on_progress: Called with the number of deals done so far.
+        trust_code: Lets both agents' policy files import the code that they name.
     """
     rules = Rules(colors, rounds, piles_close_after)
     adjust_luck = checks.one_of("adjust_luck", adjust_luck, (False, True))
+    a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
     return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, adjust_luck)
 
 

@@ -73,6 +73,7 @@ def ladder(
     *,
     reference: AgentLike | None = None,
     on_pairing: Callable[[Result], None] | None = None,
+    trust_code: bool = False,
 ) -> Ladder:
     """Play every pair of agents on the same deals, and rate them in Elo.
 
@@ -87,7 +88,7 @@ def ladder(
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("a ladder needs a list of at least two agents")
     rules = Rules(colors, rounds, piles_close_after)
-    loaded = [batch_agent(agent) for agent in agents]
+    loaded = [batch_agent(agent, trust_code=trust_code) for agent in agents]
     names = [player.name for player in loaded]
     players = [
         player.named(f"{player.name} ({earlier + 1})" if earlier else player.name)

@@ -24,8 +24,8 @@ class Adviser(NamedTuple):
         return cls(agent if hasattr(agent, "probabilities") else None)
 
     @classmethod
-    def from_spec(cls, spec: str) -> "Adviser":
-        if (adviser := cls.of(load_agent(spec))).policy is None:
+    def from_spec(cls, spec: str, trust_code: bool = False) -> "Adviser":
+        if (adviser := cls.of(load_agent(spec, trust_code=trust_code))).policy is None:
             raise InputError(f"{spec} offers no probabilities; name a saved policy")
         return adviser
 
@@ -41,7 +41,7 @@ class Adviser(NamedTuple):
         except InputError as error:
             return cls(notice=f"{missing}: {error}. {_REMEDY}")
         if policy is None:
-            cause = "it is not a policy file in this folder, or it has an encoder of its own"
+            cause = "it is not a policy file in this folder, or it has code of its own"
             return cls(notice=f"{missing}: {cause}. {_REMEDY}")
         if digest and digest != policy.digest:
             return cls(notice=f"{missing}: its weights have changed since this game. {_REMEDY}")

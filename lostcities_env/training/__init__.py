@@ -5,18 +5,35 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..agents.policy import Policy
+from ..agents.policy import Policy, SavedAgent, Weights
+from ..agents.policy.architecture import Outputs, Shape
 from ..agents.specs import AgentLike, load_agent
 from ..errors import InputError, needs_extra
-from .config import Config, ConfigLike, Overrides, load_config
+from .config import Config, ConfigLike, Overrides, Schedule, load_config
 from .experiments.comparison import compare
 from .experiments.sweep import sweep
+from .learner import Learner, Setup
 from .runs.run import Run
 
 if TYPE_CHECKING:
     from .network import Network
 
-__all__ = ["Config", "Run", "compare", "load_config", "load_network", "sweep", "train"]
+__all__ = [
+    "Config",
+    "Learner",
+    "Outputs",
+    "Run",
+    "SavedAgent",
+    "Schedule",
+    "Setup",
+    "Shape",
+    "Weights",
+    "compare",
+    "load_config",
+    "load_network",
+    "sweep",
+    "train",
+]
 
 
 def train(
@@ -25,6 +42,8 @@ def train(
     overrides: Overrides | None = None,
     resume: bool = False,
     on_metrics: Callable[[dict[str, Any]], Any] | None = None,
+    *,
+    trust_code: bool = False,
 ) -> Run:
     """Train a policy, and return its run folder.
 
@@ -34,11 +53,12 @@ def train(
         overrides: A mapping of dotted keys, or a list of "KEY=VALUE".
         resume: Continue the run in the folder, if there is one.
         on_metrics: Called with each row of metrics. It may return False to save and stop.
+        trust_code: Lets the policy files that the config names import their own code.
     """
     resolved = load_config(config, overrides)
     with needs_extra("train", "training"):
         from .runs.train import train_run
-    return train_run(resolved, Path(out).expanduser(), resume, on_metrics)
+    return train_run(resolved, Path(out).expanduser(), resume, on_metrics, trust_code)
 
 
 def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":

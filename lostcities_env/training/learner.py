@@ -1,36 +1,42 @@
-"""What the loop asks of a learner, and what it gives one."""
+"""The contract between a run and its learner: what the learner is given, and what it returns."""
 
-from typing import Any, NamedTuple, Protocol
-
-import torch
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..agents.base import BatchAgent
-from ..agents.policy import Weights
+from ..agents.policy import Stored
 from .config import Config, Schedule
-from .workers import Workers
+
+if TYPE_CHECKING:
+    import torch
+
+    from .workers import Workers
 
 
 class Setup(NamedTuple):
-    """The first argument of every trainer. `opponent` is None in self-play."""
+    """The first argument of every trainer.
+
+    `weights` are those to start from: what `init_from` holds, or else random `Weights` of our
+    network. `opponent` is an agent that every environment takes, and is None in plain self-play.
+    """
 
     config: Config
-    weights: Weights  # to start from
+    weights: Stored
     opponent: BatchAgent | None
-    workers: Workers
-    device: torch.device
+    workers: "Workers"
+    device: "torch.device"
 
 
 class Learner(Protocol):
     """What a `trainer` returns. Each worker has one."""
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
-        """Play and learn once. Returns the turns played, and metrics to log."""
+        """Play and learn once. Returns the turns played by both seats, and metrics to log."""
 
-    def weights(self) -> Weights:
-        """The policy as it is now."""
+    def weights(self) -> Stored:
+        """The policy as it is now: `Weights` of our network, or a `SavedAgent`."""
 
     def state(self) -> dict[str, Any]:
-        """All that resuming needs, as tensors and plain values."""
+        """All that resuming needs, as a dict of tensors and plain values."""
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Go on from a `state()`."""
+        """Go on from a `state()`, whose tensors are now on the CPU."""

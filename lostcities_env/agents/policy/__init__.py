@@ -2,5 +2,6 @@
 
 from .agent import Policy
 from .file import Weights
+from .saved_agent import SavedAgent, Stored
 
-__all__ = ["Policy", "Weights"]
+__all__ = ["Policy", "SavedAgent", "Stored", "Weights"]

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import safetensors
@@ -18,7 +19,9 @@ from ...files import read_limited, write_atomically
 from ...game import checks
 from .architecture import ENCODER_PREFIX, HEADS, MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 
-FORMAT, VERSION = "lostcities-policy", 2
+FORMAT = "lostcities-policy"
+# A file has the lowest version that can hold it, so that earlier releases read what they can.
+PLAIN_VERSION, ENCODER_VERSION, SAVED_AGENT_VERSION = 1, 2, 3
 POLICY_NAME = "policy.safetensors"
 MAX_BYTES = 2**28
 MAX_HEADER_BYTES = 2**20
@@ -31,36 +34,38 @@ _ZIP_ADVICE = (
     "'lostcities_env.training.sb3:load[path={}]', or in Python use sb3.to_agent(model)"
 )
 
+T = TypeVar("T")
+
 
 class Weights(NamedTuple):
-    """A policy as it is stored."""
+    """A policy of our network as it is stored: its shape, NumPy arrays, and the trained heads."""
 
     shape: Shape
     tensors: dict[str, Array]
-    heads: tuple[str, ...] = HEADS  # those that were trained; `margin` means on points
+    heads: tuple[str, ...] = HEADS  # `margin` means a critic that was trained on points
 
     def to_bytes(self) -> bytes:
+        """The content of the policy file."""
         encoder = self.shape.encoder
-        header = {
-            "format": FORMAT,
-            "version": VERSION if encoder else 1,  # which every release reads
-            "observation_version": OBSERVATION_VERSION,
+        about = {
             **self.shape.settings(),
             **({"colors": encoder.colors} if encoder else {}),
             **({"heads": self.heads} if self.heads != _unstated_heads(self.tensors) else {}),
         }
-        return safetensors.numpy.save(self.tensors, {_METADATA_KEY: json.dumps(header)})
+        return pack(ENCODER_VERSION if encoder else PLAIN_VERSION, about, self.tensors)
 
     def digest(self) -> str:
-        return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
+        """A short hash of the policy file."""
+        return digest_of(self.to_bytes())
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the policy file."""
         write_atomically(Path(path), self.to_bytes())
 
     def unsound_tensor(self) -> str | None:
-        """The first that is not finite or is absurdly large. A user's buffers may be infinite."""
+        """The name of the first tensor that is not finite, or is absurdly large."""
         for name, tensor in self.tensors.items():
-            limit = np.inf if name.startswith(ENCODER_PREFIX) else MAX_WEIGHT
+            limit = np.inf if name.startswith(ENCODER_PREFIX) else MAX_WEIGHT  # as a mask may be
             if not (np.abs(tensor) <= limit).all():
                 return name
         return None
@@ -68,39 +73,67 @@ class Weights(NamedTuple):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Weights":
         """Read a policy file, or the one in a run folder. It runs no code."""
-        file = Path(path, POLICY_NAME) if os.path.isdir(path) else Path(path)
-        try:
-            if file.suffix == ".ckpt" and (beside := file.with_suffix(".safetensors")).exists():
-                raise InputError(f"a checkpoint is for resuming; its policy is {beside}")
-            data = read_limited(file, MAX_BYTES)
-            if data.startswith(b"PK\x03\x04"):
-                raise InputError(_ZIP_ADVICE.format(file))
-            return cls.from_bytes(data)
-        except InputError as error:
-            raise PolicyFileError(f"{file}: {error}") from None
+        return read(path, cls.from_bytes)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Weights":
-        header = _read_header(data)
-        about = _read_metadata(header.pop("__metadata__", None))
+        """Read the content of a policy file."""
+        about, entries = read_header(data)
+        if about["version"] == SAVED_AGENT_VERSION:
+            raise InputError("it holds an agent with its own loader, and not our network")
         shape = _read_shape(about)
-        tensors = _read_tensors(data, header, shape)
+        _require_tensors(entries, shape)
+        tensors = read_tensors(data)
         weights = cls(shape, tensors, _read_heads(about, tensors))
         if name := weights.unsound_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
         return weights
 
 
-def _read_header(data: bytes) -> dict[str, Any]:
+def pack(version: int, about: dict[str, Any], tensors: dict[str, Array]) -> bytes:
+    header = {"format": FORMAT, "version": version, "observation_version": OBSERVATION_VERSION}
+    return safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(header | about)})
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def read(path: str | os.PathLike[str], parse: Callable[[bytes], T]) -> T:
+    """Parse a policy file, or the one in a run folder, and name the file in any error."""
+    file = Path(path, POLICY_NAME) if os.path.isdir(path) else Path(path)
+    try:
+        if file.suffix == ".ckpt" and (beside := file.with_suffix(".safetensors")).exists():
+            raise InputError(f"a checkpoint is for resuming; its policy is {beside}")
+        data = read_limited(file, MAX_BYTES)
+        if data.startswith(b"PK\x03\x04"):
+            raise InputError(_ZIP_ADVICE.format(file))
+        return parse(data)
+    except InputError as error:
+        raise PolicyFileError(f"{file}: {error}") from None
+
+
+def read_header(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Our metadata, and the entry that safetensors has for each tensor."""
     size = int.from_bytes(data[:8], "little")
     if data[8:9] != b"{" or size > MAX_HEADER_BYTES:
         raise InputError("not a policy file: it is empty, truncated, or not in safetensors format")
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the policy is larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        return dict(json.loads(data[8 : 8 + size]))
+        entries = dict(json.loads(data[8 : 8 + size]))
     except (ValueError, RecursionError):
         raise InputError(
             "the policy file is truncated or damaged: its header is not whole"
         ) from None
+    return _read_metadata(entries.pop("__metadata__", None)), entries
+
+
+def read_tensors(data: bytes) -> dict[str, Array]:
+    try:
+        return safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"the policy file is truncated or damaged ({error})") from None
 
 
 def _read_metadata(metadata: Any) -> dict[str, Any]:
@@ -110,7 +143,7 @@ def _read_metadata(metadata: Any) -> dict[str, Any]:
         about = {}
     if about.get("format") != FORMAT:
         raise InputError("a safetensors file, but not a Lost Cities policy")
-    checks.version("the policy's version", about.get("version"), VERSION)
+    checks.version("the policy's version", about.get("version"), SAVED_AGENT_VERSION)
     observed = about.get("observation_version")
     checks.version("the policy's observation_version", observed, OBSERVATION_VERSION, oldest=0)
     return about
@@ -146,7 +179,7 @@ def _unstated_heads(tensors: dict[str, Array]) -> tuple[str, ...]:
     return HEADS if tensors["belief.weight"].any() or tensors["critic_hidden.weight"].any() else ()
 
 
-def _read_tensors(data: bytes, header: dict[str, Any], shape: Shape) -> dict[str, Array]:
+def _require_tensors(header: dict[str, Any], shape: Shape) -> None:
     expected = shape.tensors()
     ours = {name for name in header if not (shape.encoder and name.startswith(ENCODER_PREFIX))}
     if odd := sorted(ours ^ expected.keys()):
@@ -158,7 +191,3 @@ def _read_tensors(data: bytes, header: dict[str, Any], shape: Shape) -> dict[str
                 f"tensor '{name}' should be F32 of shape {list(size)}, "
                 f"not {entry.get('dtype')} of shape {entry.get('shape')}"
             )
-    try:
-        return safetensors.numpy.load(data)
-    except (safetensors.SafetensorError, KeyError, TypeError) as error:
-        raise InputError(f"the policy file is truncated or damaged ({error})") from None

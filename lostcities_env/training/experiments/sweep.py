@@ -20,6 +20,7 @@ from ... import literals
 from ...errors import ConfigError, InputError, needs_extra
 from ...game import checks
 from ..config import Config, ConfigLike, dump_config, load_config
+from ..config.model import TRAINERS
 from ..runs import signals
 from ..runs.run import BUDGET_SPENT, Run
 
@@ -45,6 +46,8 @@ def sweep(
     grid: Grid,
     jobs: int = 1,
     on_progress: Callable[[dict[Path, float]], Any] | None = None,
+    *,
+    trust_code: bool = False,
 ) -> Sweep:
     """Train every combination of the values. Called again, it trains only what is unfinished.
 
@@ -54,17 +57,26 @@ def sweep(
         grid: A mapping from dotted keys to lists of values, or texts such as "seed=0..4".
         jobs: How many runs train at a time.
         on_progress: Called now and then with each run's share of its budget.
+        trust_code: As for `train`.
     """
     jobs, folder = checks.integer("jobs", jobs, 1, 1024), Path(out).expanduser()
     planned = _combinations(config, grid)
     with needs_extra("train", "a sweep"):
-        from ..runs.train import prepare
+        from ..runs.train import prepare, rehearse
     existing = _existing_runs(folder)
     runs: dict[Run, Config] = {}
-    waiting = []
+    waiting, tried = [], set(TRAINERS)
     for name, one in planned.items():
         run = Run(folder / name)
-        whole = prepare(one, run).config.model_dump_json()
+        start = prepare(one, run, trust_code)
+        if one.trainer not in tried:
+            tried.add(one.trainer)
+            try:
+                rehearse(start)
+            except ConfigError as error:
+                if error.__cause__ is None:  # what the user's code raises may be this run's alone
+                    raise
+        whole = start.config.model_dump_json()
         run = existing.get(whole, run)  # it may have got another name from an earlier grid
         runs[run] = one
         if not (whole in existing and run.stopped == BUDGET_SPENT):
@@ -78,7 +90,8 @@ def sweep(
             while (waiting or running) and not received:
                 while waiting and len(running) < jobs:
                     run = waiting.pop(0)
-                    running[run] = _start(run, runs[run], Path(scratch, f"{len(waiting)}.yaml"))
+                    file = Path(scratch, f"{len(waiting)}.yaml")
+                    running[run] = _start(run, runs[run], file, trust_code)
                 time.sleep(_POLL_SECONDS)
                 for run, process in list(running.items()):
                     if (code := process.poll()) is not None:
@@ -161,13 +174,13 @@ def _existing_runs(folder: Path) -> dict[str, Run]:
     return found
 
 
-def _start(run: Run, config: Config, file: Path) -> "subprocess.Popen[bytes]":
+def _start(run: Run, config: Config, file: Path, trust_code: bool) -> "subprocess.Popen[bytes]":
     file.write_text(dump_config(config, given_only=True), "utf-8")
     run.path.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-P", "-m", "lostcities_env", "train", str(file), "--resume"]
     with (run.path / LOG_NAME).open("ab") as log:
         return subprocess.Popen(
-            [*command, "--out", str(run.path)],
+            [*command, "--out", str(run.path), *["--trust-code"] * trust_code],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stdin=subprocess.DEVNULL,
             stdout=log,

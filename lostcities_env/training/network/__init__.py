@@ -2,13 +2,14 @@
 
 from .distribution import turn_log_probabilities
 from .module import Network
-from .weights import as_arrays, as_tensors, network_of, random_weights, weights_of
+from .weights import as_arrays, as_tensors, network_of, own_network, random_weights, weights_of
 
 __all__ = [
     "Network",
     "as_arrays",
     "as_tensors",
     "network_of",
+    "own_network",
     "random_weights",
     "turn_log_probabilities",
     "weights_of",

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 
 from ..._core.state import Array
-from ...agents.policy import Weights
+from ...agents.policy import Stored, Weights
 from ...agents.policy.architecture import Shape
+from ...errors import InputError
 from .module import Network
 from .seeding import seeded_globals
 
@@ -15,6 +16,13 @@ def network_of(weights: Weights) -> Network:
         network = Network(weights.shape, weights.heads)
     network.load_state_dict(as_tensors(weights))
     return network
+
+
+def own_network(stored: Stored) -> Weights:
+    """The weights that a learner of our network is given, which a `SavedAgent` cannot be."""
+    if not isinstance(stored, Weights):
+        raise InputError(f"this trainer starts from our network, not an agent of '{stored.loader}'")
+    return stored
 
 
 def weights_of(network: Network) -> Weights:

@@ -1,7 +1,9 @@
 """PPO on both seats of a batch of games. Subclass `PpoLearner` for an algorithm of your own."""
 
+from ...agents.policy.architecture import Outputs
 from .learner import PpoLearner
 from .losses import Loss
-from .rollout import Samples
+from .rollout import Collector, Rollout, Samples, Turns
+from .targets import Signal
 
-__all__ = ["Loss", "PpoLearner", "Samples"]
+__all__ = ["Collector", "Loss", "Outputs", "PpoLearner", "Rollout", "Samples", "Signal", "Turns"]

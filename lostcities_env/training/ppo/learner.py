@@ -23,7 +23,7 @@ from ..config import Schedule
 from ..hardware import game_threads, uses_bfloat16
 from ..learner import Setup
 from ..metrics import game_metrics
-from ..network import network_of, weights_of
+from ..network import network_of, own_network, weights_of
 from ..network.distribution import TurnDistribution
 from . import losses
 from .losses import Loss
@@ -38,7 +38,7 @@ class PpoLearner:
     def __init__(self, setup: Setup) -> None:
         self.config = config = setup.config
         self.workers, self.device = setup.workers, setup.device
-        self.network = network_of(setup.weights._replace(heads=config.trained_heads))
+        self.network = network_of(own_network(setup.weights)._replace(heads=config.trained_heads))
         self.network.to(self.device)
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable)

@@ -8,12 +8,30 @@ from typing import Any
 
 import torch
 
-from ...agents.policy.file import Weights
-from ...errors import RunError
+from ...agents.policy import Stored
+from ...errors import InputError, RunError
 from ...files import PARTIAL_SUFFIX, write_atomically
 
 VERSION = 2
 _DIGEST_BYTES = 32
+
+
+def encode(state: dict[str, Any]) -> bytes:
+    """It refuses a state that `decode` could not read."""
+    buffer = io.BytesIO()
+    torch.save(state, buffer)
+    if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(
+        io.BytesIO(buffer.getvalue())
+    ):
+        raise InputError(
+            "a learner's state() should hold only tensors, numbers, text, lists and dicts, since a "
+            f"checkpoint is read without running code. It holds {', '.join(sorted(unsafe))}"
+        )
+    return buffer.getvalue()
+
+
+def decode(data: bytes) -> dict[str, Any]:
+    return torch.load(io.BytesIO(data), "cpu", weights_only=True)
 
 
 class Checkpoints:
@@ -24,11 +42,9 @@ class Checkpoints:
         """The oldest first."""
         return sorted(self.folder.glob("[0-9]*.ckpt"))
 
-    def save(self, turns: int, state: dict[str, Any], policy: Weights) -> None:
+    def save(self, turns: int, state: dict[str, Any], policy: Stored) -> None:
         self.folder.mkdir(exist_ok=True)
-        buffer = io.BytesIO()
-        torch.save({"version": VERSION, **state}, buffer)
-        path, data = self.folder / f"{turns:016}.ckpt", buffer.getvalue()
+        path, data = self.folder / f"{turns:016}.ckpt", encode({"version": VERSION, **state})
         policy.save(path.with_suffix(".safetensors"))
         write_atomically(path, data + hashlib.sha256(data).digest())
         for old in self.files()[: -self.keep]:
@@ -46,7 +62,7 @@ class Checkpoints:
             if hashlib.sha256(data).digest() != digest:
                 damaged.append(path)
                 continue
-            state: dict[str, Any] = torch.load(io.BytesIO(data), "cpu", weights_only=True)
+            state = decode(data)
             if state["version"] > VERSION:
                 raise RunError(f"{path} is from a newer release; upgrade lostcities-env")
             for bad in damaged:

@@ -15,7 +15,6 @@ from typing import Any, Self
 
 import filelock
 
-from ...agents.policy.architecture import Shape
 from ...errors import RunError, TrainingError
 from ...files import unused, write_atomically
 from ...version import __version__
@@ -38,8 +37,8 @@ _MAY_CHANGE = (*_BUDGETS, "device", "checkpoint_minutes")
 
 
 class RunFolder:
-    def __init__(self, path: Path, config: Config) -> None:
-        self.run, self.config = Run(path), config
+    def __init__(self, path: Path, config: Config, trust_code: bool) -> None:
+        self.run, self.config, self._trust_code = Run(path), config, trust_code
         self.checkpoints = Checkpoints(path / CHECKPOINTS_NAME, config.keep_checkpoints)
         self._history: list[dict[str, Any]] = []
         self._noted = b""  # the history as this launch last wrote it
@@ -66,7 +65,7 @@ class RunFolder:
         finally:
             lock.release()
 
-    def begin(self, resume: bool, shape: Shape) -> dict[str, Any] | None:
+    def begin(self, resume: bool) -> dict[str, Any] | None:
         """Check that training may go on here, note this launch, and return what it starts from."""
         path, state = self.run.path, None
         if found := [name for name in FILE_NAMES if (path / name).exists()]:
@@ -82,7 +81,7 @@ class RunFolder:
                     "Start a new run from its policy with init_from"
                 )
             if state is not None:
-                state = migration.upgraded(state, self.run, shape)
+                state = migration.upgraded(state, self.run)
                 self.config = migration.as_it_began(self.config, state)
                 self._require_same_run(state)
         self._write_config()
@@ -103,7 +102,8 @@ class RunFolder:
     @property
     def how_to_resume(self) -> str:
         config, out = (shlex.quote(str(p)) for p in (self.run.path / CONFIG_NAME, self.run.path))
-        return f"To go on: lostcities train {config} --out {out} --resume"
+        flags = "--resume --trust-code" if self._trust_code else "--resume"
+        return f"To go on: lostcities train {config} --out {out} {flags}"
 
     @property
     def _what_is_left(self) -> str:

@@ -10,7 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from ...agents.base import BatchAgent
-from ...agents.policy import Policy, Weights
+from ...agents.policy import Stored
+from ...agents.policy.saved_agent import stored_from_bytes
+from ...agents.specs import stored_agent
 from ...evaluation.paired import play_pairs
 from ...game.options import Rules
 from ..config import Config
@@ -55,11 +57,11 @@ class Leader:
         metrics_bytes = checkpoint["metrics_bytes"] if checkpoint else 0
         self.logs = Logs(folder.run.path, self.clock.turns, metrics_bytes)
         if checkpoint:
-            self.policy = Weights.from_bytes(checkpoint["policy"])
+            self.policy = stored_from_bytes(checkpoint["policy"])
             self.policy.save(folder.run.policy)
 
     def advance(
-        self, reports: list[tuple[int, Row, list[str]]], seconds: float, weights: Weights
+        self, reports: list[tuple[int, Row, list[str]]], seconds: float, weights: Stored
     ) -> tuple[Clock, str | None, bool]:
         """Account for one update, given each worker's turns, metrics and signals.
 
@@ -102,7 +104,7 @@ class Leader:
         overdue = seconds - self._saved_at >= 60 * config.checkpoint_minutes
         return clock, stop, bool(stop) or overdue or passed(config.checkpoint_every)
 
-    def save(self, workers: list[dict[str, Any]], weights: Weights) -> None:
+    def save(self, workers: list[dict[str, Any]], weights: Stored) -> None:
         """Write a checkpoint. Before the first update, `weights` are the policy."""
         if not self.clock.updates:
             self.policy = weights
@@ -125,13 +127,15 @@ class Leader:
             self.error = self.error or error
             return None
 
-    def _average_in(self, weights: Weights) -> None:
+    def _average_in(self, weights: Stored) -> None:
         # Early on, weights go stale quickly, so the window grows with the run.
         share = 1 / min(self.config.ppo.average_updates, 1 + self.clock.updates // 20)
         tensors = dict(weights.tensors)
         for name, new in weights.tensors.items():
-            if new.dtype.kind == "f" and share < 1:  # a buffer of counts takes its newest value
-                tensors[name] = np.asarray((1 - share) * self.policy.tensors[name] + share * new)
+            old = self.policy.tensors.get(name)
+            # A buffer of counts, and a tensor that has grown, take their newest values.
+            if share < 1 and new.dtype.kind == "f" and old is not None and old.shape == new.shape:
+                tensors[name] = np.asarray((1 - share) * old + share * new)
         self.policy = weights._replace(tensors=tensors)
 
     def _evaluate(self) -> Row:
@@ -140,7 +144,7 @@ class Leader:
         rules, deals = Rules(config.env.colors, config.env.rounds), config.evaluation.deals
         for place, (spec, baseline) in enumerate(self.baselines.items()):
             with seeded_globals(config.seed):
-                agent = Policy(self.policy, "policy")
+                agent = stored_agent(self.policy, "policy")
                 result = play_pairs(agent, baseline, deals, rules, config.seed, "validation")
             for name, value in evaluation_metrics(result).items():
                 row[f"{name}/{spec}" if place else name] = value
@@ -149,10 +153,10 @@ class Leader:
 
 def _mean_metrics(rows: Sequence[Row]) -> Row:
     names = dict.fromkeys(name for row in rows for name in row)
-    return {name: fmean(float(row[name]) for row in rows if name in row) for name in names}
+    return {name: fmean(row[name] for row in rows if name in row) for name in names}
 
 
-def _require_finite(metrics: Row, weights: Weights) -> None:
+def _require_finite(metrics: Row, weights: Stored) -> None:
     for metric, value in metrics.items():
         if not math.isfinite(value):
             raise FloatingPointError(f"{metric} is not finite")

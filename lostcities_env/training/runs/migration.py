@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 from ...agents.policy import Weights
-from ...agents.policy.architecture import Shape
 from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
 from ..config import Config, load_config
 from ..network import as_arrays
@@ -13,8 +12,8 @@ from .run import Run
 _RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
 
 
-def upgraded(checkpoint: dict[str, Any], run: Run, shape: Shape) -> dict[str, Any]:
-    """A checkpoint of version 1 as one of version 2. `shape` is that of the run's network."""
+def upgraded(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A checkpoint of version 1 as one of version 2."""
     if checkpoint["version"] != 1:
         return checkpoint
     # Release 0.1.0 stored no config, no heads and no default ramp.
@@ -23,7 +22,7 @@ def upgraded(checkpoint: dict[str, Any], run: Run, shape: Shape) -> dict[str, An
     return checkpoint | {
         "config": config.model_dump(),
         "clock": {"default_ramp": FIRST_RELEASE_RAMP} | checkpoint["clock"],
-        "policy": Weights(shape, as_arrays(checkpoint["policy"]), heads).to_bytes(),
+        "policy": Weights(config.shape, as_arrays(checkpoint["policy"]), heads).to_bytes(),
     }
 
 

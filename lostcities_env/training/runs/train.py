@@ -6,8 +6,7 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ... import user_code
-from ...agents.policy import Weights
+from ...agents.policy import Stored, Weights
 from ...errors import TrainingError
 from ...evaluation.paired import play_pairs
 from ...game import seeds
@@ -15,10 +14,12 @@ from ...game.options import Rules
 from ...game.vector import VectorGame
 from .. import hardware
 from ..config import Config, Schedule, advice, load_config
-from ..learner import Learner, Setup
+from ..config.model import TRAINERS
+from ..learner import Setup
 from ..network.seeding import seeded_globals
 from ..workers import Workers
 from . import checks, processes, signals
+from .checked_learner import CheckedLearner
 from .folder import RunFolder
 from .kept_policies import KeptPolicies
 from .leader import Clock, Leader, OnMetrics
@@ -29,12 +30,20 @@ class Start(NamedTuple):
     """All that a worker needs to begin. The leader sends it to the others."""
 
     config: Config  # with the shape of `weights` in it
-    weights: Weights
+    weights: Stored
     policies: KeptPolicies
     checkpoint: dict[str, Any] | None = None
 
+    def setup(self, workers: Workers) -> Setup:
+        device = hardware.claim_device(self.config.device, workers.local_rank)
+        return Setup(
+            self.config, self.weights, self.policies.opponent(self.config), workers, device
+        )
 
-def train_run(config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None) -> Run:
+
+def train_run(
+    config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None, trust_code: bool
+) -> Run:
     if size := processes.launcher_size():
         config = load_config(config, {"workers": size})
         if not processes.launched_as_leader():
@@ -42,9 +51,11 @@ def train_run(config: Config, out: Path, resume: bool, on_metrics: OnMetrics | N
                 follow(workers)
             return Run(out)
 
-    start = prepare(config, Run(out) if resume else None)
-    with RunFolder(out, start.config).claimed() as folder:
-        checkpoint = folder.begin(resume, start.weights.shape)
+    start = prepare(config, Run(out) if resume else None, trust_code)
+    if config.trainer not in TRAINERS:
+        rehearse(start)
+    with RunFolder(out, start.config, trust_code).claimed() as folder:
+        checkpoint = folder.begin(resume)
         start = start._replace(config=folder.config, checkpoint=checkpoint)
         start.policies.save(out / AGENTS_NAME)
         try:
@@ -58,17 +69,24 @@ def train_run(config: Config, out: Path, resume: bool, on_metrics: OnMetrics | N
     return folder.run
 
 
-def prepare(config: Config, resumed: Run | None = None) -> Start:
-    """Refuse all that can be refused before a folder is made."""
+def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Start:
+    """Read and check the agents, the trainer and the network. No folder is made yet."""
     hardware.pick_device(config.device)
-    policies = KeptPolicies(resumed.path / AGENTS_NAME if resumed else None)
+    policies = KeptPolicies(resumed.path / AGENTS_NAME if resumed else None, trust_code)
     policies.load_all(config)
     checks.require_trainer(config)
-    weights = checks.first_weights(config, resumed)
+    weights = checks.first_weights(config, policies, resumed)
     checks.probe_encoder(config, weights)
     for caution in advice.cautions(config):
         warnings.warn(caution, stacklevel=4)
-    return Start(load_config(config, {"network": weights.shape.settings()}), weights, policies)
+    if isinstance(weights, Weights):
+        config = load_config(config, {"network": weights.shape.settings()})
+    return Start(config, weights, policies)
+
+
+def rehearse(start: Start) -> None:
+    """Try a learner for one update, on one worker, and throw it away."""
+    checks.try_learner(start.setup(Workers()))
 
 
 def lead(start: Start, folder: RunFolder, on_metrics: OnMetrics | None) -> str:
@@ -87,20 +105,17 @@ def follow(workers: Workers) -> None:
 
 def work(start: Start, workers: Workers, leader: Leader | None) -> str:
     """Update until the leader gives a reason to stop, and return it."""
-    config, checkpoint = start.config, start.checkpoint
-    device = hardware.claim_device(config.device, workers.local_rank)
-    setup = Setup(config, start.weights, start.policies.opponent(config), workers, device)
+    config, checkpoint, setup = start.config, start.checkpoint, start.setup(workers)
     seed = seeds.derive(config.seed, f"globals of worker {workers.rank}")
 
     def save() -> None:
-        states = workers.gather(hardware.on_cpu(learner.state()))
+        states = workers.gather(learner.state())
         if leader:
             leader.save(states, learner.weights())
 
     with hardware.tuned(), signals.deferred() as received:
-        with seeded_globals(seed, device):
-            trainer = user_code.resolve(config.trainer_spec)
-            learner: Learner = trainer(setup, **config.trainer_options)
+        with seeded_globals(seed, setup.device):
+            learner = CheckedLearner(setup)
             if checkpoint:
                 learner.restore(checkpoint["workers"][workers.rank])
         if not checkpoint:
@@ -112,7 +127,7 @@ def work(start: Start, workers: Workers, leader: Leader | None) -> str:
         while not stop:
             schedule = Schedule.at(config, clock.progress, clock.turns, clock.default_ramp)
             # The generators are seeded anew for each update, so that dropout resumes exactly.
-            with seeded_globals(seeds.derive(seed, f"update {clock.updates}"), device):
+            with seeded_globals(seeds.derive(seed, f"update {clock.updates}"), setup.device):
                 turns, metrics = learner.update(schedule)
             reports = workers.gather((turns, metrics | schedule._asdict(), received))
             seconds = time.monotonic() - began

@@ -18,7 +18,7 @@ from ...game.vector import Finished
 from ..config.schedule import Schedule
 from ..learner import Setup
 from ..metrics import game_metrics
-from ..network import as_arrays, as_tensors, weights_of
+from ..network import as_arrays, as_tensors, own_network, weights_of
 from ..ppo.soap import OPTIMIZERS
 from .policy import ColorSharingPolicy
 from .selves import EarlierSelves
@@ -66,7 +66,7 @@ class _GradientNorms:
 
 class Sb3Learner:
     def __init__(self, setup: Setup) -> None:
-        config, start = setup.config, setup.weights
+        config, start = setup.config, own_network(setup.weights)
         self.config, ppo = config, config.ppo
         by_margin = ppo.objective == "margin"
         self.env = LostCitiesVecEnv(

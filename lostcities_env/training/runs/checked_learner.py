@@ -1,0 +1,74 @@
+"""A learner that is held to its contract, at each call."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+from ... import user_code
+from ...agents.policy import SavedAgent, Stored, Weights
+from ...errors import InputError
+from .. import hardware
+from ..config import Schedule
+from ..learner import Learner, Setup
+
+_METHODS = ("update", "weights", "state", "restore")
+_OWN_METRICS = ("turns", "seconds", "progress", "win_rate")
+
+
+class CheckedLearner:
+    def __init__(self, setup: Setup) -> None:
+        self._spec, options = setup.config.trainer_spec, setup.config.trainer_options
+        self._learner: Learner = user_code.resolve(self._spec)(setup, **options)
+        if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
+            raise InputError(
+                f"'{self._spec}' should return a learner with the methods {', '.join(_METHODS)}. "
+                f"It returned a {type(self._learner).__name__} that lacks {', '.join(missing)}"
+            )
+
+    def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
+        result: Any = self._learner.update(schedule)
+        if not (isinstance(result, tuple | list) and len(result) == 2):
+            raise self._wrong("update", "two values, the turns and a dict of metrics", result)
+        turns, metrics = result
+        count = _number(turns)
+        if count is None or count < 0 or not count.is_integer() or isinstance(turns, bool):
+            raise self._wrong("update", "the turns first, as a whole number from 0", turns)
+        if not isinstance(metrics, Mapping):
+            raise self._wrong("update", "the metrics second, as a dict", metrics)
+        checked = {}
+        for name, value in metrics.items():
+            if not isinstance(name, str) or name in _OWN_METRICS:
+                expected = f"metrics whose names are text, other than {', '.join(_OWN_METRICS)}"
+                raise self._wrong("update", expected, name)
+            if (number := _number(value)) is None:
+                raise self._wrong("update", f"one number as the metric '{name}'", value)
+            checked[name] = number
+        return int(count), checked
+
+    def weights(self) -> Stored:
+        if not isinstance(weights := self._learner.weights(), Weights | SavedAgent):
+            expected = "SavedAgent('module:load', tensors, options), or the Weights of our network"
+            raise self._wrong("weights", expected, weights)
+        return weights
+
+    def state(self) -> dict[str, Any]:
+        if not isinstance(state := self._learner.state(), dict):
+            raise self._wrong("state", "a dict of tensors and plain values", state)
+        return hardware.on_cpu(state)
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._learner.restore(state)
+
+    def _wrong(self, method: str, expected: str, came: object) -> InputError:
+        return InputError(
+            f"{method}() of '{self._spec}' should return {expected}. "
+            f"It returned {type(came).__name__}: {reprlib.repr(came)}"
+        )
+
+
+def _number(value: Any) -> float | None:
+    """Arrays and tensors of one element count as numbers, and text does not."""
+    try:
+        return None if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError, RuntimeError):
+        return None
