@@ -31,6 +31,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/stepping.py
 	$(BIN)/python benchmarks/first_release.py
 	$(BIN)/python benchmarks/workers.py
+	$(BIN)/python benchmarks/league.py
 	$(BIN)/python benchmarks/learning.py
 
 soak: .venv/installed

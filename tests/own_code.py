@@ -2,10 +2,12 @@
 
 import os
 
+import numpy as np
 import torch
 from torch import nn
 
 import lostcities_env as lc
+from lostcities_env.training import SavedAgent
 from lostcities_env.training.ppo import PpoLearner
 
 
@@ -101,3 +103,97 @@ def with_options(path="", depth=1):
     agent = lc.ObservationAgent(lambda _observation, mask: mask.argmax())
     agent.options = path, depth
     return agent
+
+
+class Counter:
+    """A learner from nothing. Its one tensor counts its updates, and its agent has memory."""
+
+    def __init__(self, setup, fault=None):
+        self.updates, self.fault = torch.zeros(1), fault
+        self.gru = nn.GRUCell(808, 96)
+        if fault == "no restore":
+            self.restore = None
+
+    def update(self, schedule):
+        self.updates += 1
+        self.gru.bias_ih.data += 1e-3 * torch.randn(3 * 96)
+        return {"only metrics": {}, "text": (256, {"loss": "low"})}.get(self.fault, (256, {}))
+
+    def weights(self):
+        tensors = self.gru.state_dict() | {"updates": self.updates}
+        loader = {"no agent": "own_code:load_nothing", "lost": "own_code:gone"}.get(self.fault)
+        saved = SavedAgent(loader or "own_code:load_gru", tensors, {"size": 96})
+        return tensors if self.fault == "state_dict" else saved
+
+    def state(self):
+        state = {"gru": self.gru.state_dict(), "updates": self.updates}
+        return state | {"module": self.gru} if self.fault == "module" else state
+
+    def restore(self, state):
+        self.gru.load_state_dict(state["gru"])
+        self.updates = state["updates"]
+
+
+def load_gru(tensors, size):
+    gru = nn.GRUCell(808, size).requires_grad_(False)
+    gru.load_state_dict({name: t for name, t in tensors.items() if name != "updates"})
+
+    def choose(observations, masks, states):
+        states = gru(torch.tensor(observations) / 100, torch.tensor(states)).numpy()
+        draws_from_deck = np.arange(size) % 6 == 0
+        return ((states + 2) * masks * draws_from_deck).argmax(axis=1), states
+
+    return lc.ObservationAgent(choose, True, True, initial_state=np.zeros(size, np.float32))
+
+
+def load_nothing(tensors, size):
+    return nn.Linear(size, size)
+
+
+class AgainstGreedy(PpoLearner):
+    def collect(self, collector, schedule):
+        return collector.collect(self.config.ppo.horizon, opponent="greedy")
+
+
+class NotesItsGradient(PpoLearner):
+    """Each worker's loss has a gradient of its rank, in one weight."""
+
+    def step(self, loss):
+        bias = self.network.head.bias
+        norm = super().step(0 * loss + 1e-3 * self.workers.rank * bias[0])
+        self.gradient = float(bias.grad[0])
+        return norm
+
+    def state(self):
+        return super().state() | {"gradient": getattr(self, "gradient", None)}
+
+
+class Spy:
+    first_hands = set()
+
+    def act(self, view):
+        if view.turn < 2 and view.phase == "card":
+            Spy.first_hands.add(view.hand)
+        return 8 if view.phase == "card" else 16
+
+
+class Numbered:
+    """It notes its number, and the turn at which each of its games began."""
+
+    games = []
+
+    def __init__(self, number):
+        self.number, self.has_begun = number, False
+
+    def new_game(self):
+        return Numbered(self.number)
+
+    def act(self, view):
+        if not self.has_begun:
+            self.has_begun = True
+            Numbered.games.append((self.number, view.turn))
+        return 8 if view.phase == "card" else 16
+
+
+def load_numbered(tensors):
+    return Numbered(int(tensors["number"]))

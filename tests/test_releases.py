@@ -18,7 +18,7 @@ from public_names import accepts_all_calls, public_names
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 
 
-# Saved defaults must draw no warning. Both runs set pool.every, which only sb3 reads.
+# Saved defaults must draw no warning. Both runs set pool.every, which self-play does not read.
 @pytest.mark.filterwarnings("error:(?!pool.every).*has no effect", "ignore:pool.every")
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
 def test_an_interrupted_run_resumes_on_its_schedule(tmp_path, trainer):

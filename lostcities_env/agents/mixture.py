@@ -1,5 +1,6 @@
 """Several agents as one."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -16,15 +17,36 @@ from .specs import AgentLike, batch_agent
 Opponent: TypeAlias = AgentLike | Sequence[AgentLike]
 
 
-class Mixture(BatchAgent):
+class Delegating(BatchAgent):
+    """An agent that hands each game to another."""
+
+    has_memory = True
+
+    def act(self, view: View) -> int:
+        raise needs_new_game(self.name)
+
+    def actions(self, batch: Batch, rows: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        for member, own in self._games_of_members(batch, rows):
+            actions[own] = member.actions(batch, rows[own])
+        return actions
+
+    def play(self, batch: Batch, rows: Array) -> None:
+        for member, own in self._games_of_members(batch, rows):
+            member.play(batch, rows[own])
+
+    @abstractmethod
+    def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
+        """Each agent that has games among `rows`, with a mask of them."""
+
+
+class Mixture(Delegating):
     """An agent that draws one of its members for each game, who then plays all of that game.
 
     Args:
         agents: Agents or specs. Those that play in batches still do.
         weights: How often each is drawn, in any unit. By default, all are drawn alike.
     """
-
-    has_memory = True
 
     def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
         if not isinstance(agents, list | tuple) or not agents:
@@ -46,26 +68,17 @@ class Mixture(BatchAgent):
     def new_game(self) -> Agent:
         return self.members[self.rng.choice(len(self.members), p=self.shares)].new_game()
 
-    def act(self, view: View) -> int:
-        raise needs_new_game(self.name)
-
-    def actions(self, batch: Batch, rows: Array) -> Array:
-        actions = np.empty(len(rows), np.int64)
-        for member, own in self._games_of_members(batch, rows):
-            actions[own] = member.actions(batch, rows[own])
-        return actions
-
-    def play(self, batch: Batch, rows: Array) -> None:
-        for member, own in self._games_of_members(batch, rows):
-            member.play(batch, rows[own])
-
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
-        words = batch.deal_keys[rows] * self._salts[batch.players[rows]]
-        uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
-        choices = np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
+        choices = self._choices(batch.deal_keys[rows], batch.players[rows])
         for index, member in enumerate(self.members):
             if (own := choices == index).any():
                 yield member, own
+
+    def _choices(self, deal_keys: Array, seats: Array) -> Array:
+        """Which member plays these seats. A hash of the deal decides, so nothing is stored."""
+        words = deal_keys * self._salts[seats]
+        uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
+        return np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
 
 
 def as_opponent(opponent: Opponent, seed: int | None = None) -> BatchAgent:

@@ -16,7 +16,7 @@ from ..game.options import Rules
 from ..training import Config, Run
 from ..training.experiments import tables
 from ..training.exploit import exploit as best_response
-from ..training.runs.kept_policies import KeptPolicies
+from ..training.runs.named_policies import NamedPolicies
 from ..training.runs.signals import Interrupted
 from .outputs import check_output, write_output
 from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, TrustCode, note, progress_bar, show
@@ -69,7 +69,7 @@ def _checked(config: Config, resumed: Run | None, trust_code: bool) -> Config:
         rehearse(start := prepare(config, resumed, trust_code))
         return start.config
     note("warning: without the 'train' extra, the network and the learner are not checked")
-    KeptPolicies(None, trust_code).load_all(config)
+    NamedPolicies(None, trust_code).load_all(config)
     return config
 
 

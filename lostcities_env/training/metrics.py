@@ -5,21 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from .._core.state import Array
 from ..evaluation.result import Result
 from ..game.vector import Finished
 
 Row = dict[str, Any]
 
 
-def game_metrics(finished: Sequence[Finished], rounds: int) -> dict[str, float]:
-    """Means for one player and one round. Empty if no game has ended."""
+def game_metrics(
+    finished: Sequence[Finished], own_seats: Sequence[Array], rounds: int
+) -> dict[str, float]:
+    """Means for one round, over the learner's seats, which `own_seats` marks as [games, 2]."""
     if not sum(len(part.rows) for part in finished):
         return {}
-    games = Finished(*map(np.concatenate, zip(*finished, strict=True)))
+    games, own = Finished(*map(np.concatenate, zip(*finished, strict=True))), np.vstack(own_seats)
     totals = {
-        "score": games.scores,
-        "expeditions": games.expeditions,
-        "wagers": games.wagers,
+        "score": games.scores[own],
+        "expeditions": games.expeditions[own],
+        "wagers": games.wagers[own],
         "length": games.turns,
         "piles_closed": games.closed_rounds,
     }

@@ -54,7 +54,7 @@ def test_other_libraries_names_suggest_ours(key, ours):
 def test_idle_keys_and_doubtful_budgets_are_mentioned():
     assert list(advice.cautions(load_config("quick"))) == []
     (idle,) = advice.cautions(load_config({"pool.size": 2}))
-    assert idle == "pool.size has no effect under 'trainer: selfplay'"
+    assert idle == "pool.size has no effect without 'past' in a mapping as the opponent"
     assert "too small" in next(advice.cautions(load_config({"budget.turns": 10**5})))
     with pytest.warns(UserWarning, match="budget.minutes of .* still stands"):
         load_config("quick", ["budget.turns=1e8"])

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 import lostcities_env as lc
 from lostcities_env.training import sb3, train
 
-from helpers import TINY, random_views, sample
+from helpers import random_views, sample
 
 SMALL = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "device": "cpu", "seed": 0}
 
@@ -88,24 +88,6 @@ def test_spaces_that_do_not_fit_get_advice():
         MaskablePPO(sb3.ColorSharingPolicy, gymnasium.make("LostCities-v0"))
     with pytest.raises(lc.InputError, match="not those of LostCities-v0"):
         sb3.to_agent(MaskablePPO("MlpPolicy", gymnasium.make("CartPole-v1")))
-
-
-def test_an_sb3_run_resumes_with_its_budget_schedule_and_pool_on_new_deals(tmp_path):
-    def newest_state():
-        return torch.load(max(tmp_path.glob("checkpoints/*.ckpt")), weights_only=True)["workers"][0]
-
-    config = TINY | {"trainer": "sb3", "budget.turns": 4096, "pool.every": 500, "pool.size": 99}
-    before = train(config, tmp_path, on_metrics=lambda row: row["turns"] < 2000).metrics
-    selves = newest_state()["selves"]
-    after = train(config, tmp_path, resume=True).metrics
-    assert after[: len(before)] == before
-    assert after[-2]["turns"] < 4096 <= after[-1]["turns"]
-    assert np.all(np.diff([row["learning_rate"] for row in after[1:]]) < 0)
-    assert torch.equal(
-        newest_state()["selves"][len(selves) - 1]["head.weight"], selves[-1]["head.weight"]
-    )
-    assert len(newest_state()["selves"]) > len(selves) > 1
-    assert lc.evaluate(tmp_path, "random", 2).games == 4
 
 
 def test_the_sb3_trainer_learns(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...agents.population import PAST
 from ...game.checks import suggestion
 from .model import KEYS, SECTIONS, Config
 from .schedule import RAMP_TURNS
@@ -40,6 +41,8 @@ def unknown_key(key: str) -> str:
         return f"{message} Did you mean '{namesakes[0]}'? Check its indentation"
     if name in _OUR_KEYS:
         return f"{message} Did you mean '{_OUR_KEYS[name]}'?"
+    if section == "opponent":
+        return f"{message} Give all of its weights at once, as in 'opponent={{self: 1, past: 1}}'"
     if name == "gamma":
         return f"{message} Games are short, so there is no discount to set"
     message += suggestion(key[:80], [*KEYS, *SECTIONS])
@@ -68,10 +71,9 @@ def cautions(config: Config) -> Iterator[str]:
 def _idle_keys(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
     if config.trainer == "sb3":
         yield _SELFPLAY_KEYS, "under 'trainer: sb3'"
-    if config.trainer == "selfplay":
-        yield ("pool.size", "pool.every"), "under 'trainer: selfplay'"
-    elif config.trainer == "sb3" and config.opponent:
-        yield ("pool.size", "pool.every"), "with a fixed opponent"
+    has_past = isinstance(config.opponent, dict) and config.opponent.get(PAST)
+    if not has_past and (config.trainer == "selfplay" or config.opponent):
+        yield ("pool.size", "pool.every"), "without 'past' in a mapping as the opponent"
     if config.network.encoder and not config.init_from:
         yield ("network.blocks", "network.gated"), "with network.encoder"
     if config.shaping.ramp == 0 or (config.shaping.ramp is None and config.init_from):

@@ -42,6 +42,24 @@ def _specs(value: Any) -> Any:
     return specs if len(specs) > 1 else specs[0]
 
 
+def _specs_or_weights(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return _specs(value)
+    weights = {}
+    for spec, weight in value.items():
+        if not (isinstance(name := _text(spec), str) and name):
+            raise ValueError(f"expected self, past or an agent as each key, not {spec!r}")
+        try:
+            weights[str(name)] = float(_decimal(weight))
+        except ValueError as error:
+            raise ValueError(f"the weight of {name} is {weight!r}: {error}") from None
+        if not 0 <= weights[name] < math.inf:
+            raise ValueError(f"the weight of {name} is {weight}: expected a number from 0")
+    if not any(weights.values()):
+        raise ValueError("expected at least one weight above 0, as in {self: 1, past: 1}")
+    return weights
+
+
 def _with_types(value: Any) -> Any:
     """Options have no model to convert them, so they take the types that they look like."""
     if isinstance(value, Mapping):
@@ -66,6 +84,7 @@ def importable(*built_in: str) -> AfterValidator:
 WHOLE = BeforeValidator(_whole)
 Text = Annotated[str, Field(min_length=1), BeforeValidator(_text)]
 Agents = Annotated[str | list[str], BeforeValidator(_specs)]
+Opponents = Annotated[str | list[str] | dict[str, float], BeforeValidator(_specs_or_weights)]
 Options = Annotated[dict[str, JsonValue], BeforeValidator(_with_types)]
 Real = Annotated[float, BeforeValidator(lambda value: float(_decimal(value)))]
 Whole = Annotated[int, WHOLE]

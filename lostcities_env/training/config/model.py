@@ -9,8 +9,20 @@ from pydantic import ConfigDict, model_validator
 
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...agents.policy.deprecated import OldConfig, OldNetworkSection
+from ...agents.population import PAST, SELF
 from ...game.options import MAX_PILES_CLOSE_AFTER, Rules
-from .fields import WHOLE, Agents, Options, Real, Section, Text, Whole, importable, setting
+from .fields import (
+    WHOLE,
+    Agents,
+    Opponents,
+    Options,
+    Real,
+    Section,
+    Text,
+    Whole,
+    importable,
+    setting,
+)
 
 DEFAULT_TURNS = 10_000_000
 MAX_TRAINING_ENVS = 65_536
@@ -185,12 +197,10 @@ class Evaluation(Section):
 
 
 class Pool(Section):
-    """The earlier selves that `trainer: sb3` plays against."""
+    """The earlier selves from which `past`, as an `opponent`, draws."""
 
-    size: Whole = setting(4, "Earlier selves that an `sb3` run plays against.", ge=1, le=256)
-    every: Whole = setting(
-        100_000, "Turns between additions to an `sb3` run's earlier selves.", ge=1, le=10**15
-    )
+    size: Whole = setting(4, "How many earlier selves `past` draws from.", ge=1, le=256)
+    every: Whole = setting(100_000, "Turns between additions to them.", ge=1, le=10**15)
 
 
 def _offer_extends(schema: dict[str, Any]) -> None:
@@ -219,14 +229,22 @@ class Config(Section, OldConfig):
         "auto", "Where the network trains. `auto` takes a GPU if there is one."
     )
     init_from: Text | None = setting(None, "A policy file, run folder or `champion` to start from.")
-    opponent: Agents | None = setting(
-        None, "A fixed agent to train against, or a list to mix evenly. Unset, it is self-play."
+    opponent: Opponents | None = setting(
+        None,
+        "An agent to train against, a list to mix evenly, or a mapping of weights, whose keys may "
+        "also be `self` and `past`. Unset, it is `self`, or `past` under `sb3`.",
     )
     checkpoint_every: Whole = setting(2_000_000, "Turns between checkpoints.", ge=1, le=10**15)
     checkpoint_minutes: Real = setting(
         1.0, "The most minutes between checkpoints, however few the turns.", gt=0, le=10**7
     )
     keep_checkpoints: Whole = setting(3, "Checkpoints kept, each with its policy.", ge=2, le=10**4)
+    keep_policies: Whole = setting(
+        12,
+        "The most policies kept along the run, evenly spaced, for `ladder --history`.",
+        ge=0,
+        le=10**4,
+    )
     budget: Budget = Budget()
     env: Env = Env()
     network: Network = Network()
@@ -276,6 +294,9 @@ class Config(Section, OldConfig):
 
     @property
     def opponents(self) -> list[str]:
+        """The specs of the fixed agents among the opponents."""
+        if isinstance(self.opponent, dict):
+            return [spec for spec in self.opponent if spec not in (SELF, PAST)]
         return _as_list(self.opponent or [])
 
     @property
@@ -308,7 +329,8 @@ def _as_list(specs: str | list[str]) -> list[str]:
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
-        if isinstance(value, dict) and prefix.removesuffix(".") not in OPTION_KEYS:
+        is_value = prefix.removesuffix(".") in OPTION_KEYS or f"{prefix}{name}" == "opponent"
+        if isinstance(value, dict) and not is_value:
             yield from _flattened(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value

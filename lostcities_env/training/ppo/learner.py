@@ -17,9 +17,10 @@ from ...agents.policy.architecture import (
     color_blocks,
     privileged_blocks,
 )
+from ...agents.population import SELF
 from ...game import seeds
 from ...game.vector import VectorGame
-from ..config import Schedule
+from ..config import Config, Schedule
 from ..hardware import game_threads, uses_bfloat16
 from ..learner import Setup
 from ..metrics import game_metrics
@@ -65,8 +66,7 @@ class PpoLearner:
 
         env = self.config.env
         metrics = _means(measured) | _explained_variance(parts)
-        metrics |= game_metrics([games for one in rollouts for games in one.finished], env.rounds)
-        return env.num_envs * self.config.ppo.horizon, metrics
+        return env.num_envs * self.config.ppo.horizon, metrics | _game_metrics(rollouts, env.rounds)
 
     def collect(self, collector: Collector, schedule: Schedule) -> Rollout:
         """Play `ppo.horizon` turns of each game."""
@@ -85,9 +85,8 @@ class PpoLearner:
         known = {name: field[:-1] for name, field in rollout.turns._asdict().items()}
         known |= targets._asdict()
         samples = Samples(**{f.name: known[f.name].flatten(0, 1) for f in fields(Samples)})
-        if self.config.opponent:
-            seats = torch.arange(players.shape[1], device=self.device) % 2
-            samples = samples.take((players[:-1] == seats).flatten().nonzero()[:, 0])
+        if not (own_turns := rollout.own_turns).all():
+            samples = samples.take(own_turns.flatten().nonzero()[:, 0])
         _, draws = split_turn(samples.actions, colors=samples.margin_returns.shape[1])
         stalls = draws != DRAW_DECK
         samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * stalls
@@ -193,8 +192,8 @@ class PpoLearner:
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
         """Every worker takes the same number of steps, however many samples it has."""
-        ppo, sides = self.config.ppo, 2 if self.config.opponent else 1
-        planned = self.collectors[0].games.num_envs * ppo.horizon // sides
+        ppo, share = self.config.ppo, _own_share(self.config)
+        planned = int(self.collectors[0].games.num_envs * ppo.horizon * share)
         steps = max(planned // ppo.minibatch, 1)
         for _ in range(ppo.epochs):
             orders = [torch.from_numpy(self.rng.permutation(len(part))) for part in parts]
@@ -203,9 +202,28 @@ class PpoLearner:
                     yield part.take(order.tensor_split(steps)[step].to(self.device))
 
 
+def _own_share(config: Config) -> float:
+    """The share of the turns that are the network's: both seats' against `self`, and else one's."""
+    shares = config.opponent or {SELF: 1}
+    if not isinstance(shares, dict):
+        return 0.5
+    return (1 + shares.get(SELF, 0) / sum(shares.values())) / 2
+
+
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
     names = dict.fromkeys(name for step in steps for name in step)
     return {n: float(torch.stack([step[n] for step in steps if n in step]).mean()) for n in names}
+
+
+def _game_metrics(rollouts: list[Rollout], rounds: int) -> dict[str, float]:
+    finished, own_seats = [], []
+    for rollout in rollouts:
+        for ended, own in zip(
+            rollout.finished, rollout.turns.own_seats.cpu().numpy(), strict=False
+        ):
+            finished.append(ended)
+            own_seats.append(own[ended.rows])
+    return game_metrics(finished, own_seats, rounds)
 
 
 def _explained_variance(parts: list[Samples]) -> dict[str, float]:

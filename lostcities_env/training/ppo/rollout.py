@@ -1,7 +1,7 @@
 """Play games with the network in both seats, and keep what learning needs."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +10,9 @@ from torch import Tensor
 from ..._core.actions import split_turn
 from ..._core.state import HAND_SIZE, Array
 from ...agents.base import BatchAgent
+from ...agents.mixture import Opponent, as_opponent
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
+from ...agents.population import Population
 from ...game.vector import Finished, VectorGame
 from ..network import Network
 from ..network.distribution import sample_turns
@@ -53,6 +55,7 @@ class Turns(NamedTuple):
     margins: Tensor
     luck: Tensor
     expected_leads: Tensor
+    own_seats: Any = None  # [..., 2]: the seats of the game that the network plays
 
 
 class Outcomes(NamedTuple):
@@ -65,24 +68,37 @@ class Outcomes(NamedTuple):
 
 
 class Rollout(NamedTuple):
+    """What `collect` returns: the turns of both seats, and their rewards for margin and win."""
+
     turns: Turns  # with one more step, which gives its values alone
     margin: Signal  # by colour
     win: Signal
-    finished: list[Finished]
+    finished: list[Finished]  # the games that ended in each step
+
+    @property
+    def own_turns(self) -> Tensor:
+        """Which turns the network took, [steps, games]. The others were an opponent's."""
+        return self.turns.own_seats.gather(2, self.turns.players[..., None])[:-1, :, 0]
 
 
 class Collector:
-    """With an `opponent`, the network has seat 0 of the even games and seat 1 of the odd."""
+    """Plays a `VectorGame` with a network.
+
+    Against an opponent, the network has seat 0 of the even games and seat 1 of the odd.
+    """
 
     def __init__(self, games: VectorGame, network: Network, rng: np.random.Generator) -> None:
         self.games, self.network, self.rng = games, network, rng
         self.device = network.head.weight.device
-        self.seats = np.arange(games.num_envs) % 2
+        self._rows = np.arange(games.num_envs)
+        self.seats = self._rows % 2
 
     @torch.no_grad()
     def collect(
-        self, horizon: int, subtract_luck: bool = True, opponent: BatchAgent | None = None
+        self, horizon: int, subtract_luck: bool = True, opponent: Opponent | None = None
     ) -> Rollout:
+        """Play `horizon` turns of each game. Without an opponent, the network takes them all."""
+        opponent = None if opponent is None else as_opponent(opponent)
         steps, results, finished = [], [], []
         for _ in range(horizon):
             steps.append(self._decide(opponent))
@@ -115,7 +131,8 @@ class Collector:
         outputs = network.outputs(observations, masks, privileged)
         uniforms = self._tensor(self.rng.random((2, len(players), 1), np.float32))
         actions, log_probabilities = sample_turns(outputs, masks, uniforms)
-        if opponent and len(rows := np.flatnonzero(players != self.seats)):
+        own_seats = self._own_seats(opponent)
+        if opponent and len(rows := np.flatnonzero(~own_seats[self._rows, players])):
             actions[self._tensor(rows)] = self._tensor(opponent.turns(games.batch, rows))
 
         leads = self._tensor(games.lead.astype(np.float32))
@@ -129,11 +146,20 @@ class Collector:
             margins=outputs.margins,
             luck=network.draw_luck(outputs.critic_features, observations, privileged, actions),
             expected_leads=expected_leads(leads, outputs.margins),
+            own_seats=self._tensor(own_seats),
         )
+
+    def _own_seats(self, opponent: BatchAgent | None) -> Array:
+        own, others = np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
+        if isinstance(opponent, Population):
+            own[self._rows, others] = opponent.is_self(self.games.batch, others)
+        elif opponent:
+            own[self._rows, others] = False
+        return own
 
     def _play(self, turns: Turns) -> Outcomes:
         games, players, actions = self.games, self.games.player, turns.actions.cpu().numpy()
-        rows, colors = np.arange(games.num_envs), games.options.rules.colors
+        rows, colors = self._rows, games.options.rules.colors
         slot_colors = table_block(turns.observations)[:, TABLE["slot_colors"]].cpu().numpy()
         laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % HAND_SIZE]
         rewards, done = games.step(actions)

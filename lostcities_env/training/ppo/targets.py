@@ -38,9 +38,15 @@ def compute_targets(
 
 
 def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float) -> Tensor:
-    """Each mover's return, which bootstraps from the values of that same seat's later turns.
+    """Each mover's lambda-return, [steps, games, parts]. `players` is [steps + 1, games].
 
-    `players` is [steps + 1, games]. The turns need not alternate.
+    A return bootstraps from the same seat's later turns, and the turns need not alternate. With r
+    the reward less the luck, V the value, and u the seat's next turn after t:
+
+        G[t] = r[t] - (r[t+1] + ... + r[u-1]) + (1 - lambda) * V[u] + lambda * G[u]
+
+    A discount of 0 ends the sum with its turn. Past the last step, G and V are the last value,
+    negated if it is the other seat's.
     """
     rewards, values, discounts = signal.rewards - signal.luck, signal.values, signal.discounts
     passes = (players[:-1] != players[1:])[..., None]

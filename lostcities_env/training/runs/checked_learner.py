@@ -1,4 +1,4 @@
-"""A learner that is held to its contract, at each call."""
+"""A learner that is held to its contract at each call, with the pools that follow it."""
 
 import reprlib
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import Any
 
 from ... import user_code
 from ...agents.policy import SavedAgent, Stored, Weights
+from ...agents.population import Population
 from ...errors import InputError
 from .. import hardware
 from ..config import Schedule
@@ -24,6 +25,8 @@ class CheckedLearner:
                 f"'{self._spec}' should return a learner with the methods {', '.join(_METHODS)}. "
                 f"It returned a {type(self._learner).__name__} that lacks {', '.join(missing)}"
             )
+        self._population = setup.opponent if isinstance(setup.opponent, Population) else None
+        self.update_pools(turns=0)
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         result: Any = self._learner.update(schedule)
@@ -51,12 +54,20 @@ class CheckedLearner:
             raise self._wrong("weights", expected, weights)
         return weights
 
-    def state(self) -> dict[str, Any]:
+    def update_pools(self, turns: int) -> None:
+        """Tell `self` and `past` what the learner is after this many turns, on all workers."""
+        if self._population:
+            self._population.follow(turns, self.weights())
+
+    def state(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The learner's state, and that of its pools."""
         if not isinstance(state := self._learner.state(), dict):
             raise self._wrong("state", "a dict of tensors and plain values", state)
-        return hardware.on_cpu(state)
+        return hardware.on_cpu(state), self._population.state() if self._population else {}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any], pools: dict[str, Any]) -> None:
+        if self._population and pools:
+            self._population.restore(pools)
         self._learner.restore(state)
 
     def _wrong(self, method: str, expected: str, came: object) -> InputError:

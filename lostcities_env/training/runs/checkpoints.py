@@ -16,7 +16,7 @@ VERSION = 2
 _DIGEST_BYTES = 32
 
 
-def encode(state: dict[str, Any]) -> bytes:
+def encode(state: Any) -> bytes:
     """It refuses a state that `decode` could not read."""
     buffer = io.BytesIO()
     torch.save(state, buffer)
@@ -30,7 +30,7 @@ def encode(state: dict[str, Any]) -> bytes:
     return buffer.getvalue()
 
 
-def decode(data: bytes) -> dict[str, Any]:
+def decode(data: bytes) -> Any:
     return torch.load(io.BytesIO(data), "cpu", weights_only=True)
 
 

@@ -22,7 +22,7 @@ from ..network import network_of, own_network, random_weights
 from ..network.seeding import seeded_globals
 from . import checkpoints
 from .checked_learner import CheckedLearner
-from .kept_policies import KeptPolicies
+from .named_policies import NamedPolicies
 from .run import CONFIG_NAME, Run
 
 _PROBED_GAMES = (3, 7)  # sizes that no other axis has
@@ -33,7 +33,7 @@ def require_trainer(config: Config) -> None:
     user_code.require_accepts(config.trainer_spec, "setup", **config.trainer_options)
 
 
-def first_weights(config: Config, policies: KeptPolicies, resumed: Run | None) -> Stored:
+def first_weights(config: Config, policies: NamedPolicies, resumed: Run | None) -> Stored:
     """What the learner is given to start from. On a resume, a checkpoint then replaces it."""
     seed, spec = seeds.derive(config.seed, "weights"), config.init_from
     if spec is None:
@@ -72,7 +72,7 @@ def try_learner(setup: Setup) -> None:
         turns, _ = learner.update(Schedule.at(config, progress=0))
         if not turns and config.budget.minutes is None:
             raise InputError("update() returned 0 turns, so a budget in turns would never be spent")
-        learner.restore(checkpoints.decode(checkpoints.encode(learner.state())))
+        learner.restore(*checkpoints.decode(checkpoints.encode(learner.state())))
         agent = stored_agent(stored_from_bytes(learner.weights().to_bytes()), "policy")
         try:
             play_pairs(agent, "random", 1, config.env.rules, 0, "validation")

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...agents.policy import Weights
 from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
+from ...agents.population import PAST
 from ..config import Config, load_config
 from ..network import as_arrays
 from .run import Run
@@ -23,7 +24,16 @@ def upgraded(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
         "config": config.model_dump(),
         "clock": {"default_ramp": FIRST_RELEASE_RAMP} | checkpoint["clock"],
         "policy": Weights(config.shape, as_arrays(checkpoint["policy"]), heads).to_bytes(),
+        "pools": [_pools(state, config) for state in checkpoint["workers"]],
     }
+
+
+def _pools(state: dict[str, Any], config: Config) -> dict[str, Any]:
+    """Only the sb3 trainer had a pool. It lay in the learner's state, without the selves' ages."""
+    if config.trainer != "sb3" or config.opponent:
+        return {}
+    files = [Weights(config.shape, as_arrays(tensors)).to_bytes() for tensors in state["selves"]]
+    return {PAST: {"selves": dict(enumerate(files, state["turns"] + 1 - len(files))), "drawn": {}}}
 
 
 def as_it_began(config: Config, checkpoint: dict[str, Any]) -> Config:

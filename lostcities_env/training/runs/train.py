@@ -21,8 +21,8 @@ from ..workers import Workers
 from . import checks, processes, signals
 from .checked_learner import CheckedLearner
 from .folder import RunFolder
-from .kept_policies import KeptPolicies
 from .leader import Clock, Leader, OnMetrics
+from .named_policies import NamedPolicies
 from .run import AGENTS_NAME, Run
 
 
@@ -31,14 +31,13 @@ class Start(NamedTuple):
 
     config: Config  # with the shape of `weights` in it
     weights: Stored
-    policies: KeptPolicies
+    policies: NamedPolicies
     checkpoint: dict[str, Any] | None = None
 
     def setup(self, workers: Workers) -> Setup:
         device = hardware.claim_device(self.config.device, workers.local_rank)
-        return Setup(
-            self.config, self.weights, self.policies.opponent(self.config), workers, device
-        )
+        opponent = self.policies.opponent(self.config, self.weights)
+        return Setup(self.config, self.weights, opponent, workers, device)
 
 
 def train_run(
@@ -72,7 +71,7 @@ def train_run(
 def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Start:
     """Read and check the agents, the trainer and the network. No folder is made yet."""
     hardware.pick_device(config.device)
-    policies = KeptPolicies(resumed.path / AGENTS_NAME if resumed else None, trust_code)
+    policies = NamedPolicies(resumed.path / AGENTS_NAME if resumed else None, trust_code)
     policies.load_all(config)
     checks.require_trainer(config)
     weights = checks.first_weights(config, policies, resumed)
@@ -117,7 +116,7 @@ def work(start: Start, workers: Workers, leader: Leader | None) -> str:
         with seeded_globals(seed, setup.device):
             learner = CheckedLearner(setup)
             if checkpoint:
-                learner.restore(checkpoint["workers"][workers.rank])
+                learner.restore(*(checkpoint[part][workers.rank] for part in ("workers", "pools")))
         if not checkpoint:
             save()
 
@@ -133,6 +132,7 @@ def work(start: Start, workers: Workers, leader: Leader | None) -> str:
             seconds = time.monotonic() - began
             answer = leader and leader.advance(reports, seconds, learner.weights())
             clock, stop, checkpoint_is_due = workers.broadcast(answer)
+            learner.update_pools(clock.turns)
             if checkpoint_is_due:
                 save()
     return stop

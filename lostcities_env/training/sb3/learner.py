@@ -5,23 +5,24 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any, cast
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ...agents.policy import Policy
+from ..._core.state import Array
 from ...agents.policy.architecture import POINTS_PER_UNIT
 from ...agents.policy.file import Weights
+from ...agents.population import PAST
 from ...game import seeds
 from ...game.vector import Finished
 from ..config.schedule import Schedule
 from ..learner import Setup
 from ..metrics import game_metrics
-from ..network import as_arrays, as_tensors, own_network, weights_of
+from ..network import as_tensors, own_network, weights_of
 from ..ppo.soap import OPTIMIZERS
 from .policy import ColorSharingPolicy
-from .selves import EarlierSelves
 from .vec_env import LostCitiesVecEnv
 
 _LOGGED = {
@@ -38,9 +39,12 @@ class _GameCounter(BaseCallback):
         super().__init__()
         self.env = env
         self.finished: list[Finished] = []
+        self.own_seats: list[Array] = []
 
     def _on_step(self) -> bool:
-        self.finished.append(self.env.env.finished)
+        self.finished.append(ended := self.env.env.finished)
+        seats = [self.locals["infos"][row]["seat"] for row in ended.rows]
+        self.own_seats.append(np.eye(2, dtype=np.bool_)[seats])
         return True
 
 
@@ -64,14 +68,24 @@ class _GradientNorms:
         self._squares.clear()
 
 
+class _OngoingEnv(LostCitiesVecEnv):
+    """SB3 begins with a reset. Here that deals nothing, so the games can be a checkpoint's."""
+
+    def reset(self) -> Any:
+        batch = self.env.batch
+        return batch.observe(batch.rows, whole_turn=True, seats=self.env.seats)
+
+
 class Sb3Learner:
+    _opponent_if_unset = {PAST: 1}
+
     def __init__(self, setup: Setup) -> None:
         config, start = setup.config, own_network(setup.weights)
         self.config, ppo = config, config.ppo
         by_margin = ppo.objective == "margin"
-        self.env = LostCitiesVecEnv(
+        self.env = _OngoingEnv(
             config.env.num_envs,
-            opponent=setup.opponent or "random",  # until the pool takes over
+            opponent=setup.opponent,
             **asdict(config.env.rules),
             reward="score" if by_margin else "win",
             reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
@@ -98,33 +112,22 @@ class Sb3Learner:
         network.heads = config.trained_heads
         torch.nn.init.zeros_(network.critic_hidden.weight)  # this critic sees no hidden cards
         self._gradient_norms = _GradientNorms(self.policy.optimizer)
-        self.turns = 0
-        self._begin([start])
-
-    def _begin(self, selves: list[Weights]) -> None:
-        """Seeded by the turns so far, so that a resumed run gets new deals."""
-        seed = seeds.derive(self.config.seed, f"sb3 from turn {self.turns}")
-        self.env.seed(seed)
-        self.selves = EarlierSelves(self.config.pool.size)
-        self._add_selves(selves)
-
-    def _add_selves(self, selves: list[Weights]) -> None:
-        if self.config.opponent is None:
-            self.selves.seat(self.env, [Policy(past, "self", temperature=1) for past in selves])
+        self.turns = self._turns_in_play = 0
+        self._deal()
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         config, model, counter = self.config, self.model, _GameCounter(self.env)
         model.lr_schedule = lambda _remaining: schedule.learning_rate
         model.ent_coef = schedule.entropy_weight
         self.env.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
-        in_play = self._turns_in_play()
-        steps = config.ppo.horizon * config.env.num_envs
-        model.learn(steps, counter, reset_num_timesteps=False)
+        games = self.env.env
+        # The opponent's stream follows from one that a checkpoint holds.
+        games.opponent = games.opponent.seeded(int(games.np_random.integers(2**63)))
+        model.learn(config.ppo.horizon * config.env.num_envs, counter, reset_num_timesteps=False)
 
         ended = sum(int(part.turns.sum()) for part in counter.finished)
-        turns = ended + self._turns_in_play() - in_play
-        if self.turns // config.pool.every < (self.turns + turns) // config.pool.every:
-            self._add_selves([self.weights()])
+        before, self._turns_in_play = self._turns_in_play, int(games.batch.turns.sum())
+        turns = ended + self._turns_in_play - before
         self.turns += turns
 
         metrics = {name: float(model.logger.name_to_value[key]) for name, key in _LOGGED.items()}
@@ -132,26 +135,33 @@ class Sb3Learner:
         metrics["grad_norm"] = self._gradient_norms.take_mean()
         if math.isfinite(explained := model.logger.name_to_value["train/explained_variance"]):
             metrics["explained_variance"] = float(explained)
-        return turns, metrics | game_metrics(counter.finished, config.env.rounds)
-
-    def _turns_in_play(self) -> int:
-        return int(self.env.env.batch.turns.sum()) if self.model.num_timesteps else 0
+        return turns, metrics | game_metrics(counter.finished, counter.own_seats, config.env.rounds)
 
     def weights(self) -> Weights:
         return weights_of(self.policy.network)
 
     def state(self) -> dict[str, Any]:
+        games = self.env.env
         return {
             "network": self.policy.network.state_dict(),
             "optimizer": self.policy.optimizer.state_dict(),
             "turns": self.turns,
-            "selves": [as_tensors(past.weights) for past in self.selves.agents],
+            "turns_in_play": self._turns_in_play,
+            "games": torch.from_numpy(games.batch.snapshot()),
+            "seats": games.seats.tolist(),
+            "rng": games.np_random.bit_generator.state,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.policy.network.load_state_dict(state["network"])
         self.policy.optimizer.load_state_dict(state["optimizer"])
-        self.turns = state["turns"]
-        self._begin(
-            [self.weights()._replace(tensors=as_arrays(tensors)) for tensors in state["selves"]]
-        )
+        self.turns, games = state["turns"], self.env.env
+        if "games" in state:
+            self._turns_in_play = state["turns_in_play"]
+            games.batch.restore(state["games"].numpy())
+            games.seats[:], games.np_random.bit_generator.state = state["seats"], state["rng"]
+        else:  # earlier releases kept no games
+            self._deal()
+
+    def _deal(self) -> None:
+        self.env.env.reset(seed=seeds.derive(self.config.seed, f"sb3 from turn {self.turns}"))

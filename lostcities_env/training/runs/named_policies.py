@@ -3,15 +3,17 @@
 import hashlib
 from pathlib import Path
 
+from ... import user_code
 from ...agents.base import BatchAgent
 from ...agents.mixture import Mixture
 from ...agents.policy import Stored
+from ...agents.population import PAST, SELF, Population
 from ...agents.specs import batch_agent, find_policy
-from ...errors import blaming
+from ...errors import InputError, blaming
 from ..config import Config
 
 
-class KeptPolicies:
+class NamedPolicies:
     """It pickles with the weights, so that workers on other machines need none of the files."""
 
     def __init__(self, folder: Path | None, trust_code: bool = False) -> None:
@@ -21,11 +23,17 @@ class KeptPolicies:
 
     def load_all(self, config: Config) -> None:
         """Read every policy that the config names, and refuse an agent that cannot be loaded."""
-        self.opponent(config)
+        self._load("opponent", config.opponents)
         self.baselines(config)
 
-    def opponent(self, config: Config) -> BatchAgent | None:
+    def opponent(self, config: Config, first: Stored) -> BatchAgent | None:
+        """`first` is the learner before any update, which `self` and `past` begin as."""
         agents = self._load("opponent", config.opponents)
+        trainer = user_code.resolve(config.trainer_spec)
+        shares = config.opponent or getattr(trainer, "_opponent_if_unset", None)
+        if isinstance(shares, dict):
+            fixed = dict(zip(config.opponents, agents, strict=True))
+            return Population(shares, fixed, first, config.pool.size, config.pool.every)
         return Mixture(agents) if len(agents) > 1 else next(iter(agents), None)
 
     def baselines(self, config: Config) -> dict[str, BatchAgent]:
@@ -48,6 +56,11 @@ class KeptPolicies:
 
     def _load(self, key: str, specs: list[str]) -> list[BatchAgent]:
         with blaming(key):
+            if names := [spec for spec in specs if spec in (SELF, PAST) and not self.find(spec)]:
+                raise InputError(
+                    f"unknown agent '{names[0]}'. It means the learner only as a key of the "
+                    f"opponent's mapping, as in 'opponent={{{names[0]}: 1, heuristic: 1}}'"
+                )
             return [batch_agent(spec, None, self.find, self.trust_code) for spec in specs]
 
 

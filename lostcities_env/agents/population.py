@@ -1,0 +1,128 @@
+"""The opponents of a learner: itself as it is now, its earlier selves, and fixed agents."""
+
+import weakref
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._core.state import Array
+from ..game import seeds
+from ..game.batch import Batch
+from .base import Agent, BatchAgent
+from .mixture import Delegating, Mixture
+from .policy import Stored
+from .policy.saved_agent import stored_from_bytes
+from .specs import stored_agent
+
+SELF, PAST = "self", "past"
+
+
+class Pool(Delegating):
+    """A learner's last `size` selves, of which one is added `every` turns. They sample their moves.
+
+    A game draws one of them, and keeps it to its end even if it leaves the pool meanwhile. The
+    copies that `seeded` makes share the dicts below, so these are only ever changed in place.
+    """
+
+    def __init__(self, name: str, first: Stored, size: int, every: int) -> None:
+        super().__init__(name)
+        self.size, self.every = size, every
+        self._selves = {0: first}  # by the turns that each had trained, oldest first
+        self._agents: dict[int, BatchAgent] = {}  # those of the selves that have played
+        self._drawn: dict[int, int] = {}  # the self that each game plays, by its deal's key
+        self._batches: weakref.WeakSet[Batch] = weakref.WeakSet()
+        self._restored: set[int] = set()  # games whose batch may not have come by yet
+
+    def follow(self, turns: int, weights: Stored) -> None:
+        """Take note of the learner after this many turns, and let go of what no game needs."""
+        live = self._restored.union(*(batch.deal_keys.tolist() for batch in self._batches))
+        for key in [key for key in self._drawn if key not in live or not self._keeps(key)]:
+            del self._drawn[key]
+        if not turns or turns // self.every > max(self._selves) // self.every:
+            self._selves[turns] = weights
+            self._agents.pop(turns, None)
+            self._restored.clear()
+        for unused in self._selves.keys() - {*self._members, *self._drawn.values()}:
+            del self._selves[unused]
+            self._agents.pop(unused, None)
+
+    def state(self) -> dict[str, Any]:
+        selves = {turns: stored.to_bytes() for turns, stored in self._selves.items()}
+        return {"selves": selves, "drawn": dict(self._drawn)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for held in (self._selves, self._agents, self._drawn):
+            held.clear()
+        self._selves |= {turns: stored_from_bytes(data) for turns, data in state["selves"].items()}
+        self._drawn |= state["drawn"]
+        self._restored |= self._drawn.keys()
+
+    def new_game(self) -> Agent:
+        return self._agent(int(self.rng.choice(self._members))).new_game()
+
+    @property
+    def _members(self) -> list[int]:
+        return list(self._selves)[-self.size :]
+
+    def _keeps(self, key: int) -> bool:
+        """`self` changes in the middle of a game, unless it would lose its memory of the game."""
+        return self.name == PAST or self._agent_of(self._drawn[key]).has_memory
+
+    def _agent_of(self, turns: int) -> BatchAgent:
+        if turns not in self._agents:
+            self._agents[turns] = stored_agent(self._selves[turns], self.name, temperature=1)
+        return self._agents[turns]
+
+    def _agent(self, turns: int) -> BatchAgent:
+        return self._agent_of(turns).seeded(int(self.rng.integers(2**63)))
+
+    def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
+        self._batches.add(batch)
+        keys, members = batch.deal_keys[rows].tolist(), self._members
+        for key in set(keys) - self._drawn.keys():
+            self._drawn[key] = members[seeds.derive(key, PAST) % len(members)]
+        drawn = np.array([self._drawn[key] for key in keys])
+        for turns in np.unique(drawn).tolist():
+            yield self._agent(turns), drawn == turns
+
+
+class Population(Mixture):
+    """A mixture with pools in it, which a run keeps up with its learner.
+
+    Args:
+        shares: The weight of each member, by its name: `self`, `past`, or a key of `fixed`.
+        fixed: The agents that do not change.
+        first: The learner before its first update.
+        size: How many selves `past` draws from.
+        every: The turns between them.
+    """
+
+    def __init__(
+        self,
+        shares: Mapping[str, float],
+        fixed: Mapping[str, BatchAgent],
+        first: Stored,
+        size: int,
+        every: int,
+    ) -> None:
+        pools = {SELF: Pool(SELF, first, size=1, every=1), PAST: Pool(PAST, first, size, every)}
+        names = sorted(name for name in shares if shares[name])  # their order changes no game
+        self._pools = {name: pools[name] for name in names if name in pools}
+        self._is_self = np.array([name == SELF for name in names])
+        super().__init__([{**fixed, **pools}[name] for name in names], [shares[n] for n in names])
+
+    def is_self(self, batch: Batch, seats: Array) -> Array:
+        """Whether it is `self` that plays each game's entry of `seats`."""
+        return self._is_self[self._choices(batch.deal_keys, seats)]
+
+    def follow(self, turns: int, weights: Stored) -> None:
+        for pool in self._pools.values():
+            pool.follow(turns, weights)
+
+    def state(self) -> dict[str, Any]:
+        return {name: pool.state() for name, pool in self._pools.items()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for name, pool in self._pools.items():
+            pool.restore(state[name])
