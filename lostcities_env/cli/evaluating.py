@@ -1,12 +1,15 @@
 """`lostcities eval` and `lostcities ladder`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from .. import training
+from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
 from ..game.options import Rules
-from .outputs import new_records_folder
+from .outputs import check_output, new_records_folder, write_output
 from .shared import (
     AGENT_HELP,
     Against,
@@ -22,6 +25,8 @@ from .shared import (
     progress_bar,
     show,
 )
+
+_PLOT_KINDS = ("png", "svg", "pdf", "html")
 
 
 def evaluate(
@@ -64,12 +69,34 @@ def ladder(
         str | None, typer.Option(help="The agent that Elo differences are measured from.")
     ] = None,
     trust_code: TrustCode = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Let a run stand for all the policies that it kept.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="A png, svg, pdf or html file for the history's plot.")
+    ] = None,
 ) -> None:
     """Play a round robin, and rate the agents in Elo."""
-    result = ratings.ladder(
-        *(agents, deals, colors, rounds, seed, piles_close_after),
+    if out:
+        if not history:
+            raise InputError("--out draws Elo against turns, so it needs --history")
+        if (kind := out.suffix[1:].lower()) not in _PLOT_KINDS:
+            raise InputError(f"--out should end in one of .{', .'.join(_PLOT_KINDS)}, not {out}")
+        with needs_extra("train", "a plot"):
+            from ..pages.report import history_file
+        check_output(out)
+    rate: Any = training.history if history else ratings.ladder
+    result = rate(
+        agents,
+        deals=deals,
+        colors=colors,
+        rounds=rounds,
+        seed=seed,
+        piles_close_after=piles_close_after,
         reference=reference,
         trust_code=trust_code,
         on_pairing=lambda done: note(f"{done.agent} against {done.opponent}: {done.win_rate:.1%}"),
     )
     show(result, as_json)
+    if out:
+        write_output(out, history_file(result, kind), announce=not as_json)

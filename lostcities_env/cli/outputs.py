@@ -27,9 +27,9 @@ def belongs_to_a_run(path: Path) -> bool:
     return any(Run(folder).owns(path) for folder in path.parents[:2])
 
 
-def write_output(out: Path, text: str, announce: bool = True) -> None:
+def write_output(out: Path, content: str | bytes, announce: bool = True) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, text.encode(errors="replace"))
+    write_atomically(out, content.encode(errors="replace") if isinstance(content, str) else content)
     if announce and not is_stream(out):
         print(out)
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from .._core.state import Array
 from ..agents.specs import ALIASES, AgentLike, batch_agent
 from ..errors import InputError
 from ..game.options import Rules
 from ..tables import aligned
 from .bradley_terry import Fit
+from .equilibrium import equilibrium
 from .paired import play_pairs
 from .result import Result
 from .statistics import pair_points
@@ -19,6 +21,8 @@ from .statistics import pair_points
 
 @dataclass(frozen=True)
 class Rating:
+    """One agent's place in a `Ladder`, in Elo, with 95% intervals."""
+
     agent: str
     elo: float  # the mean of all the ratings is 0
     elo_ci: tuple[float, float]
@@ -34,26 +38,42 @@ class Ladder:
     pairings: tuple[Result, ...]
     reference: str = ""  # the agent that `elo_vs_reference` is measured from
 
+    @property
+    def payoffs(self) -> Array:
+        """Each row's win rate against each column, [agents, agents], in the order of `ratings`."""
+        places = {rating.agent: place for place, rating in enumerate(self.ratings)}
+        table = np.full((len(places), len(places)), 0.5)
+        for pairing in self.pairings:
+            a, b = places[pairing.agent], places[pairing.opponent]
+            table[a, b], table[b, a] = pairing.win_rate, 1 - pairing.win_rate
+        return table
+
+    @property
+    def equilibrium(self) -> Array:
+        """The mixture of the agents that none of them beats, in the order of `ratings`."""
+        return equilibrium(self.payoffs)
+
     def to_dict(self) -> dict[str, Any]:
         """What `lostcities ladder --json` prints."""
         return {
             "ratings": [asdict(rating) for rating in self.ratings],
             "pairings": [pairing.to_dict() for pairing in self.pairings],
             "reference": self.reference,
+            "payoffs": self.payoffs.tolist(),
+            "equilibrium": self.equilibrium.tolist(),
         }
 
     def __str__(self) -> str:
-        rates = {(p.agent, p.opponent): p.win_rate for p in self.pairings}
-        rates |= {(b, a): 1 - rate for (a, b), rate in rates.items()}
-        names = [rating.agent for rating in self.ratings]
-        rows = [["", "agent", "Elo", "from the reference"]]
-        rows[0] += [f"vs {place}" for place in range(1, len(names) + 1)]
-        for place, rating in enumerate(self.ratings, start=1):
+        payoffs, shares = self.payoffs, self.equilibrium
+        rows = [["", "agent", "Elo", "from the reference", "equilibrium"]]
+        rows[0] += [f"vs {place + 1}" for place in range(len(payoffs))]
+        for place, rating in enumerate(self.ratings):
             elo = _with_interval(rating.elo, rating.elo_ci)
             gap = _with_interval(rating.elo_vs_reference, rating.elo_vs_reference_ci)
-            cells = (f"{rates[rating.agent, b]:.1%}" if b != rating.agent else "-" for b in names)
             gap = "0" if rating.agent == self.reference else gap
-            rows.append([str(place), rating.agent, elo, gap, *cells])
+            rates = [f"{rate:.1%}" for rate in payoffs[place]]
+            rates[place] = "-"
+            rows.append([str(place + 1), rating.agent, elo, gap, f"{shares[place]:.0%}", *rates])
         lines = aligned(rows, right={0, *range(2, len(rows[0]))})
         one = self.pairings[0]
         return "\n".join(lines) + (

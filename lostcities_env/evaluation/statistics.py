@@ -34,3 +34,11 @@ def pair_points(margins: Array) -> Array:
 def win_rate_interval(points: Array) -> tuple[float, float]:
     """One won and one lost pair are added, so that a clean sweep still has an honest interval."""
     return mean_interval(np.append(points, [0.0, 1.0]), 0.0, 1.0)
+
+
+def p_value_of_winning(margins: Array) -> float:
+    """Student's one-sided test that the win rate is above one half, on the same added pairs."""
+    from scipy.stats import ttest_1samp
+
+    points = np.append(pair_points(margins), [0.0, 1.0])
+    return float(ttest_1samp(points, 0.5, alternative="greater").pvalue)

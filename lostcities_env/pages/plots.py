@@ -1,15 +1,18 @@
-"""A metric over the turns, as a line and a band for each group of runs."""
+"""Plots over the turns of training: a metric for each group of runs, or a history's Elo."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._core.state import Array
 from ..evaluation.statistics import t_quantile
 from ..training.experiments.comparison import Group, Log
+from ..training.experiments.history import History
 
 _MAX_POINTS = 160
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
@@ -55,6 +58,33 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figur
     if metric == "turns_per_second":
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    _style(axes)
+    return figure
+
+
+def draw_history(history: History) -> Figure:
+    """A line for each run, with 95% intervals. Every other agent is a level band."""
+    figure = Figure((7, 4.4), layout="constrained")
+    axes, colors = figure.subplots(), cycle(_COLORS)
+    ratings, marks = {rating.agent: rating for rating in history.ladder.ratings}, {}
+    for (run, names), color in zip(history.runs.items(), colors, strict=False):
+        own = [ratings.pop(name) for name in names.values()]
+        elos = [rating.elo_vs_reference for rating in own]
+        (marks[run],) = axes.plot(list(names), elos, color=color, lw=1.6, marker="o", ms=3.5)
+        axes.vlines(list(names), *np.transpose([r.elo_vs_reference_ci for r in own]), color=color)
+    for (name, rating), color in zip(ratings.items(), colors, strict=False):
+        marks[name] = axes.axhline(rating.elo_vs_reference, color=color, lw=1, ls="dashed")
+        axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)
+    axes.set_ylabel("Elo, with 95% intervals", color="#555555")
+    title = axes.set_title(f"Measured from {history.ladder.reference}", fontsize="medium")
+    legend = figure.legend(marks.values(), marks, loc="outside lower center", frameon=False)
+    for text in (title, *legend.get_texts()):
+        text.set_parse_math(False)  # a dollar sign in a name is no formula
+    _style(axes)
+    return figure
+
+
+def _style(axes: Axes) -> None:
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -62,7 +92,6 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figur
     axes.grid(color="#e8e8e8")
     axes.tick_params(length=0, colors="#555555")
     axes.spines[:].set_visible(False)
-    return figure
 
 
 def curve_of(group: Group, metric: str) -> Curve | None:

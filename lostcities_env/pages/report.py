@@ -1,4 +1,4 @@
-"""One page that compares training runs: a table, each run's health, and plots."""
+"""Pages about training runs: a comparison with its plots, and the Elo of a history."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -6,10 +6,13 @@ from html import escape
 from importlib import resources
 from typing import NamedTuple
 
+from matplotlib.figure import Figure
+
 from ..training.experiments import tables
 from ..training.experiments.comparison import Comparison, Group, Log
+from ..training.experiments.history import History
 from ..training.metrics import win_rate_text
-from .plots import Line, draw
+from .plots import Line, draw, draw_history
 
 
 class Plot(NamedTuple):
@@ -53,13 +56,32 @@ def report_page(comparison: Comparison) -> str:
         f'<p class="warning">Left out: {escape(str(path))}: {escape(cause)}</p>'
         for path, cause in comparison.left_out.items()
     )
+    return _page(f"{left_out}{groups}<main>{''.join(figures)}</main>{runs}")
+
+
+def history_file(history: History, kind: str) -> bytes:
+    """The plot as a picture of that kind, or on a page with the ladder's table."""
+    figure, picture = draw_history(history), io.BytesIO()
+    if kind == "html":
+        table = f"<section><pre>{escape(str(history))}</pre></section>"
+        return _page(f"<figure>{_svg(figure)}</figure><br>{table}").encode(errors="replace")
+    figure.savefig(picture, format=kind, dpi=150)
+    return picture.getvalue()
+
+
+def _page(body: str) -> str:
     style = resources.files(__package__).joinpath("report.css").read_text("utf-8")
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Lost Cities training</title>'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<style>{style}</style><h1>Lost Cities training</h1>{left_out}{groups}"
-        f"<main>{''.join(figures)}</main>{runs}</html>"
+        f"<style>{style}</style><h1>Lost Cities training</h1>{body}</html>"
     )
+
+
+def _svg(figure: Figure) -> str:
+    svg, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(svg, format="svg", metadata=no_metadata)
+    return svg.getvalue()[svg.getvalue().index("<svg") :]
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -100,10 +122,7 @@ def _figure(plot: Plot, lines: Sequence[Line]) -> str:
     lines = [line for line in lines if any(plot.metric in log.curves for log in line.group.logs)]
     if not lines:
         return ""
-    svg = io.StringIO()
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    draw(plot.metric, lines, (4.4, 2.7)).savefig(svg, format="svg", metadata=no_metadata)
-    drawing = svg.getvalue()[svg.getvalue().index("<svg") :]
+    drawing = _svg(draw(plot.metric, lines, (4.4, 2.7)))
     legend = "".join(f"<li>{_swatch(line)}{escape(_label(line.group))}" for line in lines)
     return (
         f'<figure class="{plot.metric}"><h2>{escape(plot.title)}</h2><p>{escape(plot.reading)}</p>'

@@ -22,7 +22,7 @@ _DEEPEST = 4  # levels of folders below a parent
 
 @dataclass(frozen=True)
 class Log:
-    """One reading of a run folder."""
+    """One run of a `Group`, as its folder was when it was read."""
 
     path: Path
     config: Config

@@ -19,6 +19,7 @@ from ..config import Config
 from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals
 from .folder import RunFolder
+from .kept_policies import drop_policies_after, keep_policy
 from .logs import Logs
 from .run import BUDGET_SPENT
 
@@ -59,6 +60,7 @@ class Leader:
         if checkpoint:
             self.policy = stored_from_bytes(checkpoint["policy"])
             self.policy.save(folder.run.policy)
+            drop_policies_after(folder.run, self.clock.turns)
 
     def advance(
         self, reports: list[tuple[int, Row, list[str]]], seconds: float, weights: Stored
@@ -102,9 +104,12 @@ class Leader:
             reasons.append(ASKED_TO_STOP)
         stop = next(filter(None, chain(reasons, *each_signals)), None)
         overdue = seconds - self._saved_at >= 60 * config.checkpoint_minutes
-        return clock, stop, bool(stop) or overdue or passed(config.checkpoint_every)
+        saves = bool(stop) or overdue or passed(config.checkpoint_every)
+        self.folder.require_own()
+        keep_policy(self.folder.run, clock.turns, self.policy, config.keep_policies, saves)
+        return clock, stop, saves
 
-    def save(self, workers: list[dict[str, Any]], weights: Stored) -> None:
+    def save(self, states: list[tuple[Any, Any]], weights: Stored) -> None:
         """Write a checkpoint. Before the first update, `weights` are the policy."""
         if not self.clock.updates:
             self.policy = weights
@@ -114,7 +119,8 @@ class Leader:
             "config": self.config.model_dump(),
             "metrics_bytes": self.logs.sync(),
             "policy": self.policy.to_bytes(),
-            "workers": workers,
+            "workers": [learner for learner, _ in states],
+            "pools": [pools for _, pools in states],
         }
         self.folder.checkpoints.save(self.clock.turns, state, self.policy)
         self.policy.save(self.folder.run.policy)

@@ -15,7 +15,7 @@ from ..metrics import Row
 
 FORMAT, VERSION = "lostcities-run", 1
 CONFIG_NAME, METRICS_NAME, HISTORY_NAME = "config.yaml", "metrics.jsonl", "run.json"
-CHECKPOINTS_NAME, AGENTS_NAME = "checkpoints", "agents"
+CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME = "checkpoints", "agents", "policies"
 FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, HISTORY_NAME, CHECKPOINTS_NAME)
 BUDGET_SPENT = "budget spent"
 _TAIL_BYTES = 16_384
@@ -36,13 +36,18 @@ class Run:
 
     def owns(self, path: Path) -> bool:
         """Whether training writes to this path, which lies inside the folder."""
-        names = (*FILE_NAMES, AGENTS_NAME, "tensorboard", ".lock")
+        names = (*FILE_NAMES, AGENTS_NAME, POLICIES_NAME, "tensorboard", ".lock")
         return self.exists() and path.relative_to(self.path).parts[0] in names
 
     @property
     def policy(self) -> Path:
         """The newest saved policy."""
         return self.path / POLICY_NAME
+
+    @property
+    def policies(self) -> dict[int, Path]:
+        """The policies kept along the run, by their turns, oldest first."""
+        return policies_in(self.path / POLICIES_NAME)
 
     @property
     def config(self) -> Config:
@@ -104,6 +109,11 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+
+def policies_in(folder: Path) -> dict[int, Path]:
+    files = (file for file in folder.glob("*.safetensors") if file.stem.isdecimal())
+    return dict(sorted((int(file.stem), file) for file in files))
 
 
 def _parse_row(line: bytes) -> Row | None:
