@@ -8,32 +8,20 @@ import typer
 
 import lostcities_env as lc
 from lostcities_env import errors, training
-from lostcities_env.agents.policy import Policy
-from lostcities_env.agents.search import Search
 from lostcities_env.cli.app import app
 from lostcities_env.envs.aec import LostCitiesAEC
 from lostcities_env.envs.single import LostCitiesEnv
 from lostcities_env.envs.vector import LostCitiesVectorEnv
-from lostcities_env.evaluation.review import Move
 from lostcities_env.training import ppo, sb3
-from lostcities_env.training.config import Schedule
-from lostcities_env.training.experiments.comparison import Comparison
-from lostcities_env.training.experiments.sweep import Sweep
 from lostcities_env.training.exploit import exploit
-from lostcities_env.training.learner import Learner, Setup
-from lostcities_env.training.network import Network
 
-RETURNED = {
-    "Environments": (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv),
-    "What `load_agent` and `review` return": (Policy, Search, Move),
-    "What training gives and returns": (Network, Comparison, Sweep, Learner, Setup, Schedule),
-}
+ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv)
 # Methods that are deprecated, or that serve the package's other layers.
 INNER = {
     *("actions", "at", "choose", "decision", "draw_luck", "expected_leads", "failure", "flat"),
     *("named", "of", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
     *("shape", "shapes", "trained_heads", "trainer_spec", "turns", "under", "win_value"),
-    *("logits", "ramp", "take_leaders"),
+    *("logits", "ramp", "take_leaders", "block_width", "critic_width", "gates", "read", "tensors"),
 }
 
 
@@ -45,10 +33,11 @@ def sections():
     every_error = {n: e for n, e in vars(errors).items() if n.endswith("Error")}
     return {
         "`lostcities_env`": {n: v for n, v in exported(lc).items() if n not in every_error},
-        "`lostcities_env.training`": exported(training) | {"exploit.exploit": exploit},
+        "`lostcities_env.training`": exported(training)
+        | {"Network": training.Network, "Workers": training.Workers, "exploit.exploit": exploit},
         "`lostcities_env.training.ppo`": exported(ppo),
         "`lostcities_env.training.sb3`": exported(sb3),
-        **{title: {c.__name__: c for c in classes} for title, classes in RETURNED.items()},
+        "Environments": {environment.__name__: environment for environment in ENVIRONMENTS},
         "`lostcities_env.errors`": every_error,
     }
 
@@ -96,6 +85,13 @@ def docstring_in(cls, name):
     return getattr(cls, name).__doc__ if name in vars(cls) else None
 
 
+def fields(cls):
+    """Each with the comment that ends its line in the source."""
+    comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(cls)))
+    for name in inspect.get_annotations(cls):
+        yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
+
+
 def entry(name, thing):
     if not thing.__doc__ or thing.__doc__.startswith(f"{thing.__name__}("):
         raise ValueError(f"{name} has no docstring")
@@ -103,7 +99,7 @@ def entry(name, thing):
     if not inspect.isclass(thing):
         return
     if is_plain_data(thing):
-        yield from ("Fields: " + ", ".join(f"`{f}`" for f in inspect.get_annotations(thing)), "")
+        yield from ("Fields: " + ", ".join(fields(thing)), "")
     for member_name, member, docstring in members(thing):
         if not docstring:
             raise ValueError(f"{name}.{member_name} has no docstring")

@@ -3,39 +3,51 @@
 import gymnasium
 import pettingzoo
 
-from .agents.base import Agent
+from .agents.base import Agent, BatchAgent
 from .agents.batching import batch_actions
 from .agents.mixture import Mixture
 from .agents.observation_agent import ObservationAgent
+from .agents.policy import Policy
+from .agents.search import ActionValue, Effort, Search
 from .agents.specs import load_agent
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.paired import evaluate
-from .evaluation.ratings import Ladder, ladder
+from .evaluation.ratings import Ladder, Rating, ladder
 from .evaluation.result import Result
-from .evaluation.review import Review, review
+from .evaluation.review import Move, Review, review
 from .game.cards import Card, Turn
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
-from .game.vector import VectorGame
+from .game.options import Rules
+from .game.vector import Finished, VectorGame
 from .game.view import View
 from .game.words import describe, parse_action
 from .version import __version__
 
 __all__ = [
+    "ActionValue",
     "Agent",
     "AgentError",
+    "BatchAgent",
     "Card",
+    "Effort",
+    "Finished",
     "Game",
     "IllegalActionError",
     "InputError",
     "Ladder",
     "LostCitiesError",
     "Mixture",
+    "Move",
     "ObservationAgent",
+    "Policy",
+    "Rating",
     "Record",
     "Result",
     "Review",
+    "Rules",
+    "Search",
     "Turn",
     "VectorGame",
     "View",

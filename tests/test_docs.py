@@ -1,11 +1,13 @@
 """The code and the commands in the README and the docs are run, with small budgets."""
 
+import inspect
 import json
 import re
 import runpy
 import shlex
 import subprocess
 import sys
+import typing
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,9 @@ import lostcities_env as lc
 import lostcities_env.training
 from lostcities_env.pages.server import GameServer
 from lostcities_env.training import sweep, train
+from lostcities_env.training.config.fields import Section
 
+import reference
 from helpers import ROOT, TINY
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -78,12 +82,13 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
         ["sb3_stock.py", "--steps=8"],
         ["imitate.py", "--turns=2048", "--deals=5"],
         ["recurrent.py", "--updates=3", "--deals=5"],
+        ["psro.py", "runs", *SMALL_RUN, "--iterations=2", "--deals=2"],
     ],
     ids=lambda arguments: arguments[0],
 )
 def test_scripts_run(arguments, tmp_path):
     command = [sys.executable, ROOT / "training" / arguments[0], *arguments[1:]]
-    assert "win rate" in subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert "win rate" in subprocess.check_output(command, cwd=tmp_path, text=True).lower()
 
 
 def test_generated_files_are_current():
@@ -92,6 +97,24 @@ def test_generated_files_are_current():
             assert json.loads(file.read_text()) == json.loads(content), "run make docs"
         else:
             assert file.read_text("utf-8") == content, "run make docs"
+
+
+def test_every_type_of_ours_that_the_reference_takes_or_returns_is_in_it():
+    def types_in(hint):
+        parts = hint if isinstance(hint, list) else typing.get_args(hint)
+        return [typing.get_origin(hint) or hint, *(t for part in parts for t in types_in(part))]
+
+    listed = [thing for section in reference.sections().values() for thing in section.values()]
+    classes = list(filter(inspect.isclass, listed))
+    methods = [getattr(m, "fget", m) for c in classes for _, m, _ in reference.members(c)]
+    missing = {
+        kind
+        for thing in (*listed, *methods, *(c.__init__ for c in classes))
+        for hint in getattr(thing, "__annotations__", {}).values()
+        for kind in filter(inspect.isclass, types_in(hint))
+        if kind.__module__.startswith("lostcities_env") and kind not in classes
+    }
+    assert {kind for kind in missing if not issubclass(kind, Section)} == set()  # see config.md
 
 
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])

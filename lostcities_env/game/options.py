@@ -18,6 +18,8 @@ MAX_NUM_ENVS = 1_000_000
 
 @dataclass(frozen=True)
 class Rules:
+    """The options that change the game itself."""
+
     colors: int = 5
     rounds: int = 1
     piles_close_after: int = 400
@@ -37,9 +39,11 @@ class Rules:
 
     @property
     def longest_game(self) -> int:
+        """The most turns that a game can have."""
         return self.rounds * (self.piles_close_after + self.deck_size)
 
     def action_count(self, whole_turn: bool) -> int:
+        """The size of the action space."""
         return action_count(self.colors, whole_turn)
 
 

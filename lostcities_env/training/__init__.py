@@ -1,39 +1,57 @@
 """Training, from a config to a run folder. Torch is imported only once it is needed."""
 
+import importlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..agents.policy import Policy, SavedAgent, Weights
-from ..agents.policy.architecture import Outputs, Shape
+from ..agents.policy.architecture import Encoder, Outputs, Shape
 from ..agents.specs import AgentLike, load_agent
 from ..errors import InputError, needs_extra
 from .config import Config, ConfigLike, Overrides, Schedule, load_config
-from .experiments.comparison import compare
-from .experiments.sweep import sweep
+from .experiments.comparison import Comparison, Group, Log, compare
+from .experiments.history import History, history
+from .experiments.sweep import Sweep, sweep
 from .learner import Learner, Setup
 from .runs.run import Run
 
 if TYPE_CHECKING:
     from .network import Network
 
+_NEEDING_TORCH = {"Network": ".network", "Workers": ".workers"}
+
 __all__ = [
+    "Comparison",
     "Config",
+    "Encoder",
+    "Group",
+    "History",
     "Learner",
+    "Log",
     "Outputs",
     "Run",
     "SavedAgent",
     "Schedule",
     "Setup",
     "Shape",
+    "Sweep",
     "Weights",
     "compare",
+    "history",
     "load_config",
     "load_network",
     "sweep",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEEDING_TORCH:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    with needs_extra("train", name):
+        return getattr(importlib.import_module(_NEEDING_TORCH[name], __name__), name)
 
 
 def train(

@@ -81,6 +81,8 @@ class Encoder(NamedTuple):
 
 
 class Shape(NamedTuple):
+    """The sizes of our network, as in a config's `network`."""
+
     width: int
     blocks: int
     gated: bool = False

@@ -1,6 +1,6 @@
 """Search over hidden cards: determinization, evaluators, and a race between the moves."""
 
-from .agent import Search
+from .agent import ActionValue, Search
 from .decision import Effort
 
-__all__ = ["Effort", "Search"]
+__all__ = ["ActionValue", "Effort", "Search"]

@@ -15,6 +15,8 @@ from .decision import Decision, Effort
 
 
 class ActionValue(NamedTuple):
+    """The final margin, in points, that a search expects after an action."""
+
     margin: float
     standard_error: float
 

@@ -24,6 +24,8 @@ _BOT_LOG_PROBABILITY = -2.0  # stands in for that of a move that a bot would not
 
 @dataclass(frozen=True)
 class Effort:
+    """How hard a search works. Its fields are the options of `search[...]:`."""
+
     deals: int = 192  # for the closest decisions
     moves: int = 4
     prior: float = 0.2  # the weight of the base agent's log-probability, for each unit of noise
@@ -36,7 +38,7 @@ class Effort:
         checks.integer("solve", self.solve, 0, endgame.MAX_DECK)
 
     def deals_at(self, deck_size: int) -> int:
-        """Early in a round, rollouts are at their longest and find the least."""
+        """The deals to sample: fewer early in a round, when rollouts are long and find little."""
         early = max(self.deals // _EARLY_SAVING, min(self.deals, _FEWEST_EARLY_DEALS))
         return early if deck_size > _LATE_DECK else self.deals
 
