@@ -1,4 +1,4 @@
-"""An agent with memory: train a GRU policy on the champion's moves, and evaluate it."""
+"""An agent with memory: a GRU policy learns by imitating the champion, and is then evaluated."""
 
 import argparse
 
