@@ -102,12 +102,14 @@ def test_the_solver_agrees_with_plain_minimax(deck_size):
         assert endgame.solved_leads(batch.games, 0) == plain
 
 
-def test_action_values_are_expected_margins_from_the_view_alone():
+def test_action_values_are_expected_margins_that_the_seed_repeats():
     game, search = late_game(1, 6), lc.load_agent("search[deals=200]:champion", seed=0)
     view = game.view()
     values = search.action_values(view, also=[15])
     assert 15 in values
-    assert values == search.action_values(lc.Game.from_view(view, 5).view(), also=[15])
+    for seed, is_same in ((0, True), (1, False)):
+        other = lc.load_agent("search[deals=200]:champion", seed=seed)
+        assert (other.action_values(view, also=[15]) == values) == is_same
     margin, error = values[lc.load_agent("champion").act(view)]
     assert 0 < error < 2
     assert margin == pytest.approx(lc.load_agent("champion").value(view), abs=6)
@@ -125,14 +127,14 @@ def test_it_ignores_heads_that_were_not_trained(tmp_path):
     assert values[0] == values[1]
 
 
-def test_in_a_match_it_plays_for_the_total():
-    changed = 0
+@pytest.mark.parametrize(("rounds", "differs"), [(1, False), (3, True)])
+def test_only_in_a_match_does_it_leave_the_best_margin_to_play_for_the_win(rounds, differs):
+    """Both decisions sample the same deals, so noise cannot make them differ."""
     agent = lc.load_agent("search:heuristic", seed=0, deals=32, prior=0)
-    for seed in range(10):
-        view = late_game(seed, 8, rounds=3).view()
-        ahead, behind = (agent.act(with_lead(view, lead)) for lead in (15, -25))
-        changed += ahead != behind
-    assert changed > 0
+    views = [late_game(seed, 8, rounds=rounds).view() for seed in range(10)]
+    views = [with_lead(view, -25) if rounds == 3 else view for view in views]
+    for_margin = [agent.decision(view, for_win=False).best(32) for view in views]
+    assert (list(map(agent.act, views)) != for_margin) == differs
 
 
 def test_a_belief_moves_cards_into_the_other_hand():

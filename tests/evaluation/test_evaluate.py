@@ -7,9 +7,11 @@ import pytest
 import lostcities_env as lc
 from lostcities_env.evaluation import paired, statistics
 from lostcities_env.evaluation.bradley_terry import Fit
-from lostcities_env.game.options import Rules
+from lostcities_env.training import train
 
+import own_code
 import referee
+from helpers import TINY
 
 
 def records(a, b, deals, **options):
@@ -50,14 +52,21 @@ def test_a_deal_depends_only_on_the_seed_its_number_and_the_rules(monkeypatch):
     assert not {r.decks for r in other.values()} & {r.decks for r in many.values()}
 
 
-def test_training_and_its_evaluations_have_other_deals():
-    seen = []
-    paired.play_pairs(
-        "greedy", "greedy", 50, Rules(), 0, "validation", lambda *args: seen.append(args[2].decks)
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_training_and_its_evaluations_have_other_deals(tmp_path, trainer):
+    def hands_dealt(use):
+        own_code.Spy.first_hands = set()
+        use("own_code:Spy")
+        return own_code.Spy.first_hands
+
+    config = TINY | {"trainer": trainer, "budget.turns": 1, "evaluation.deals": 8}
+    in_training = hands_dealt(lambda spy: train(config, tmp_path / "a", {"opponent": spy}))
+    in_its_evaluations = hands_dealt(
+        lambda spy: train(config, tmp_path / "b", {"evaluation.against": spy})
     )
-    batch = lc.VectorGame(50, seed=0)
-    seen += [batch.record(i).decks for i in range(50)]
-    assert not set(seen) & {record.decks for record in records("greedy", "greedy", 50)[1].values()}
+    in_eval = hands_dealt(lambda spy: lc.evaluate("greedy", spy, 16))
+    assert (len(in_training) >= 16, len(in_its_evaluations), len(in_eval)) == (True, 16, 32)
+    assert not in_eval & (in_training | in_its_evaluations)
 
 
 def test_pairing_cancels_the_luck_of_the_deal_but_not_that_of_the_agents():

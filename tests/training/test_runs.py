@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -193,9 +194,11 @@ def test_cuda_trains_and_resumes_on_the_cpu(tmp_path):
 
 def assert_ranks_agree(path):
     content = max(path.glob("checkpoints/*.ckpt"))
-    first, second = torch.load(content, weights_only=True)["workers"]
-    assert all(torch.equal(first["network"][k], second["network"][k]) for k in first["network"])
-    assert not torch.equal(first["games"][0], second["games"][0])
+    for first, second in combinations(torch.load(content, weights_only=True)["workers"], 2):
+        torch.testing.assert_close(first["network"], second["network"], rtol=0, atol=0)
+        # Weights are broadcast, but the optimisers agree only if the gradients were averaged.
+        torch.testing.assert_close(first["optimizer"]["state"], second["optimizer"]["state"])
+        assert not torch.equal(first["games"][0], second["games"][0])
 
 
 def test_a_worker_that_dies_stops_the_run_and_resuming_goes_on(tmp_path):
@@ -262,3 +265,11 @@ def test_torchrun_restarts_a_failed_attempt(tmp_path):
 
 def test_workers_that_round_differently_keep_equal_weights(tmp_path):
     assert_ranks_agree(train(TINY, tmp_path, {"workers": 2, "trainer": "own_code:Drifts"}).path)
+
+
+def test_three_workers_step_on_the_mean_of_their_gradients(tmp_path):
+    run = train(TINY, tmp_path, {"workers": 3, "trainer": "own_code:NotesItsGradient"})
+    workers = torch.load(max(tmp_path.glob("checkpoints/*.ckpt")))["workers"]
+    assert [worker["gradient"] for worker in workers] == pytest.approx([1e-3] * 3)
+    assert [row["turns"] for row in run.metrics] == [768, 1536, 2304]
+    assert_ranks_agree(tmp_path)
