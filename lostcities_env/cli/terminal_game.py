@@ -1,5 +1,6 @@
 """A game in the terminal."""
 
+import io
 import os
 import sys
 from collections import Counter
@@ -19,6 +20,8 @@ Each turn, lay a card and then draw one. W is a wager.
 
 
 def play_in_terminal(human: HumanGame) -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     print(f"You play {human.opponent.name}.\n{_HELP}")
     try:
         while not human.game.done:

@@ -1,5 +1,7 @@
 """What the two single-game environments have in common."""
 
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,19 @@ Outcome = tuple[int, bool, Scores, float, int | None]
 
 class ResetNeededError(ResetNeeded, RuntimeError):
     """The environment has no game under way."""
+
+
+def warn_of_idle_reset_options(options: dict[str, Any] | None, known: Sequence[str]) -> None:
+    """Libraries and wrappers pass options of their own, so only those meant for us are named."""
+    for name in (name for name in options or () if name not in known):
+        if name in (*Options.NAMES, "opponent", "seat"):
+            hint = " Give it when the environment is made."
+        else:
+            hint = (
+                " Pass it as reset(seed=...)." if name == "seed" else checks.suggestion(name, known)
+            )
+        if hint:
+            warnings.warn(f"the reset option {name!r} has no effect.{hint}", stacklevel=3)
 
 
 class Table(Shapeable):
@@ -54,6 +69,7 @@ class Table(Shapeable):
         self, seed: int | None, rng: np.random.Generator, options: dict[str, Any] | None
     ) -> None:
         """`reset(seed=s)` deals `Game(seed=s)`, and later resets follow from `rng`."""
+        warn_of_idle_reset_options(options, ("decks",))
         seed = int(rng.bit_generator.random_raw()) if seed is None else seeds.resolve(seed)
         self._game = Game.under(self.options.rules, seed, (options or {}).get("decks"))
 

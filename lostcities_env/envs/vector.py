@@ -16,7 +16,7 @@ from ..game.options import Options
 from ..game.vector import Finished, VectorBase
 from ..rendering.renderer import Renderer
 from . import spaces
-from .table import RENDER_METADATA, ResetNeededError
+from .table import RENDER_METADATA, ResetNeededError, warn_of_idle_reset_options
 
 Info = dict[str, Any]
 Seeds = int | Sequence[int | None] | None
@@ -81,6 +81,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
     ) -> tuple[Observation, Info]:
         """With a list of seeds, each game is the one that a single environment deals for it."""
         options = options or {}
+        warn_of_idle_reset_options(options, ("decks", "reset_mask"))
         listed = self._listed_seeds(seed)
         rng = self.np_random if seed is None else np.random.default_rng(_one_seed(seed, listed))
         if (partial := options.get("reset_mask")) is not None:

@@ -12,6 +12,7 @@ from .cards import COLOR_NAMES, Card, card_name
 from .view import View
 
 _EXAMPLES = "try 'play red 7', 'discard blue wager', 'draw deck' or 'draw green'"
+_AROUND_A_MOVE = " \t\r\n.!\"'\u2018\u2019\u201c\u201d"
 _FILLER = {"from", "the", "pile", "a", "card"}
 
 
@@ -44,7 +45,9 @@ def parse_action(view: View, text: str) -> int:
     """The legal action that `text` names. Words may be cut short: "p r7", "d bw", "deck"."""
     if not isinstance(text, str):
         raise InputError(f"a move must be text, not {text!r}; {_EXAMPLES}")
-    words = [word for word in re.findall(r"[a-z]+|\d+|\S", text.lower()) if word not in _FILLER]
+    # Language models, and people, write a move as a sentence or in Markdown.
+    bare = re.sub(r"[*_`]", " ", text.lower()).strip(_AROUND_A_MOVE)
+    words = [word for word in re.findall(r"[a-z]+|\d+|\S", bare) if word not in _FILLER]
     action = _parse_draw(view, words) if _is_draw(view, words) else _parse_card(view, words)
     if action is None:
         raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {_EXAMPLES}")

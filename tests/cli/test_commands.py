@@ -135,3 +135,9 @@ def test_a_whole_match_ends_with_a_score_sheet_for_each_round(cli, monkeypatch, 
     assert (len(totals), totals[-1]) == (3, [str(score) for score in game.scores[::-1]])
     assert "(seat 0)" not in out
     assert lc.Record.load(tmp_path / "game.json").actions == game.record().actions
+
+
+def test_a_stray_byte_at_the_prompt_asks_again(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xe9\nmoves\n"), "utf-8"))
+    code, out, _ = cli("play", "--seed", 1)
+    assert (code, "cannot read" in out, "You can" in out) == (0, True, True)

@@ -64,3 +64,16 @@ def test_a_copy_is_a_game_of_its_own(clone):
     clone(games).step([8, 8])
     clone(env).step(8)
     assert games.view(0).phase == env.game.view().phase == "card"
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lc.env, lambda: gymnasium.make("LostCities-v0"), lambda: gymnasium.make_vec("LostCities-v0")],
+)
+@pytest.mark.filterwarnings("error:the reset option")
+def test_a_reset_option_that_was_meant_for_us_is_never_dropped_in_silence(make):
+    env = make()
+    env.reset(options={"options": 1})  # as PettingZoo's own test does
+    for name, hint in (("deck", "mean 'decks'"), ("seed", "seed=..."), ("colors", "is made")):
+        with pytest.warns(UserWarning, match=f"'{name}' has no effect.*{hint}"):
+            env.reset(options={name: 1})

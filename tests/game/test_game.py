@@ -113,6 +113,13 @@ def test_words_and_actions_are_inverses():
             assert parsed == action or (text.endswith("wager") and parsed < action)
 
 
+@pytest.mark.parametrize("form", ["{}.", "**{}**", "**{}.**", "* {}!", "`{}`\n", '"{}".', "_{}_"])
+def test_a_move_may_be_a_sentence_or_markdown(form):
+    for view in (advanced(0, 30).view(), advanced(0, 31).view()):
+        for text in (lc.describe(view, action) for action in view.legal_actions):
+            assert lc.describe(view, lc.parse_action(view, form.format(text.title()))) == text
+
+
 def test_short_forms():
     game = lc.Game(decks=[deck_with([(1, 0), (2, 0), (3, 7)])])
     texts = ("P g7", "d bw", "discard w w", "play green 7")
