@@ -79,7 +79,15 @@ def replay(
         note(f"Reviewing {moves} moves")
         with progress_bar("moves") as show_progress:
             judged = review_game(record, on_progress=lambda done: show_progress(done, moves))
-    write_output(out, replay_page(record, advisers=advisers, review=judged, turn=turn))
+    with progress_bar("moves") as show_progress:
+        page = replay_page(
+            record,
+            advisers=advisers,
+            review=judged,
+            turn=turn,
+            on_progress=lambda done: show_progress(done, moves or 1),
+        )
+    write_output(out, page)
 
 
 def review(

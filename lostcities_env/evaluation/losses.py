@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .luck import CRITIC
-from .review import KINDS, STAGES, Move, Review
+from .review import KINDS, STAGES, Move, Review, weak_judge_caution
 from .statistics import mean_interval
 
 _WORST_SHOWN = 5
@@ -84,21 +84,25 @@ class Losses:
 @dataclass(frozen=True)
 class Summary:
     agents: list[Losses]
+    cautions: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {"judge": CRITIC, "agents": [losses.to_dict() for losses in self.agents]}
+        agents = [losses.to_dict() for losses in self.agents]
+        return {"judge": CRITIC, "cautions": list(self.cautions), "agents": agents}
 
     def __str__(self) -> str:
         note = f"Costs are by rollouts of {CRITIC}. Intervals are 95%, over deals."
-        return "\n\n".join([*map(str, self.agents), note])
+        return "\n\n".join([*map(str, self.agents), note, *self.cautions])
 
 
 def summarize(seats: Iterable[Seat]) -> Summary:
-    by_agent = defaultdict(list)
+    by_agent, cautions = defaultdict(list), set()
     for seat in seats:
+        cautions.add(weak_judge_caution(seat.review.record.rules))
         if seat.moves:
             by_agent[seat.agent].append(seat)
-    return Summary([_losses(agent, own) for agent, own in by_agent.items()])
+    agents = [_losses(agent, own) for agent, own in by_agent.items()]
+    return Summary(agents, tuple(sorted(filter(None, cautions))))
 
 
 def _losses(agent: str, seats: Sequence[Seat]) -> Losses:

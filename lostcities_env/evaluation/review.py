@@ -4,6 +4,7 @@ A search picks the best move on some guesses at the hidden cards. If that is not
 are played out on fresh guesses, so that the noise which favoured the pick cannot inflate the cost.
 """
 
+import warnings
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,8 +15,10 @@ from .._core.actions import DISCARD, DRAW_DECK, join_turn
 from .._core.cards import WAGER
 from ..agents.search import Effort, Search
 from ..errors import InputError
+from ..game.batch import MAX_LOGGED_TURNS
 from ..game.codec import rules_of
 from ..game.game import Record
+from ..game.options import Rules
 from ..game.view import View
 from ..game.words import describe, first_twin
 from . import luck
@@ -27,6 +30,7 @@ _PICKING = Effort(deals=64, moves=3)
 _COSTING_DEALS = (32, 160)  # the second lot is spared once the first leaves no doubt
 _NO_DOUBT, _ABOVE_NOISE = 5, 3  # in standard errors
 _LEAST_MISTAKE = 2.0  # points
+_USUAL_PILE_DRAWS = 6  # in a round of good play
 _USUAL_TURNS = 60  # a round that drags on is judged on fewer deals from here
 
 
@@ -93,6 +97,9 @@ def review(
     """
     if not isinstance(record, Record):
         raise InputError(f"review needs an lc.Record, not {record!r}; use lc.Record.load(path)")
+    require_watchable(record)
+    if caution := weak_judge_caution(record.rules):
+        warnings.warn(caution, stacklevel=2)
     record.replay()
     game, moves = record.replay(steps=0), []
     for step, action in enumerate(record.actions):
@@ -102,6 +109,24 @@ def review(
         if on_progress:
             on_progress(step + 1)
     return Review(record, tuple(moves))
+
+
+def require_watchable(record: Record) -> None:
+    if (turns := len(record.actions) // 2) > MAX_LOGGED_TURNS:
+        raise InputError(
+            f"the record has {turns:,} turns; the limit for a replay or a review is "
+            f"{MAX_LOGGED_TURNS:,}"
+        )
+
+
+def weak_judge_caution(rules: Rules) -> str | None:
+    """The champion never trained with piles that close before the deck runs out."""
+    if rules.piles_close_after >= rules.deck_size + _USUAL_PILE_DRAWS:
+        return None
+    return (
+        f"{luck.CRITIC} judges the moves, and it plays badly when the piles close after "
+        f"{rules.piles_close_after} turns, so these costs may be wrong"
+    )
 
 
 def course_of(record: Record) -> Course:

@@ -150,7 +150,7 @@ byId("legend").append(
   make("span", "reviewed", make("i", "dot"), "a mistake, in its player's colour"),
 );
 for (const element of document.querySelectorAll(".reviewed")) element.hidden = !data.mistakes;
-fill("notices", "Probabilities", data.notices.map((text) => make("p", "notice", text)));
+fill("notices", "Notes", data.notices.map((text) => make("p", "notice", text)));
 if (data.split) showSplit();
 document.title = `Lost Cities: ${names[0]} against ${names[1]}`;
 setViewer(viewer);

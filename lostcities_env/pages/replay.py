@@ -1,10 +1,10 @@
 """The replay page. Python computes every state; the page only shows them."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..evaluation.review import Review, course_of
+from ..evaluation.review import Review, course_of, require_watchable, weak_judge_caution
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
@@ -20,19 +20,27 @@ def replay_page(
     advisers: Sequence[Adviser] | None = None,
     review: Review | None = None,
     turn: int | None = None,
+    on_progress: Callable[[int], None] = lambda _actions_done: None,
 ) -> str:
     """Shows the probabilities of `policy`, or of `advisers`, or of those that the record names."""
+    require_watchable(record)
     if policy is not None:
         advisers = [Adviser.from_spec(policy)] * 2
     advisers = advisers or [Adviser.from_record(record, seat) for seat in (0, 1)]
     notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
+    if review and (caution := weak_judge_caution(record.rules)):
+        notices.append(caution)
+    frames = []
+    for frame in _frames(record, advisers):
+        frames.append(frame)
+        on_progress(frame["step"])
     data = {
         "names": record.agents or ("Seat 0", "Seat 1"),
         "rounds": record.rounds,
         "forfeiter": record.forfeiter,
-        "frames": list(_frames(record, advisers)),
+        "frames": frames,
         "expected": [round(margin, 1) for margin in course_of(record).expected_margins],
         "notices": notices,
         "firstStep": _first_step(review, turn),

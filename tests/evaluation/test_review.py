@@ -51,3 +51,32 @@ def test_a_record_without_moves_has_nothing_to_judge(cli):
     lc.Game(seed=0).record().save("empty.json")
     assert reviewed(cli, "empty.json") == []
     assert cli("replay", "empty.json", "--review")[0] == 0
+
+
+def test_every_form_of_a_review_says_when_its_judge_is_weak(cli, tmp_path):
+    for name, turns in (("weak.json", 40), ("usual.json", 400)):
+        game = lc.Game(seed=0, piles_close_after=turns)
+        game.step(8)
+        game.record().save(name)
+        _, _, warned = cli("replay", name, "--review")
+        page = (tmp_path / "replay.html").read_text()
+        outputs = [warned, page, cli("review", name)[1], cli("review", name, "--json")[1]]
+        assert ["plays badly" in output for output in outputs] == [name == "weak.json"] * 4
+
+
+def test_a_record_past_the_limit_is_refused(cli):
+    """The players pass cards to and fro, through two piles."""
+    game, actions = lc.Game(seed=0, piles_close_after=10**6), []
+    while len(actions) <= 2 * 16_385:
+        view = game.view()
+        if view.phase == "card":
+            action = next(8 + s for s, card in enumerate(view.hand) if not view.piles[card.color])
+        else:
+            action = view.legal_actions[-1]
+        game.step(action)
+        actions.append(action)
+    record = lc.Game(seed=0, piles_close_after=10**6).record()
+    replace(record, actions=tuple(actions), scores=None).save("long.json")
+    for command in ("replay", "review"):
+        code, _, err = cli(command, "long.json")
+        assert (code, "the limit for a replay or a review is 16,384" in err) == (2, True)
