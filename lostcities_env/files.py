@@ -1,6 +1,7 @@
 """Reading files of a bounded size, and writing files whole or not at all."""
 
 import os
+import secrets
 import shutil
 from itertools import count
 from pathlib import Path
@@ -38,9 +39,8 @@ def write_atomically(path: Path, data: bytes) -> None:
             stream.write(data)
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[-60:]}{PARTIAL_SUFFIX}")
+    partial = target.with_name(f".{target.name[-50:]}.{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
     try:
-        partial.unlink(missing_ok=True)
         with partial.open("xb") as file:
             file.write(data)
             file.flush()

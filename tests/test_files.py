@@ -18,3 +18,10 @@ def test_a_pipe_is_written_to_and_stays_a_pipe(tmp_path):
         received = pool.submit(pipe.read_bytes)
         write_atomically(pipe, b"new")
         assert (received.result(), pipe.is_fifo()) == (b"new", True)
+
+
+def test_writers_of_one_file_never_mix(tmp_path):
+    contents = [bytes([n]) * 100_000 for n in range(40)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda data: write_atomically(tmp_path / "file", data), contents))
+    assert [path.read_bytes() in contents for path in tmp_path.iterdir()] == [True]
