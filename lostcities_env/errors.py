@@ -52,6 +52,12 @@ class MissingExtraError(LostCitiesError, ImportError):
     """A feature needs packages that the plain install leaves out."""
 
 
+def cause_of(error: BaseException) -> str:
+    """An error on one line. Ours explain themselves, and others are named by their type."""
+    kind = "" if isinstance(error, LostCitiesError) else f"{type(error).__name__}: "
+    return kind + " ".join(str(error).split())
+
+
 @contextmanager
 def blaming(key: str) -> Iterator[None]:
     """Report bad input as a fault of this key of a config. The user's own traceback is kept."""

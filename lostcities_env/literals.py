@@ -1,7 +1,10 @@
 """Values as people type them, in a config or in the options of a spec."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 WHOLE_NUMBER = re.compile(rf"[-+]?{_DIGITS}")
@@ -35,3 +38,15 @@ def split_commas(text: str) -> list[str]:
         else:
             parts[-1] += piece
     return [part.strip() for part in parts]
+
+
+def without_numpy(value: Any) -> Any:
+    """The same value, or nest of lists and mappings, with Python's numbers in place of NumPy's."""
+    if isinstance(value, np.ndarray):
+        return without_numpy(list(value) if value.ndim else value[()])
+    if isinstance(value, np.generic):
+        # Through its text, a float32 of 0.1 stays 0.1.
+        return float(str(value)) if isinstance(value, np.floating) else value.item()
+    if isinstance(value, Mapping):
+        return {key: without_numpy(item) for key, item in value.items()}
+    return list(map(without_numpy, value)) if isinstance(value, list | tuple) else value

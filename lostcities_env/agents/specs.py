@@ -1,5 +1,7 @@
 """Agents by name: `NAME`, `NAME[key=value,...]`, and either behind `search:` or `search[...]:`."""
 
+import contextlib
+import json
 import os
 import re
 import warnings
@@ -56,6 +58,23 @@ class Spec(NamedTuple):
             options[key] = text[1:-1] if quoted else literals.typed(text)
         return options
 
+    def updated(self, options: dict[str, Any]) -> "Spec":
+        """With these options in its brackets too, so that the agent's name states them."""
+        if not options:
+            return self
+        settings = (f"{key}={_typed_as(value)}" for key, value in (self.options | options).items())
+        return self._replace(brackets=f"[{','.join(settings)}]")
+
+    def __str__(self) -> str:
+        return self.name + self.brackets
+
+
+def _typed_as(value: Any) -> str:
+    if isinstance(value, str):
+        is_plain = literals.typed(value) == value and re.fullmatch(r"[^\s,\[\]{}'\"]+", value)
+        return value if is_plain else f"'{value}'"
+    return json.dumps(value) if isinstance(value, bool | None) else str(value)
+
 
 def load_agent(
     spec: AgentLike,
@@ -79,7 +98,13 @@ def load_agent(
         options["temperature"] = temperature
     trusted = checks.one_of("trust_code", trust_code, (False, True))
     agent = load_spec(spec, seed, options, trusted)
-    return agent.agent if isinstance(agent, UserAgent) and agent is not spec else agent
+    if agent is spec or not isinstance(agent, UserAgent):
+        return agent
+    if agent.digest or agent.name.endswith("]"):
+        # The user gets their own object back, so it has to carry what results will call it.
+        with contextlib.suppress(AttributeError, ValueError):
+            agent.agent._loaded_as = agent.name
+    return agent.agent
 
 
 def batch_agent(
@@ -132,9 +157,15 @@ def has_no_policy(name: str) -> bool:
     return ALIASES.get(name, name) in BOTS or bool(_SEARCH.match(name))
 
 
+def file_names_in(spec: str) -> tuple[str, str]:
+    """The two parts of a spec that may be a file's name: with its brackets, and without."""
+    base = search[2] if (search := _SEARCH.fullmatch(spec)) else spec
+    return base, Spec.parse(base).name
+
+
 def named_policy(name: str) -> Policy | None:
     """The policy behind a stored name. That is data, so it runs no code and grants no trust."""
-    for candidate in (name, Spec.parse(name).name):
+    for candidate in file_names_in(name):
         path = shipped_policy(candidate) or Path(candidate)
         if os.path.isfile(path) or os.path.isfile(path / "policy.safetensors"):
             stored = load_stored(path)
@@ -162,7 +193,7 @@ def load_spec(
         return _load_search(search[2], seed, effort, trusted, find)
 
     parsed = _parse(text, find)
-    name, options = parsed.name, parsed.options | options
+    name, options, parsed = parsed.name, parsed.options | options, parsed.updated(options)
     frozen = ALIASES.get(name, name) if isinstance(spec, str) else ""
     if frozen in BOTS:
         _refuse_options(f"'{name}'", options)
@@ -176,7 +207,7 @@ def load_spec(
         return _load_policy(found, parsed, seed, options, trusted)
     if user_code.SPEC.fullmatch(name):
         agent = _require_agent(user_code.call(name, **options), f"what {name} returned")
-        return agent.named(text) if isinstance(agent, BatchAgent) else agent
+        return _as_batch_agent(agent, str(parsed)).named(str(parsed))
     hint = checks.suggestion(name, [*ALIASES, *BOTS, *SHIPPED])
     if "[" in name:
         hint += " Options go at the end, between [ and ]."
@@ -205,17 +236,18 @@ def _load_policy(
 ) -> BatchAgent:
     checks.known_options(options, ("temperature", "trust_code"))
     trusted |= checks.one_of("trust_code", options.get("trust_code", False), (False, True))
-    if (code := _own_code(stored)) and not trusted:
+    if (code := own_code(stored)) and not trusted:
         raise InputError(
             f"{spec.name} has its own {code}. Loading it imports and runs that code. If you trust "
             f"it, pass --trust-code, or name the agent as '{spec.name}[trust_code=true]'"
         )
     if isinstance(stored, SavedAgent) and "temperature" in options:
         raise InputError(f"temperature applies only to our own network, not to {spec.name}")
-    return stored_agent(stored, spec.name + spec.brackets, seed, options.get("temperature", 0.0))
+    return stored_agent(stored, str(spec), seed, options.get("temperature", 0.0))
 
 
-def _own_code(stored: Stored) -> str | None:
+def own_code(stored: Stored) -> str | None:
+    """The code that playing this policy would import, in words."""
     if isinstance(stored, SavedAgent):
         return f"loader, {stored.loader}"
     return f"encoder, {stored.shape.encoder.spec}" if stored.shape.encoder else None
@@ -237,11 +269,12 @@ def _require_agent(agent: Any, what: str) -> Agent:
         raise InputError(
             f"{what} is a model and no agent; wrap it with lostcities_env.training.sb3.to_agent"
         )
-    raise InputError(f"{what} is a {type(agent).__name__}, with no act(view) method. {_CHOICES}")
+    raise InputError(f"{what}, of type {type(agent).__name__}, has no act(view) method. {_CHOICES}")
 
 
 def _as_batch_agent(agent: Any, spec: AgentLike) -> BatchAgent:
     if isinstance(agent, BatchAgent):
         return agent
-    own_name = getattr(agent, "name", None) or type(agent).__name__
+    names = getattr(agent, "_loaded_as", None), getattr(agent, "name", None), type(agent).__name__
+    own_name = next(filter(None, names))
     return UserAgent(agent, spec if isinstance(spec, str) else str(own_name))

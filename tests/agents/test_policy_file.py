@@ -45,7 +45,7 @@ DAMAGE = {
     "cut-header": (WHOLE[:100], "truncated"),
     "cut-data": (WHOLE[:-4], "truncated"),
     "foreign": (safetensors.numpy.save({"w": np.zeros(2)}), "not a Lost Cities policy"),
-    "newer": (altered({"version": 3}), "upgrade"),
+    "newer": (altered({"version": 4}), "upgrade"),
     "newer-observation": (altered({"observation_version": 1}), "observation_version 1"),
     "huge": (altered({"width": 10**9}), "width must be from 1 to 1,024"),
     "shape": (altered(head_bias=np.zeros(3, np.float32)), "'head.bias' should be F32 of shape"),
@@ -83,3 +83,10 @@ def test_a_changed_byte_gives_an_agent_or_our_error(tmp_path_factory, place, byt
     except PolicyFileError:
         return
     assert agent.act(lc.Game(seed=0).view()) < 16
+
+
+def test_a_policy_carries_the_version_of_its_observations():
+    other = lc.load_agent("champion").weights._replace(observation_version=1)
+    assert b'observation_version\\": 1' in other.to_bytes()
+    with pytest.raises(lc.InputError, match="reads observations of version 1"):
+        lc.Policy(other, "other")

@@ -71,3 +71,23 @@ def test_a_stored_name_runs_no_code_and_grants_no_trust(tmp_path, monkeypatch):
     for name in ("trap:agent", "search:trap:agent", "own", "own[trust_code=true]"):
         assert named_policy(name) is None
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "name"),
+    [
+        ("champion", {"temperature": 1}, "champion-v1[temperature=1]"),
+        ("champion[temperature=1]", {"temperature": 0.5}, "champion-v1[temperature=0.5]"),
+        ("search:greedy", {"deals": 2}, "search[deals=2]:greedy-v1"),
+        (
+            "own_code:with_options[depth=2]",
+            {"path": "1"},
+            "own_code:with_options[depth=2,path='1']",
+        ),
+        ("own_code:Numbered", {"number": None}, "own_code:Numbered[number=null]"),
+        ("own_code:Numbered[number=3]", {}, "own_code:Numbered[number=3]"),
+    ],
+)
+def test_a_result_names_every_option_however_it_was_given(spec, options, name):
+    assert lc.evaluate(lc.load_agent(spec, **options), "greedy", 1).agent == name
+    assert lc.evaluate(name, "greedy", 1).agent == name

@@ -20,7 +20,7 @@ from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
 from .architecture import POINTS_PER_UNIT, Outputs, expected_leads
 from .deprecated import OldPolicy, also_as_in_0_1_0
-from .file import Weights
+from .file import Weights, require_present_observations
 from .inference import Inference
 
 CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
@@ -33,6 +33,7 @@ class Policy(BatchAgent, OldPolicy):
         self, weights: Weights, name: str, seed: int | None = None, temperature: float = 0.0
     ) -> None:
         super().__init__(name, seed)
+        require_present_observations(weights)
         self.weights = weights
         self.temperature = checks.number("temperature", temperature, low=0)
         self.network = Inference(weights)

@@ -24,11 +24,11 @@ def build(encoder: Encoder, width: int) -> nn.Module:
     return module
 
 
-def encode(module: nn.Module, observations: Tensor) -> Tensor:
+def encode(module: nn.Module, observations: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """The module's features, [games, colors, width]."""
-    values, device = observations.float(), observations.device
+    values = observations.to(dtype)
     by_color, table = color_blocks(values), table_block(values)
-    return module(by_color * _COLOR_SCALE.to(device), table * _TABLE_SCALE.to(device))
+    return module(by_color * _COLOR_SCALE.to(values), table * _TABLE_SCALE.to(values))
 
 
 def checked_features(
@@ -36,6 +36,8 @@ def checked_features(
 ) -> Tensor:
     colors = color_blocks(observations).shape[1]
     what = f"the encoder '{encoder.spec}'"
+    if len(observations) == 1:
+        what += ", given a batch of one game,"
     if colors != encoder.colors:
         what += f", built for {encoder.colors} colours and given {colors},"
     with user_code.running(what), torch.no_grad():

@@ -43,11 +43,13 @@ class Weights(NamedTuple):
     shape: Shape
     tensors: dict[str, Array]
     heads: tuple[str, ...] = HEADS  # `margin` means a critic that was trained on points
+    observation_version: int = OBSERVATION_VERSION  # of the observations that it reads
 
     def to_bytes(self) -> bytes:
         """The content of the policy file."""
         encoder = self.shape.encoder
         about = {
+            "observation_version": self.observation_version,
             **self.shape.settings(),
             **({"colors": encoder.colors} if encoder else {}),
             **({"heads": self.heads} if self.heads != _unstated_heads(self.tensors) else {}),
@@ -84,15 +86,25 @@ class Weights(NamedTuple):
         shape = _read_shape(about)
         _require_tensors(entries, shape)
         tensors = read_tensors(data)
-        weights = cls(shape, tensors, _read_heads(about, tensors))
+        weights = cls(
+            shape, tensors, _read_heads(about, tensors), int(about["observation_version"])
+        )
         if name := weights.unsound_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
         return weights
 
 
 def pack(version: int, about: dict[str, Any], tensors: dict[str, Array]) -> bytes:
-    header = {"format": FORMAT, "version": version, "observation_version": OBSERVATION_VERSION}
+    header = {"format": FORMAT, "version": version}
     return safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(header | about)})
+
+
+def require_present_observations(policy: Any) -> None:
+    if (version := policy.observation_version) != OBSERVATION_VERSION:
+        raise InputError(
+            f"the policy reads observations of version {version}, and the games give those of "
+            f"version {OBSERVATION_VERSION}"
+        )
 
 
 def digest_of(data: bytes) -> str:

@@ -9,7 +9,8 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from ... import user_code
+from ... import literals, user_code
+from ..._core.layout import OBSERVATION_VERSION
 from ..._core.state import Array
 from ...errors import InputError, needs_extra
 from ...files import write_atomically
@@ -26,11 +27,13 @@ class SavedAgent:
             tensors by name, and returns any agent.
         tensors: Torch tensors or NumPy arrays by name, such as a `state_dict()`.
         options: Values that JSON can hold.
+        observation_version: That of the observations which the agent reads.
     """
 
     loader: str
     tensors: dict[str, Any] = field(repr=False)
     options: dict[str, Any] = field(default_factory=dict)
+    observation_version: int = OBSERVATION_VERSION
 
     def __post_init__(self) -> None:
         if not (isinstance(self.loader, str) and user_code.SPEC.fullmatch(self.loader)):
@@ -40,7 +43,9 @@ class SavedAgent:
         tensors = _by_name("tensors", self.tensors)
         arrays = {name: _as_array(name, tensor) for name, tensor in tensors.items()}
         try:
-            options = json.loads(json.dumps(_by_name("options", self.options)))
+            options = json.loads(
+                json.dumps(literals.without_numpy(_by_name("options", self.options)))
+            )
         except TypeError as error:
             raise InputError(f"a SavedAgent's options should fit in JSON: {error}") from None
         object.__setattr__(self, "tensors", arrays)
@@ -52,7 +57,7 @@ class SavedAgent:
 
     def to_bytes(self) -> bytes:
         """The content of the policy file."""
-        about = {"loader": self.loader, "options": self.options}
+        about = {key: getattr(self, key) for key in ("observation_version", "loader", "options")}
         return file.pack(file.SAVED_AGENT_VERSION, about, self.tensors)
 
     def digest(self) -> str:
@@ -67,6 +72,7 @@ class SavedAgent:
         return replace(self, **changes)
 
     def _call_loader(self) -> Any:
+        file.require_present_observations(self)
         with needs_extra("train", "a policy with its own loader"):
             import torch
         tensors = {name: torch.tensor(array) for name, array in self.tensors.items()}
@@ -86,7 +92,8 @@ def stored_from_bytes(data: bytes) -> Stored:
     about, _ = file.read_header(data)
     if about["version"] != file.SAVED_AGENT_VERSION:
         return Weights.from_bytes(data)
-    saved = SavedAgent(about.get("loader", ""), file.read_tensors(data), about.get("options", {}))
+    loader, options = about.get("loader", ""), about.get("options", {})
+    saved = SavedAgent(loader, file.read_tensors(data), options, int(about["observation_version"]))
     if name := saved.unsound_tensor():
         raise InputError(f"tensor '{name}' holds values that are not numbers")
     return saved
