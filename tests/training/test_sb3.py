@@ -160,3 +160,37 @@ def test_a_setting_is_obeyed_or_objected_to():
         env.set_options([{}, {"decks": None}])
     with pytest.warns(UserWarning, match="net_arch has no effect"):
         MaskablePPO(sb3.ColorSharingPolicy, env, policy_kwargs={"net_arch": [8]}, **SMALL)
+
+
+@pytest.mark.filterwarnings("error:.*VecNormalize")
+def test_the_guard_against_a_lost_normaliser_is_right_both_ways(tmp_path):
+    def floats():
+        return sb3.LostCitiesVecEnv(4, 0, observation_dtype="float32")
+
+    for name, options in (
+        ("seen", {"norm_obs_keys": ["observation"]}),
+        ("paid", {"norm_obs": False}),
+    ):
+        model = MaskablePPO("MultiInputPolicy", VecNormalize(floats(), **options), **SMALL)
+        model.learn(64).save(tmp_path / name)
+    assert sb3.to_agent(MaskablePPO.load(tmp_path / "paid")).name == "sb3"
+    with pytest.warns(UserWarning, match="trained under VecNormalize"):
+        sb3.to_agent(MaskablePPO.load(tmp_path / "seen", floats()))
+    fresh = VecNormalize(floats(), norm_obs_keys=["observation"])
+    with pytest.raises(lc.InputError, match="this VecNormalize is new"):
+        sb3.to_agent(MaskablePPO.load(tmp_path / "seen", fresh))
+
+
+def test_a_compiled_policy_is_unwrapped():
+    model = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4), **SMALL)
+    digest = sb3.to_agent(model).digest
+    model.policy.network = torch.compile(model.policy.network, backend="eager")
+    model.policy = torch.compile(model.policy, backend="eager")
+    agent = sb3.to_agent(model, deterministic=False)
+    assert (agent.digest, agent.name) == (digest, "sb3[deterministic=false]")
+
+
+def test_an_unsound_encoder_is_named_under_plain_sb3_too():
+    own = {"encoder": "own_code:Faulty", "encoder_options": {"fault": "plain list"}}
+    with pytest.warns(UserWarning, match="once it is saved and loaded"):
+        MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4), policy_kwargs=own, **SMALL)

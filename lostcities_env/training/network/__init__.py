@@ -2,7 +2,15 @@
 
 from .distribution import turn_log_probabilities
 from .module import Network
-from .weights import as_arrays, as_tensors, network_of, own_network, random_weights, weights_of
+from .weights import (
+    as_arrays,
+    as_tensors,
+    network_of,
+    own_network,
+    random_weights,
+    uncompiled,
+    weights_of,
+)
 
 __all__ = [
     "Network",
@@ -12,5 +20,6 @@ __all__ = [
     "own_network",
     "random_weights",
     "turn_log_probabilities",
+    "uncompiled",
     "weights_of",
 ]

@@ -20,7 +20,7 @@ class ScaledLinear(nn.Linear):
         self.register_buffer("scale", torch.from_numpy(input_scale(parts)), persistent=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        read = inputs[..., : self.in_features].contiguous().float()
+        read = inputs[..., : self.in_features].contiguous().to(self.weight.dtype)
         return linear(read, self.weight * self.scale, self.bias)
 
 
@@ -47,3 +47,8 @@ def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
         for weight, shared in zip(own.weight.chunk(2), contexts, strict=True)
     )
     return values * gates.sigmoid_()
+
+
+def widened(outputs: Tensor) -> Tensor:
+    """At least float32, since half precision cannot hold the logit of an illegal move."""
+    return outputs.to(torch.promote_types(outputs.dtype, torch.float32))

@@ -25,7 +25,7 @@ from ...agents.policy.architecture import (
 )
 from ...errors import InputError
 from .distribution import turn_log_probabilities
-from .layers import ScaledLinear, gated_mix, layers, mix, side_by_side
+from .layers import ScaledLinear, gated_mix, layers, mix, side_by_side, widened
 
 _CARD_SETS = torch.tensor([set_of(value) for value in VALUES])
 _SCORES = torch.tensor(SCORE.tolist())
@@ -96,7 +96,7 @@ class Network(nn.Module):
         observations, privileged = states[:, :size], states[:, size:]
         critic = self._critic(self.critic_seen(self._encode(observations)), privileged)
         to_move = table_block(observations)[:, TABLE["to_move"]] != 0
-        margins = self.margin(critic)[..., 0].T * to_move
+        margins = widened(self.margin(critic))[..., 0].T * to_move
         return POINTS_PER_UNIT * expected_leads(_leads(observations), margins)
 
     def outputs(
@@ -110,8 +110,8 @@ class Network(nn.Module):
         return Outputs(
             card_logits=card_logits,
             draw_logits=draw_logits,
-            belief=belief.float().transpose(0, 1),
-            margins=None if critic is None else self.margin(critic).float()[..., 0].T,
+            belief=widened(belief).transpose(0, 1),
+            margins=None if critic is None else widened(self.margin(critic))[..., 0].T,
             critic_features=critic,
         )
 
@@ -125,7 +125,7 @@ class Network(nn.Module):
         colors, features = len(critic_features), critic_features
         card, draw = split_turn(actions[:, None], colors)
         if self.shape.critic_blocks:
-            laid = torch.zeros((len(actions), colors * OUTPUTS), device=actions.device)
+            laid = self.head.weight.new_zeros((len(actions), colors * OUTPUTS))
             laid.scatter_(1, _card_places(observations).gather(1, card), 1)
             laid = laid.unflatten(1, (colors, OUTPUTS)).transpose(0, 1).contiguous()
             for own, given in zip(self.luck_own, self.luck_laid, strict=True):
@@ -134,7 +134,7 @@ class Network(nn.Module):
         deck = blocks[..., PRIVILEGED["deck"]].contiguous().float()
         drawn = blocks[..., PRIVILEGED["deck_top"]].contiguous()
         beyond_chance = (drawn - deck / deck.sum((0, 2))[:, None]) * (draw == DRAW_DECK)
-        return (self.luck(features).float() * beyond_chance).sum(2).T
+        return (widened(self.luck(features)) * beyond_chance).sum(2).T
 
     def win_value(self, observations: Tensor, expected_leads: Tensor) -> tuple[Tensor, Tensor]:
         """The expected result from -1 to 1, and its rate of change with the lead."""
@@ -146,7 +146,8 @@ class Network(nn.Module):
     def _encode(self, observations: Tensor) -> Tensor:
         """Features [colors, games, width]. Nothing hidden enters here."""
         if self.shape.encoder:
-            return user_encoder.encode(self.encoder, observations).transpose(0, 1).contiguous()
+            features = user_encoder.encode(self.encoder, observations, self.head.weight.dtype)
+            return features.transpose(0, 1).contiguous()
         by_color = color_blocks(observations).transpose(0, 1)
         h = (self.embed(by_color) + self.table(table_block(observations))).relu_()
         for block, (own, context) in enumerate(zip(self.own, self.context, strict=True)):
@@ -163,7 +164,7 @@ class Network(nn.Module):
         picked = scores.gather(
             1, torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], 1)
         )
-        cards, deck, piles = picked.float().split([DRAW_DECK, colors, colors], dim=1)
+        cards, deck, piles = widened(picked).split([DRAW_DECK, colors, colors], dim=1)
         offered = (by_card(masks)[..., 0] != 0) & (places != places.roll(1, dims=1))
         draws = torch.cat([deck.mean(1, keepdim=True), piles], dim=1)
         return torch.where(offered, cards, ILLEGAL), draws

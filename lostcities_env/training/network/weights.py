@@ -1,17 +1,23 @@
 """Between a network and the `Weights` that a policy file holds."""
 
+from typing import TypeVar
+
 import torch
 from torch import Tensor
 
 from ..._core.state import Array
 from ...agents.policy import Stored, Weights
 from ...agents.policy.architecture import Shape
+from ...agents.policy.file import require_present_observations
 from ...errors import InputError
 from .module import Network
 from .seeding import seeded_globals
 
+T = TypeVar("T")
+
 
 def network_of(weights: Weights) -> Network:
+    require_present_observations(weights)
     with seeded_globals(0):
         network = Network(weights.shape, weights.heads)
     network.load_state_dict(as_tensors(weights))
@@ -26,7 +32,18 @@ def own_network(stored: Stored) -> Weights:
 
 
 def weights_of(network: Network) -> Weights:
-    return Weights(network.shape, as_arrays(network.state_dict()), network.heads)
+    """A policy file holds float32, whatever number type the network was converted to."""
+    network = uncompiled(network)
+    tensors = {
+        name: tensor.float() if tensor.dtype == network.head.weight.dtype else tensor
+        for name, tensor in network.state_dict().items()
+    }
+    return Weights(network.shape, as_arrays(tensors), network.heads)
+
+
+def uncompiled(module: T) -> T:
+    """The module inside what `torch.compile` returns, for which torch has no public name."""
+    return getattr(module, "_orig_mod", module)
 
 
 def random_weights(shape: Shape, seed: int) -> Weights:

@@ -57,7 +57,9 @@ class SelfPlayCallback(_Periodic):
 
     def _on_rollout_start(self) -> None:
         if self._is_due():
-            self.selves.seat(self.training_env, [to_agent(self.model, deterministic=False)])
+            self.selves.seat(
+                self.training_env, [to_agent(self.model, deterministic=False).named("sb3")]
+            )
 
 
 class ShapingCallback(_Periodic):

@@ -18,7 +18,7 @@ from ...agents.base import BatchAgent
 from ...agents.observation_agent import ObservationAgent
 from ...agents.policy import Policy
 from ...errors import InputError
-from ..network import weights_of
+from ..network import uncompiled, weights_of
 from ..network.seeding import seeded_globals
 from .policy import ColorSharingPolicy, rules_of
 
@@ -34,10 +34,11 @@ def to_agent(
     Args:
         model: The model, or its policy.
         deterministic: Play the most likely move, and do not sample.
-        name: What results call the agent.
+        name: What results call the agent. They also say if it samples.
         normalizer: The `VecNormalize` that the model was trained under, if it no longer has it.
     """
     policy, normalizer = _policy_of(model), _normalizer_of(model, normalizer)
+    name += "" if deterministic else "[deterministic=false]"
     if isinstance(policy, ColorSharingPolicy):
         return Policy(weights_of(policy.network), name, temperature=float(not deterministic))
 
@@ -65,7 +66,8 @@ def load(path: str, deterministic: bool = True, normalizer: str | None = None) -
     with seeded_globals(0):  # loading reseeds the process's generators
         model = MaskablePPO.load(file, device="cpu")
     statistics = pickle.loads(Path(normalizer).expanduser().read_bytes()) if normalizer else None
-    return to_agent(model, deterministic, str(path), statistics)
+    name = f"{path}[normalizer={normalizer}]" if normalizer else str(path)
+    return to_agent(model, deterministic, name, statistics)
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
@@ -115,16 +117,15 @@ class _Predictor:
 def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | None:
     attached = model.get_vec_normalize_env() if isinstance(model, MaskablePPO) else None
     if (normalizer := given or attached) is None:
-        # Only these private names show that a loaded model was trained on normalised observations.
-        raw, seen = getattr(model, "_last_original_obs", None), getattr(model, "_last_obs", None)
-        if raw and seen and not np.array_equal(raw["observation"], seen["observation"]):
-            raise InputError(
-                "this model was trained under VecNormalize, and plays wrongly without it. Use "
-                "to_agent(model, normalizer=...), or name its file: load[path=...,normalizer=...]"
-            )
+        _require_raw_observations(model)
         return None
     if not normalizer.norm_obs:
         return None
+    if getattr(model, "num_timesteps", 0) and any(s.count < 1 for s in normalizer.obs_rms.values()):
+        raise InputError(
+            "this VecNormalize is new, and lacks the statistics that the model was trained with. "
+            "Load the saved one with VecNormalize.load"
+        )
     space = _policy_of(model).observation_space
     if any(space[key].dtype == np.int8 for key in normalizer.norm_obs_keys or ()):
         warnings.warn(
@@ -136,8 +137,28 @@ def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | Non
     return normalizer
 
 
+def _require_raw_observations(model: Any) -> None:
+    """Only two private names of SB3 show what a model without its VecNormalize was trained on.
+
+    The game's observations are whole numbers, and normalised ones are not. But SB3 forgets the last
+    of them when it is given an environment, and then only knows that there was a VecNormalize.
+    """
+    remedy = "Use to_agent(model, normalizer=...), or name its file: load[path=...,normalizer=...]"
+    if seen := getattr(model, "_last_obs", None):
+        if any((values % 1).any() for values in seen.values()):
+            raise InputError(
+                f"this model was trained under VecNormalize, and plays wrongly without it. {remedy}"
+            )
+    elif getattr(model, "_last_original_obs", None):
+        warnings.warn(
+            "this model was trained under VecNormalize. Unless that had norm_obs=False, it plays "
+            f"wrongly without it. {remedy}",
+            stacklevel=4,
+        )
+
+
 def _policy_of(model: Any) -> Any:
-    policy = getattr(model, "policy", model)
+    policy = uncompiled(getattr(model, "policy", model))
     if not isinstance(policy, MaskableActorCriticPolicy):
         raise InputError(
             f"expected a MaskablePPO model, not {model!r}. Load a .zip that you trust with "

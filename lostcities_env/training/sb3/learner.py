@@ -1,6 +1,7 @@
 """`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
 
 import math
+import warnings
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any, cast
@@ -82,6 +83,10 @@ class Sb3Learner:
     def __init__(self, setup: Setup) -> None:
         config, start = setup.config, own_network(setup.weights)
         self.config, ppo = config, config.ppo
+        steps = ppo.horizon * config.env.num_envs
+        if "minibatch" in ppo.model_fields_set and ppo.minibatch > steps:
+            message = f"ppo.minibatch is {ppo.minibatch:,}, but a rollout has only {steps:,} steps"
+            warnings.warn(message, stacklevel=2)
         by_margin = ppo.objective == "margin"
         self.env = _OngoingEnv(
             config.env.num_envs,

@@ -16,6 +16,7 @@ from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
 from ...errors import InputError
 from ...game.options import Rules
 from ..network import Network, turn_log_probabilities
+from ..network.soundness import warn_if_unsound
 from ..ppo.soap import Soap
 
 _IDLE_ARGUMENTS = {
@@ -81,6 +82,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
                     stacklevel=2,
                 )
         own = Encoder(encoder, encoder_options or {}, colors) if encoder else None
+        if own:
+            warn_if_unsound(own, width, [colors], torch.device("cpu"))
         self.shape = Shape(width, blocks, gated, critic_blocks, own)
         kwargs = {"optimizer_class": Soap, "features_extractor_class": CombinedExtractor, **kwargs}
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
