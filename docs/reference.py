@@ -88,7 +88,7 @@ def docstring_in(cls, name):
 def fields(cls):
     """Each with the comment that ends its line in the source."""
     comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(cls)))
-    for name in inspect.get_annotations(cls):
+    for name in (name for name in inspect.get_annotations(cls) if name[0] != "_"):
         yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
 
 

@@ -1,6 +1,7 @@
 """Encoders, trainers and agents as users write them, for specs and configs to name."""
 
 import os
+import signal
 
 import numpy as np
 import torch
@@ -27,11 +28,55 @@ class Noisy(nn.Module):
 class Faulty(Noisy):
     def __init__(self, colors, width, fault):
         super().__init__(colors, width)
-        self.fault = fault
+        self.fault, self.calls, self.seen = fault, 0, 0.0
+        self.plain_list = [nn.Linear(width, width)]
+        self.gate = nn.Parameter(torch.zeros(1))
+        self.attention = nn.TransformerEncoderLayer(width, 2, 8, batch_first=fault == "none")
 
     def forward(self, by_color, table):
-        features = super().forward(by_color, table)
-        return {"flat": features.flatten(1), "nan": features * torch.nan}[self.fault]
+        x = super().forward(by_color, table)
+        self.calls += 1
+        self.seen += self.training
+        return {
+            "none": lambda: self.attention(x),
+            "flat": lambda: x.flatten(1),
+            "nan": lambda: x * torch.nan,
+            "nan in play": lambda: x * (torch.nan if len(x) == 16 else 1),
+            "plain list": lambda: x + self.gate * self.plain_list[0](x),
+            "plain statistic": lambda: x + self.seen,
+            "attention": lambda: self.attention(x),
+            "batch mean": lambda: x - table.mean(),
+            "memory": lambda: x + self.calls,
+            "dropout": lambda: nn.functional.dropout(x),
+            "squeeze": lambda: x.squeeze(),
+            "in place": lambda: x.sigmoid().add_(1),
+            "root": lambda: (0 * x).sqrt(),
+        }[self.fault]()
+
+
+class FailsLater(PpoLearner):
+    """It passes the try-out, which has one update."""
+
+    def __init__(self, setup, how):
+        super().__init__(setup)
+        self.how, self.updates = how, 0
+
+    def update(self, schedule):
+        self.updates += 1
+        if self.updates == 2 and self.workers.rank == self.workers.size - 1:
+            if self.how == "killed":
+                os.kill(os.getpid(), signal.SIGKILL)
+            raise ValueError("the first line\nand the second")
+        return super().update(schedule)
+
+
+class KeepsNumpy(PpoLearner):
+    def state(self):
+        return super().state() | {"mean": np.mean([1.0, 2.0]), "counts": np.arange(3)}
+
+    def restore(self, state):
+        assert (state["mean"], state["counts"].tolist()) == (1.5, [0, 1, 2])
+        super().restore(state)
 
 
 class FailsOnce(PpoLearner):
@@ -123,6 +168,8 @@ class Counter:
         tensors = self.gru.state_dict() | {"updates": self.updates}
         loader = {"no agent": "own_code:load_nothing", "lost": "own_code:gone"}.get(self.fault)
         saved = SavedAgent(loader or "own_code:load_gru", tensors, {"size": 96})
+        if self.fault == "unfilled":
+            saved = SavedAgent("own_code:load_gru", {}, {"size": 96})
         return tensors if self.fault == "state_dict" else saved
 
     def state(self):
@@ -136,7 +183,7 @@ class Counter:
 
 def load_gru(tensors, size):
     gru = nn.GRUCell(808, size).requires_grad_(False)
-    gru.load_state_dict({name: t for name, t in tensors.items() if name != "updates"})
+    gru.load_state_dict({name: t for name, t in tensors.items() if name != "updates"}, strict=False)
 
     def choose(observations, masks, states):
         states = gru(torch.tensor(observations) / 100, torch.tensor(states)).numpy()

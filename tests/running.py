@@ -10,6 +10,8 @@ from lostcities_env.training.config import dump_config
 
 from helpers import COMMAND
 
+STALE_LAUNCHER = {"RANK": "1", "WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+
 
 def untimed(run):
     return [{k: v for k, v in row.items() if "second" not in k} for row in run.metrics]
@@ -47,7 +49,9 @@ def started(tmp_path, config, rows, command=COMMAND):
 def logged_run(path, config, rows=40, win_rate=0.6, **values):
     """A run folder with made-up metrics, for the readers of runs."""
     path.mkdir(parents=True, exist_ok=True)
-    (path / "config.yaml").write_text(dump_config(load_config(config)))
+    (path / "config.yaml").write_text(
+        dump_config(load_config(config, {"budget.turns": 16_384 * rows}))
+    )
     healthy = {"score": 30, "expeditions": 4, "wagers": 3, "piles_closed": 0, "kl": 0.01}
     wins = {"win_rate": win_rate, "win_rate_low": win_rate - 0.03, "win_rate_high": win_rate + 0.03}
     lines = (

@@ -10,6 +10,7 @@ import sys
 import typing
 from pathlib import Path
 
+import onnxruntime
 import pytest
 
 import lostcities_env as lc
@@ -31,7 +32,8 @@ def examples(page):
 
 def shortened(command):
     if command[0] in ("train", "sweep", "exploit") and "--check" not in command:
-        command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in command] + SMALL_RUN
+        words = (word for word in command if not word.startswith("budget.turns="))
+        command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in words] + SMALL_RUN
     if command[0] in ("eval", "ladder", "exploit") or {"review", "--against"} <= set(command):
         command += ["--deals", "1"]
     return command
@@ -72,6 +74,9 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
                 else:
                     status, _, err = cli(*shortened(arguments))
                     assert status == 0, (line, err)
+    for exported in tmp_path.glob("*.onnx"):  # from its bytes, so that no second file can help
+        (output,) = onnxruntime.InferenceSession(exported.read_bytes()).get_outputs()
+        assert output.name == "log_probabilities"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +115,8 @@ def test_every_type_of_ours_that_the_reference_takes_or_returns_is_in_it():
     missing = {
         kind
         for thing in (*listed, *methods, *(c.__init__ for c in classes))
-        for hint in getattr(thing, "__annotations__", {}).values()
+        for name, hint in getattr(thing, "__annotations__", {}).items()
+        if not name.startswith("_")
         for kind in filter(inspect.isclass, types_in(hint))
         if kind.__module__.startswith("lostcities_env") and kind not in classes
     }

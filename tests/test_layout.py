@@ -31,8 +31,8 @@ def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, *inner in imports(path):
-            runs_users_encoder = (top, path.name) == ("torch", "encoder.py")
-            assert homes.get(top, layer) == layer or runs_users_encoder, path
+            runs_users_code = top == "torch" and path.name in ("encoder.py", "saved_agent.py")
+            assert homes.get(top, layer) == layer or runs_users_code, path
             if top == "lostcities_env":
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), path
 

@@ -44,9 +44,10 @@ def report_page(comparison: Comparison) -> str:
         figures.append(_figure(plot, [line for line in lines if line.group.setting == setting]))
     figures += [_figure(plot, lines) for plot in _PLOTS]
 
-    header = ["group", *tables.header(comparison)]
+    rows = zip(lines, tables.rows(comparison), strict=True)
     groups = _table(
-        header, ([_swatch(line), *map(escape, tables.cells(line.group))] for line in lines)
+        ["group", *tables.header(comparison)],
+        ([_swatch(line), *map(escape, cells)] for line, cells in rows),
     )
     runs = _table(
         ["run", "turns", "minutes", "last win rate", "state", "health"],
@@ -113,6 +114,8 @@ def _swatch(line: Line) -> str:
 
 def _label(group: Group) -> str:
     settings = ", ".join(f"{key}={tables.value_text(value)}" for key, value in group.config.items())
+    if group.not_pooled:
+        return f"{', '.join(str(log.path) for log in group.logs)}: {group.not_pooled}"
     if len(group.logs) > 1:
         return f"{settings} ({len(group.logs)} seeds)" if settings else f"{len(group.logs)} seeds"
     return settings if 0 < len(group.config) <= 2 else str(group.logs[0].path)

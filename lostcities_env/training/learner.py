@@ -36,7 +36,7 @@ class Learner(Protocol):
         """The policy as it is now: `Weights` of our network, or a `SavedAgent`."""
 
     def state(self) -> dict[str, Any]:
-        """All that resuming needs, as a dict of tensors and plain values."""
+        """All that resuming needs, as a dict of tensors, arrays and plain values."""
 
     def restore(self, state: dict[str, Any]) -> None:
         """Go on from a `state()`, whose tensors are now on the CPU."""

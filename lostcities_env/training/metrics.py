@@ -1,5 +1,7 @@
 """What a run logs about its games."""
 
+import math
+import reprlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +12,7 @@ from ..evaluation.result import Result
 from ..game.vector import Finished
 
 Row = dict[str, Any]
+EVALUATION_METRICS = ("win_rate", "win_rate_low", "win_rate_high", "margin")
 
 
 def game_metrics(
@@ -30,14 +33,21 @@ def game_metrics(
 
 
 def evaluation_metrics(result: Result) -> dict[str, float]:
-    low, high = result.win_rate_ci
-    return {
-        "win_rate": result.win_rate,
-        "win_rate_low": low,
-        "win_rate_high": high,
-        "margin": result.margin,
-    }
+    values = result.win_rate, *result.win_rate_ci, result.margin
+    return dict(zip(EVALUATION_METRICS, values, strict=True))
 
 
 def win_rate_text(row: Row) -> str:
     return f"{row['win_rate']:.1%} ({row['win_rate_low']:.1%} to {row['win_rate_high']:.1%})"
+
+
+def fault_in(row: Row) -> str | None:
+    """Why a row that was read from a file cannot be one that a run logged."""
+    for name, value in row.items():
+        if type(value) not in (int, float) or not abs(value) < 1e300:
+            return f"{name} is {reprlib.repr(value)}, which is not a finite number"
+    rates = ("win_rate", "win_rate_low", "win_rate_high") if "win_rate" in row else ()
+    for name in ("seconds", *rates):
+        if not 0 <= row.get(name, -1) <= (1 if name in rates else math.inf):
+            return f"{name} is missing, or out of range"
+    return None

@@ -2,11 +2,13 @@
 
 import csv
 import json
+import os
 import signal
 import subprocess
 import time
 import warnings
 
+import numpy as np
 import pytest
 
 from lostcities_env.errors import ConfigError
@@ -14,7 +16,7 @@ from lostcities_env.training import Run, compare, load_config, sweep
 from lostcities_env.training.config import Schedule, advice, dump_config
 
 from helpers import COMMAND, TINY
-from running import config_file, logged_run
+from running import STALE_LAUNCHER, config_file, logged_run
 
 
 def test_a_config_builds_on_others_and_is_saved_whole(tmp_path):
@@ -70,7 +72,8 @@ def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):
     config = config_file(tmp_path, TINY | {"trainer": "own_code:FailsForSeed"})
     command = ["sweep", config, "--out", "all", "--jobs", 2, "seed=0..2", "trainer_options.seed=1"]
     code, out, err = cli(*command)
-    assert (code, "an unlucky seed" in err, "over seeds" in out) == (1, True, True)
+    assert (code, "over seeds" in out) == (1, True)
+    assert "seed=1 failed: trainer: the learner raised ArithmeticError: an unlucky seed" in err
     assert cli(*command[:-2], "seed=0,2", command[-1])[0] == 0
     assert [len(Run(tmp_path / "all" / f"seed={seed}").history) for seed in (0, 2)] == [1, 1]
 
@@ -133,3 +136,29 @@ def test_each_run_has_its_health(tmp_path, last, trouble):
     with warnings.catch_warnings(action="error"):
         (group,) = compare(logged_run(tmp_path, {}, **last)).groups
     assert [text.partition(":")[0] for text in group.logs[0].health] == trouble
+
+
+def test_the_run_of_a_killed_sweep_saves_and_stops(tmp_path):
+    config = config_file(tmp_path, TINY | {"budget.turns": None, "budget.minutes": 0.5})
+    run, command = (
+        Run(tmp_path / "seed=0"),
+        [*COMMAND, "sweep", config, "--out", tmp_path, "seed=0"],
+    )
+    with subprocess.Popen(command, env=os.environ | STALE_LAUNCHER) as process:
+        while process.poll() is None and not run.progress:
+            time.sleep(0.05)
+        process.kill()
+    deadline = time.monotonic() + 60
+    while not run.stopped and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert run.stopped == "SIGTERM"
+
+
+def test_a_sweep_takes_arrays_and_gives_each_failures_own_cause(tmp_path):
+    grid = {"trainer_options.how": iter(["killed", "raises"]), "ppo.clip": np.float32([0.1])}
+    done = sweep(TINY | {"trainer": "own_code:FailsLater"}, tmp_path, grid, jobs=2)
+    assert done.runs[0].config.ppo.clip == 0.1
+    assert sorted(done.failed.values()) == [
+        "ValueError: the first line and the second",
+        "it was killed by signal 9 (Killed), as happens when memory runs out",
+    ]

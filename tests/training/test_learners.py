@@ -3,16 +3,16 @@
 import json
 import re
 
-import numpy as np
 import pytest
 import safetensors.numpy
 import torch
 
 import lostcities_env as lc
-from lostcities_env.errors import ConfigError
+from lostcities_env.errors import ConfigError, RunError
 from lostcities_env.training import SavedAgent, compare, sweep, train
+from lostcities_env.training.runs.checkpoints import Checkpoints
 
-from helpers import ROOT, ThroughViews, random_views
+from helpers import ROOT, TINY, ThroughViews, random_views
 from running import assert_same_run, config_file, stop_at
 
 OWN = {"trainer": "own_code:Counter", "device": "cpu", "evaluation.deals": 2}
@@ -79,7 +79,7 @@ def test_one_flag_trusts_all_of_a_commands_agents(run, cli):
         ("text", "one number as the metric 'loss'. It returned str"),
         ("state_dict", "should return SavedAgent.* It returned OrderedDict"),
         ("module", "only tensors, .* It holds .*GRUCell"),
-        ("no agent", r"what 'own_code:load_nothing' returned .*act\(view\)"),
+        ("no agent", r"what 'own_code:load_nothing' returned, of type Linear, has no act"),
         ("lost", "there is no 'gone' in own_code"),
     ],
 )
@@ -109,7 +109,7 @@ def test_a_saved_agent_copies_its_tensors_and_needs_no_learner(tmp_path):
         ((print, {}), "as 'module:callable'"),
         (("a:b", torch.nn.Linear(1, 1)), "a mapping from names, not Linear"),
         (("a:b", {"w": [1.0]}), "'w' should be a tensor of real numbers, not list"),
-        (("a:b", {}, {"shape": np.zeros(1)}), "should fit in JSON"),
+        (("a:b", {}, {"activation": torch.relu}), "should fit in JSON"),
     ],
 )
 def test_a_saved_agent_refuses_what_its_file_could_not_hold(arguments, message):
@@ -125,3 +125,23 @@ def test_the_example_dqn_trains_in_a_league_resumes_and_is_rated(cli, tmp_path):
     code, out, _ = cli("ladder", "run", "--history", "--trust-code", "--deals", 1, "--json")
     assert (code, [policy["turns"] for policy in json.loads(out)["history"]]) == (0, [256, 512])
     assert len((ROOT / "training" / "dqn.py").read_text().splitlines()) < 80
+
+
+def test_a_loader_that_leaves_a_layer_random_is_noticed(tmp_path):
+    with pytest.warns(UserWarning, match="plays differently each time that it is loaded"):
+        train(OWN | {"trainer_options.fault": "unfilled", "budget.turns": 1}, tmp_path)
+
+
+@pytest.mark.parametrize("place", ["policy", "pool"])
+def test_a_checkpoint_names_no_code_for_a_resume(tmp_path, place):
+    config = TINY | {"opponent": {"past": 1}}
+    train(config, tmp_path, on_metrics=stop_at(1))
+    checkpoints, foreign = Checkpoints(tmp_path / "checkpoints", 3), SavedAgent("theirs:load", {})
+    state = checkpoints.load_newest()
+    holder, key = (
+        (state, "policy") if place == "policy" else (state["pools"][0]["past"]["selves"], 0)
+    )
+    holder[key] = foreign.to_bytes()
+    checkpoints.save(256, state, foreign)
+    with pytest.raises(RunError, match=r"own loader, theirs:load.*--trust-code"):
+        train(config, tmp_path, resume=True)

@@ -1,5 +1,7 @@
 """Users' encoders and trainers, and a saved policy as an ordinary torch module."""
 
+import copy
+import shutil
 import subprocess
 import sys
 
@@ -9,11 +11,12 @@ import pytest
 import torch
 
 import lostcities_env as lc
-from lostcities_env.errors import ConfigError
-from lostcities_env.training import load_config, load_network, train
+from lostcities_env.errors import ConfigError, RunError, TrainingError
+from lostcities_env.training import Weights, load_config, load_network, sweep, train
 from lostcities_env.training.network import network_of, weights_of
 from training import grow
 
+import own_code
 from helpers import POLICY, ROOT, TINY, sample
 from running import assert_same_run, stop_at
 
@@ -75,6 +78,16 @@ def test_it_trains_on_from_a_file_with_either_trainer_and_with_workers(run, tmp_
         ("own_code:Noisy", {"depth": 2}, "'depth'.*It takes colors, width, dropout"),
         ("own_code:Faulty", {"fault": "flat"}, r"\[3, 5, 8\], and returned one of shape \[3, 40\]"),
         ("own_code:Faulty", {"fault": "nan"}, "not finite"),
+        ("own_code:Faulty", {"fault": "plain list"}, "once it is saved and loaded.*ModuleList"),
+        ("own_code:Faulty", {"fault": "plain statistic"}, "once it is saved and loaded"),
+        ("own_code:Faulty", {"fault": "attention"}, "mixes games.*batch_first=True"),
+        ("own_code:Faulty", {"fault": "batch mean"}, "mixes games"),
+        ("own_code:Faulty", {"fault": "memory"}, "when it is called again"),
+        ("own_code:Faulty", {"fault": "dropout"}, "when it is called again"),
+        ("own_code:Faulty", {"fault": "squeeze"}, "given a batch of one game"),
+        ("own_code:Faulty", {"fault": "in place"}, "taking the gradient .* inplace operation"),
+        ("own_code:Faulty", {"fault": "root"}, "the gradient of .* is not finite"),
+        (own_code.Noisy, {}, "name it as 'module:callable'"),
     ],
 )
 def test_a_bad_encoder_is_refused_before_the_folder_is_made(tmp_path, encoder, options, message):
@@ -82,6 +95,80 @@ def test_a_bad_encoder_is_refused_before_the_folder_is_made(tmp_path, encoder, o
     with pytest.raises(ConfigError, match=message):
         train(OWN | settings, tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.filterwarnings("error:(?!a budget of)")
+def test_a_sound_encoder_with_attention_dropout_and_batch_norm_passes_without_a_word(tmp_path):
+    settings = {"network.encoder": "own_code:Faulty", "network.encoder_options": {"fault": "none"}}
+    assert train(OWN | settings, tmp_path, {"budget.turns": 1}).stopped == "budget spent"
+
+
+def test_features_that_turn_nan_in_play_stop_the_run_cleanly(tmp_path):
+    options = {"network.encoder_options": {"fault": "nan in play"}}
+    with pytest.raises(TrainingError, match="outputs are not finite"):
+        train(OWN | options | {"network.encoder": "own_code:Faulty"}, tmp_path)
+
+
+def test_a_run_that_has_begun_is_warned_of_an_unsound_encoder_and_refuses_a_changed_one(
+    run, tmp_path, monkeypatch
+):
+    path = shutil.copytree(run.path, tmp_path / "run")
+    monkeypatch.setattr(own_code, "Noisy", lambda dropout, **sizes: Changed(**sizes))
+    with (
+        pytest.warns(UserWarning, match="mixes games"),
+        pytest.raises(RunError, match=r"change it back.*encoder\.extra\.weight"),
+    ):
+        train(AVERAGED, path, resume=True)
+    assert (path / "policy.safetensors").read_bytes() == run.policy.read_bytes()
+
+
+class Changed(torch.nn.Module):
+    def __init__(self, colors, width):
+        super().__init__()
+        self.extra = torch.nn.Linear(150, width)
+
+    def forward(self, by_color, table):
+        return self.extra(by_color).cumsum(0)
+
+
+def test_a_resume_runs_no_encoder_that_only_the_folder_names(run, tmp_path, monkeypatch):
+    path = shutil.copytree(run.path, tmp_path / "theirs")
+    monkeypatch.setattr(own_code, "Noisy", pytest.fail)
+    with pytest.raises(ConfigError, match=r"own encoder, own_code:Noisy.*--trust-code"):
+        train("match", path, {"init_from": "champion"}, resume=True)
+
+
+def test_a_learner_may_keep_numpy_values(tmp_path):
+    config = TINY | {"trainer": "own_code:KeepsNumpy"}
+    train(config, tmp_path, on_metrics=stop_at(1))
+    assert train(config, tmp_path, resume=True).stopped == "budget spent"
+    assert np.ndarray not in torch.serialization.get_safe_globals()
+
+
+@pytest.mark.parametrize("key", ["network.encoder", "opponent"])
+def test_a_class_of_a_notebook_is_refused_where_another_process_needs_it(
+    tmp_path, monkeypatch, key
+):
+    mine = own_code.Spy if key == "opponent" else own_code.Noisy
+    monkeypatch.setattr(sys.modules["__main__"], "Mine", mine, raising=False)
+    config = OWN | {key: "__main__:Mine"}
+    with pytest.raises(ConfigError, match=r"the other workers cannot import it.*'mine:Mine'"):
+        train(config, tmp_path / "run", {"workers": 2})
+    with pytest.raises(ConfigError, match="a sweep's processes cannot import it"):
+        sweep(config, tmp_path / "sweep", {"seed": [0, 1]})
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-4), (torch.float16, 0.05)])
+def test_the_module_follows_another_number_type(run, dtype, tolerance):
+    games = positions()
+    inputs, states = [*map(torch.tensor, games.observe().values())], torch.tensor(games.state())
+    for plain in (load_network("champion"), load_network(run, trust_code=True)):
+        other = copy.deepcopy(plain).to(dtype)
+        assert other(*inputs).dtype == torch.promote_types(dtype, torch.float32)
+        assert (other(*inputs).exp() - plain(*inputs).exp()).abs().max() < tolerance
+        assert (other.value(states) - plain.value(states)).abs().max() < 10 * tolerance
+        assert Weights.from_bytes(weights_of(other).to_bytes()).shape == plain.shape
 
 
 def test_an_error_in_the_users_code_shows_their_traceback(cli):

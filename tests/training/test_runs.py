@@ -65,9 +65,10 @@ os.fsync = fsync"""
     assert list((tmp_path / "run" / "checkpoints").glob(".*.partial"))
     train(LONG, tmp_path / "run", resume=True)
     assert_same_run(tmp_path / "run", unbroken)
+    assert not list(tmp_path.rglob("*.partial"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_saves_and_says_how_to_go_on(tmp_path, number):
     with started(tmp_path, ENDLESS, rows=3) as process:
         with pytest.raises(RunError, match="another process"):
@@ -80,6 +81,36 @@ def test_a_signal_saves_and_says_how_to_go_on(tmp_path, number):
     run = Run(tmp_path / "run")
     assert run.stopped == number.name
     assert int(max(run.path.glob("checkpoints/*.ckpt")).stem) == run.metrics[-1]["turns"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2])
+@pytest.mark.parametrize("turns", [256, 512], ids=["on the way", "in the last update"])
+def test_a_schedulers_signal_saves_and_is_never_swallowed(tmp_path, number, turns):
+    def send(row):
+        assert signal.getsignal(number) != signal.SIG_DFL  # or it would end the tests
+        if row["turns"] == turns:
+            signal.raise_signal(number)
+
+    with pytest.raises(KeyboardInterrupt, match=f"Stopped by {number.name}, and saved"):
+        train(TINY, tmp_path, {"budget.turns": 512}, on_metrics=send)
+    assert Run(tmp_path).stopped == (number.name if turns == 256 else "budget spent")
+    assert int(max(tmp_path.glob("checkpoints/*.ckpt")).stem) == turns
+
+
+def test_a_programs_own_handler_keeps_its_signal(tmp_path):
+    handled = []
+    before = signal.signal(signal.SIGUSR1, lambda *_: handled.append(True))
+    try:
+        train(
+            TINY,
+            tmp_path,
+            {"budget.turns": 512},
+            False,
+            lambda _: signal.raise_signal(signal.SIGUSR1),
+        )
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert len(handled) == 2
 
 
 def test_a_disk_that_takes_no_more_stops_the_run_cleanly(tmp_path, unbroken):
@@ -273,3 +304,9 @@ def test_three_workers_step_on_the_mean_of_their_gradients(tmp_path):
     assert [worker["gradient"] for worker in workers] == pytest.approx([1e-3] * 3)
     assert [row["turns"] for row in run.metrics] == [768, 1536, 2304]
     assert_ranks_agree(tmp_path)
+
+
+def test_the_error_of_another_worker_is_the_runs(tmp_path):
+    settings = {"workers": 2, "trainer": "own_code:FailsLater", "trainer_options.how": "raises"}
+    with pytest.raises(TrainingError, match="worker 1 failed: ValueError: the first line"):
+        train(TINY, tmp_path, settings)

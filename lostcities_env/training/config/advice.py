@@ -55,10 +55,9 @@ def cautions(config: Config) -> Iterator[str]:
     """The warnings that a run starts with."""
     given, defaults = config.flat(given_only=True), Config().flat()
     is_whole = len(given) > 0.8 * len(defaults)  # as a run of any release saves it, with defaults
-    for keys, reason in _idle_keys(config):
-        for key in keys:
-            if key in given and not (is_whole and given[key] == defaults[key]):
-                yield f"{key} has no effect {reason}"
+    for key, reason in idle_keys(config).items():
+        if key in given and not (is_whole and given[key] == defaults[key]):
+            yield f"{key} has no effect {reason}"
     turns, minutes = config.budget.limits
     if not config.init_from and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
         budget = f"{turns:,} turns" if turns < _LEAST_TURNS else f"{minutes:g} minutes"
@@ -68,13 +67,17 @@ def cautions(config: Config) -> Iterator[str]:
         )
 
 
-def _idle_keys(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
+def idle_keys(config: Config) -> dict[str, str]:
+    """The keys that have no effect in this config, each with the reason."""
+    idle: dict[str, str] = {}
     if config.trainer == "sb3":
-        yield _SELFPLAY_KEYS, "under 'trainer: sb3'"
+        idle |= dict.fromkeys(_SELFPLAY_KEYS, "under 'trainer: sb3'")
     has_past = isinstance(config.opponent, dict) and config.opponent.get(PAST)
     if not has_past and (config.trainer == "selfplay" or config.opponent):
-        yield ("pool.size", "pool.every"), "without 'past' in a mapping as the opponent"
+        reason = "without 'past' in a mapping as the opponent"
+        idle |= dict.fromkeys(("pool.size", "pool.every"), reason)
     if config.network.encoder and not config.init_from:
-        yield ("network.blocks", "network.gated"), "with network.encoder"
+        idle |= dict.fromkeys(("network.blocks", "network.gated"), "with network.encoder")
     if config.shaping.ramp == 0 or (config.shaping.ramp is None and config.init_from):
-        yield ("shaping.wager_bonus",), "without a shaping.ramp"
+        idle["shaping.wager_bonus"] = "without a shaping.ramp"
+    return idle

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from ... import literals, user_code
 from .yaml_file import Plain
@@ -72,13 +72,17 @@ def _with_types(value: Any) -> Any:
     return value
 
 
-def importable(*built_in: str) -> AfterValidator:
-    def check(spec: str) -> str:
-        if spec not in built_in and not user_code.SPEC.fullmatch(spec):
+def importable(*built_in: str) -> BeforeValidator:
+    def check(spec: Any) -> str:
+        if callable(spec):
+            raise ValueError(
+                "a config is text, so name it as 'module:callable', such as 'mine:Net'"
+            )
+        if not (isinstance(spec, str) and (spec in built_in or user_code.SPEC.fullmatch(spec))):
             raise ValueError(f"expected {', '.join([*built_in, 'module:callable'])}")
         return spec
 
-    return AfterValidator(check)
+    return BeforeValidator(check)
 
 
 WHOLE = BeforeValidator(_whole)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import ValidationError
 
+from ... import literals
 from ...errors import ConfigError
 from ...game.checks import suggestion
 from . import advice, yaml_file
@@ -116,7 +117,7 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
         key = f"{prefix}{name}"
         origin = f"{source}, line {name.line}" if isinstance(name, yaml_file.Key) else source
         blank = isinstance(value, Plain) and not value
-        value = None if yaml_file.is_null(value) else value
+        value = None if yaml_file.is_null(value) else literals.without_numpy(value)
         opens = key in SECTIONS or key in OPTION_KEYS
         if opens and isinstance(value, Mapping) and value:
             yield from _entries(value, source, f"{key}.")
@@ -126,7 +127,7 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
                 f"{origin}: {key} is a section and takes no value. Indent its keys below it as "
                 f"'key: value', with a space after the colon: {keys}"
             )
-        elif key in OPTION_KEYS:
+        elif key in OPTION_KEYS or (opens and value is None):
             yield Entry(key, {}, origin)
         elif key == "extends":
             raise ConfigError(f"{origin}: extends belongs in the config itself")
@@ -139,12 +140,13 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
 
 
 def _updated(older: dict[str, Entry], entries: Iterable[Entry]) -> dict[str, Entry]:
-    """Options are replaced one by one, and `{}` or null in their place clears them all."""
+    """Keys are replaced one by one. A null in place of their section clears them all."""
     newer: dict[str, Entry] = {}
     for entry in entries:
         if (first := newer.setdefault(entry.key, entry)) is not entry:
             raise ConfigError(f"{entry.origin}: {entry.key} is repeated; see {first.origin}")
-    return {key: e for key, e in older.items() if key.rpartition(".")[0] not in newer} | newer
+    cleared = tuple(f"{key}." for key in newer)
+    return {key: entry for key, entry in older.items() if not key.startswith(cleared)} | newer
 
 
 def _warn_of_two_budgets(entries: dict[str, Entry]) -> None:
@@ -165,7 +167,7 @@ def _validate(entries: dict[str, Entry], source: str) -> Config:
     for key, value, _ in entries.values():
         *sections, name = key.split(".")
         section = reduce(lambda outer, inner: outer.setdefault(inner, {}), sections, nested)
-        section.setdefault(name, {} if key in OPTION_KEYS else value)
+        section.setdefault(name, {} if key in OPTION_KEYS or key in SECTIONS else value)
     try:
         return Config.model_validate(nested)
     except ValidationError as error:

@@ -34,6 +34,8 @@ TRAINERS = {
     "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
 }
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
+# These decide only which files a run keeps.
+BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints", "keep_policies")
 
 
 class Env(Section):
@@ -142,7 +144,12 @@ class Ppo(Section):
         le=1,
     )
     horizon: Whole = setting(32, "Steps of each game between updates.", ge=2, le=4096)
-    minibatch: Whole = setting(2048, "Samples in a gradient step, on each worker.", ge=2, le=2**20)
+    minibatch: Whole = setting(
+        2048,
+        "Samples in a gradient step, on each worker. It should divide a rollout's.",
+        ge=2,
+        le=2**20,
+    )
     epochs: Whole = setting(1, "Passes over each rollout.", ge=1, le=100)
     gae_lambda: Real = setting(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
     clip: Real = setting(0.2, "PPO's clipping range for the probability ratio.", gt=0, le=1)

@@ -1,4 +1,4 @@
-"""Runs side by side: those that differ only in their seed form a group."""
+"""Runs side by side: independent repeats of one experiment form a group."""
 
 import json
 import os
@@ -13,9 +13,10 @@ import numpy as np
 from ...errors import InputError, RunError
 from ...evaluation.statistics import mean_interval
 from ..config import Config
-from ..metrics import Row
+from ..metrics import EVALUATION_METRICS, Row, fault_in
 from ..runs.health import health
-from ..runs.run import METRICS_NAME, Run
+from ..runs.run import BUDGET_SPENT, METRICS_NAME, Run
+from .repeats import AGENT_KEYS, Experiment
 
 _DEEPEST = 4  # levels of folders below a parent
 
@@ -31,31 +32,44 @@ class Log:
     last: Row
     last_evaluation: Row | None
     curves: dict[str, np.ndarray] = field(repr=False)  # for each metric, rows of (turns, value)
+    _experiment: Experiment = field(default=Experiment({}, None), repr=False)
 
     @classmethod
     def read(cls, run: Run) -> "Log":
-        rows, config = run.metrics, run.config
+        rows, config = _checked_rows(run), run.config
         points: dict[str, list[tuple[int, Any]]] = {}
         for row in rows:
             for name, value in row.items():
                 points.setdefault(name, []).append((row["turns"], value))
-        try:
-            curves = {name: np.array(pairs, float) for name, pairs in points.items()}
-        except (TypeError, ValueError, OverflowError):
-            raise RunError(f"{run.path / METRICS_NAME} holds a value that is no number") from None
-        if damaged := [name for name, curve in curves.items() if not np.isfinite(curve).all()]:
-            raise RunError(f"{run.path / METRICS_NAME}: a value of {damaged[0]} is not finite")
-        evaluation = next((row for row in reversed(rows) if "win_rate" in row), None)
-        last = {"turns": 0, "seconds": 0} | (rows[-1] if rows else {})
-        return cls(run.path, config, run.stopped, health(rows, config), last, evaluation, curves)
+        return cls(
+            path=run.path,
+            config=config,
+            stopped=run.stopped,
+            health=health(rows, config),
+            last={"turns": 0, "seconds": 0} | (rows[-1] if rows else {}),
+            last_evaluation=next((row for row in reversed(rows) if "win_rate" in row), None),
+            curves={name: np.array(pairs, float) for name, pairs in points.items()},
+            _experiment=Experiment.of(run, config, rows),
+        )
+
+    @property
+    def _unfinished(self) -> str | None:
+        """Why its last win rate is not that of a whole run."""
+        spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
+        if spent < 1 and self.stopped != BUDGET_SPENT:
+            return f"it is unfinished, at {int(100 * spent)}% of its budget"
+        if self.last_evaluation and "win_rate" not in self.last:
+            return "its final policy was not evaluated"
+        return None
 
 
 @dataclass(frozen=True)
 class Group:
-    """Runs that differ only in `seed`."""
+    """Independent repeats of one experiment, or a single run that cannot be pooled."""
 
     config: dict[str, Any]  # the dotted keys that differ between the groups
     logs: list[Log]
+    not_pooled: str | None = None  # why it stands apart from runs with the same config
 
     @property
     def setting(self) -> str:
@@ -78,6 +92,7 @@ class Group:
             "games": 2 * self.logs[0].config.evaluation.deals,
             "turns": round(float(np.mean([log.last["turns"] for log in self.logs]))),
             "health": {str(log.path): log.health for log in self.logs},
+            "not_pooled": self.not_pooled,
         }
 
 
@@ -94,7 +109,7 @@ class Comparison:
 
 
 def compare(*folders: str | os.PathLike[str]) -> Comparison:
-    """Group runs that differ only in `seed`. A damaged run is left out, with a warning.
+    """Pool the runs that are repeats of one experiment. A damaged run is left out, with a warning.
 
     Args:
         folders: Run folders, finished or not, or folders that hold them.
@@ -103,29 +118,71 @@ def compare(*folders: str | os.PathLike[str]) -> Comparison:
     for path in _run_folders(folders):
         try:
             logs.append(Log.read(Run(path)))
-        except InputError as error:
+        except (InputError, OSError) as error:
             left_out[path] = str(error)
             warnings.warn(f"{path} is left out: {error}", stacklevel=2)
     if not logs:
         raise RunError(f"no run could be read: {'; '.join(left_out.values()) or 'none was named'}")
 
-    by_settings: dict[str, list[Log]] = {}
-    for log in sorted(logs, key=lambda log: log.config.seed):
-        by_settings.setdefault(json.dumps(_settings(log), sort_keys=True), []).append(log)
-    settings = [_settings(members[0]) for members in by_settings.values()]
-    keys = dict.fromkeys(key for one in settings for key in one)
-    differing = [
-        key for key in keys if any(one.get(key) != settings[0].get(key) for one in settings)
-    ]
-    groups = [
-        Group({key: one.get(key) for key in differing}, members)
-        for one, members in zip(settings, by_settings.values(), strict=True)
-    ]
-    return Comparison(sorted(groups, key=_order), left_out)
+    pools = _pools(sorted(logs, key=lambda log: log.config.seed))
+    firsts = [members[0] for members, _ in pools]
+    keys = _differing_keys(firsts)
+    groups = []
+    for members, reason in pools:
+        log, values = members[0], members[0].config.flat()
+        reasons = [reason, log._experiment.schedule, *_other_policies(log, firsts)]
+        config = {key: values.get(key) for key in keys}
+        groups.append(Group(config, members, "; ".join(filter(None, reasons)) or None))
+    groups.sort(key=lambda group: (_order(group), group.not_pooled or ""))
+    return Comparison(groups, left_out)
 
 
-def _settings(log: Log) -> dict[str, Any]:
-    return {key: value for key, value in log.config.flat().items() if key != "seed"}
+def _checked_rows(run: Run) -> list[Row]:
+    """The run's rows, less the evaluations from before a resume changed their baseline or deals."""
+    rows, launches = run.metrics, run.history
+    for row in rows:
+        if fault := fault_in(row):
+            raise RunError(f"{run.path / METRICS_NAME}, at {row['turns']:,} turns: {fault}")
+        if launches and row["turns"] <= (launches[-1].get("evaluations_after") or 0):
+            for name in EVALUATION_METRICS:
+                row.pop(name, None)
+    return rows
+
+
+def _pools(logs: list[Log]) -> list[tuple[list[Log], str | None]]:
+    """The repeats of each experiment, and then each other run alone, with the reason."""
+    repeats: dict[str, dict[int, Log]] = {}
+    apart: list[tuple[list[Log], str | None]] = []
+    for log in logs:
+        if log._unfinished:
+            apart.append(([log], log._unfinished))
+            continue
+        by_seed = repeats.setdefault(json.dumps(log._experiment, sort_keys=True), {})
+        if (first := by_seed.setdefault(log.config.seed, log)) is not log:
+            apart.append(([log], f"it has the same seed as {first.path}"))
+    return [*((list(by_seed.values()), None) for by_seed in repeats.values()), *apart]
+
+
+def _differing_keys(logs: list[Log]) -> list[str]:
+    """The keys that are written differently in these runs, and that make a difference."""
+
+    def varying(settings: list[dict[str, Any]]) -> list[str]:
+        keys = dict.fromkeys(key for one in settings for key in one)
+        return [
+            key for key in keys if any(one.get(key) != settings[0].get(key) for one in settings)
+        ]
+
+    effective = varying([log._experiment.settings for log in logs])
+    return [key for key in varying([log.config.flat() for log in logs]) if key in effective]
+
+
+def _other_policies(log: Log, others: list[Log]) -> Iterator[str]:
+    """Where another run gave the same name to another policy, say which one this run had."""
+    for key in AGENT_KEYS:
+        name, meant = log.config.flat()[key], log._experiment.settings[key]
+        namesakes = (other for other in others if other.config.flat()[key] == name)
+        if any(other._experiment.settings[key] != meant for other in namesakes):
+            yield f"its {key} was {meant}"
 
 
 def _order(group: Group) -> list[tuple[float, str]]:

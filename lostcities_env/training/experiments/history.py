@@ -70,7 +70,7 @@ def history(agents: Sequence[AgentLike], **options: Any) -> History:
     for agent in [agents] if isinstance(agents, str | os.PathLike) else agents:
         if (spec := _as_run(agent)) is None:
             players.append(agent)
-        elif (name := "".join(spec)) not in runs:
+        elif (name := str(spec)) not in runs:
             runs[name] = _policies_of(spec)
             players += runs[name].values()
     if not runs:

@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,7 +21,7 @@ from ...errors import ConfigError, InputError, needs_extra
 from ...game import checks
 from ..config import Config, ConfigLike, dump_config, load_config
 from ..config.model import TRAINERS
-from ..runs import signals
+from ..runs import launcher, signals
 from ..runs.run import BUDGET_SPENT, Run
 
 LOG_NAME = "train.log"
@@ -37,7 +37,7 @@ class Sweep:
     """What `sweep` returns."""
 
     runs: list[Run]  # all of them, in order
-    failed: dict[Path, str]  # the last line of each one's log
+    failed: dict[Path, str]  # the cause of each one's failure
 
 
 def sweep(
@@ -62,6 +62,7 @@ def sweep(
     jobs, folder = checks.integer("jobs", jobs, 1, 1024), Path(out).expanduser()
     planned = _combinations(config, grid)
     with needs_extra("train", "a sweep"):
+        from ..runs.checks import require_importable_elsewhere
         from ..runs.train import prepare, rehearse
     existing = _existing_runs(folder)
     runs: dict[Run, Config] = {}
@@ -69,6 +70,7 @@ def sweep(
     for name, one in planned.items():
         run = Run(folder / name)
         start = prepare(one, run, trust_code)
+        require_importable_elsewhere(start.config, "a sweep's processes", in_evaluations=True)
         if one.trainer not in tried:
             tried.add(one.trainer)
             try:
@@ -83,31 +85,29 @@ def sweep(
             waiting.append(run)
 
     progress = {run.path: run.progress for run in runs}
-    running: dict[Run, subprocess.Popen[bytes]] = {}
+    running: dict[Run, _Job] = {}
     failed = {}
     with tempfile.TemporaryDirectory() as scratch, signals.deferred() as received:
         try:
             while (waiting or running) and not received:
                 while waiting and len(running) < jobs:
                     run = waiting.pop(0)
-                    file = Path(scratch, f"{len(waiting)}.yaml")
-                    running[run] = _start(run, runs[run], file, trust_code)
+                    running[run] = _Job(
+                        run, runs[run], Path(scratch, str(len(waiting))), trust_code
+                    )
                 time.sleep(_POLL_SECONDS)
-                for run, process in list(running.items()):
-                    if (code := process.poll()) is not None:
-                        del running[run]
-                    if code:
-                        failed[run.path] = _last_words(run, code)
+                for run, job in list(running.items()):
+                    if job.process.poll() is not None and (cause := running.pop(run).finish()):
+                        failed[run.path] = cause
                     progress[run.path] = run.progress
                 if on_progress:
                     on_progress(progress)
         finally:
-            for process in running.values():
-                process.send_signal(signal.SIGTERM)
-            for process in running.values():
-                process.wait()
-    if received:
-        signals.raise_if_signal(received[0], "Run the same sweep again to go on")
+            for job in running.values():
+                job.process.send_signal(signal.SIGTERM)
+            for job in running.values():
+                job.finish()
+    signals.raise_if_received(received, "Run the same sweep again to go on")
     return Sweep(list(runs), failed)
 
 
@@ -134,7 +134,7 @@ def _combinations(config: ConfigLike, grid: Grid) -> dict[str, Config]:
 
 def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
     if isinstance(grid, Mapping):
-        return {key: v if isinstance(v, list | tuple | range) else [v] for key, v in grid.items()}
+        return {key: _values_of(literals.without_numpy(given)) for key, given in grid.items()}
     axes: dict[str, Sequence[Any]] = {}
     for text in [grid] if isinstance(grid, str) else grid:
         key, _, listed = (part.strip() for part in text.partition("="))
@@ -142,6 +142,14 @@ def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
             raise ConfigError(f"'{text[:80]}': expected each key once, as KEY=A,B,C or seed=0..4")
         axes[key] = [value for item in literals.split_commas(listed) for value in _expanded(item)]
     return axes
+
+
+def _values_of(given: Any) -> Sequence[Any]:
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        return [given]
+    if isinstance(given, Sequence):
+        return given
+    return literals.without_numpy(list(islice(given, MAX_RUNS + 1)))
 
 
 def _expanded(item: str) -> Sequence[Any]:
@@ -174,23 +182,38 @@ def _existing_runs(folder: Path) -> dict[str, Run]:
     return found
 
 
-def _start(run: Run, config: Config, file: Path, trust_code: bool) -> "subprocess.Popen[bytes]":
-    file.write_text(dump_config(config, given_only=True), "utf-8")
-    run.path.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-P", "-m", "lostcities_env", "train", str(file), "--resume"]
-    with (run.path / LOG_NAME).open("ab") as log:
-        return subprocess.Popen(
-            [*command, "--out", str(run.path), *["--trust-code"] * trust_code],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # the terminal's Ctrl-C reaches it once, through this process
-        )
+class _Job:
+    """A run that trains in a process of its own, which saves and stops if this one dies."""
 
+    def __init__(self, run: Run, config: Config, scratch: Path, trust_code: bool) -> None:
+        file, self._cause = scratch.with_suffix(".yaml"), scratch.with_suffix(".txt")
+        file.write_text(dump_config(config, given_only=True), "utf-8")
+        run.path.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-P", "-m", f"{__package__}.job"]
+        inherited = {name: v for name, v in os.environ.items() if name not in launcher.VARIABLES}
+        with (run.path / LOG_NAME).open("ab") as log:
+            self.process = subprocess.Popen(
+                [
+                    *command,
+                    str(file),
+                    str(run.path),
+                    str(self._cause),
+                    *["--trust-code"] * trust_code,
+                ],
+                env=inherited | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # the terminal's Ctrl-C reaches it once, through the sweep
+            )
 
-def _last_words(run: Run, code: int) -> str:
-    with contextlib.suppress(OSError, IndexError):
-        if code > 0:
-            return (run.path / LOG_NAME).read_text("utf-8", "replace").splitlines()[-1]
-    return f"it ended with exit code {code}"
+    def finish(self) -> str | None:
+        """Wait for the process, and return the cause if it has failed."""
+        code = self.process.wait()
+        self.process.communicate()  # closes its pipe
+        if self._cause.exists():
+            return self._cause.read_text("utf-8")
+        if code < 0:
+            hint = ", as happens when memory runs out" if code == -9 else ""
+            return f"it was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
+        return f"it ended with exit code {code}" if code else None

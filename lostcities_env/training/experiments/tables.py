@@ -19,10 +19,17 @@ def value_text(value: Any) -> str:
 
 def header(comparison: Comparison) -> list[str]:
     keys = comparison.groups[0].config
-    return [*keys, "seeds", "turns", "win rate (95% interval)", "measured"]
+    reasons = ["not pooled because"] * any(group.not_pooled for group in comparison.groups)
+    return [*keys, "seeds", "turns", "win rate (95% interval)", "measured", *reasons]
 
 
-def cells(group: Group) -> list[str]:
+def rows(comparison: Comparison) -> list[list[str]]:
+    """One for each group, with the cells that `header` names."""
+    columns = len(header(comparison))
+    return [_cells(group)[:columns] for group in comparison.groups]
+
+
+def _cells(group: Group) -> list[str]:
     summary = group.to_dict()
     evaluated = [log.last_evaluation for log in group.logs if log.last_evaluation]
     if summary["win_rate_ci"]:
@@ -37,6 +44,7 @@ def cells(group: Group) -> list[str]:
         f"{summary['turns']:,}",
         strength,
         f"{group.setting}, {summary['games']:,} games",
+        f"{', '.join(summary['runs'])}: {group.not_pooled}" if group.not_pooled else "",
     ]
 
 
@@ -45,8 +53,7 @@ def state(log: Log) -> str:
 
 
 def as_text(comparison: Comparison) -> str:
-    rows = [header(comparison), *map(cells, comparison.groups)]
-    lines = [*aligned(rows), ""]
+    lines = [*aligned([header(comparison), *rows(comparison)]), ""]
     for log in (log for group in comparison.groups for log in group.logs):
         unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
         lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")
@@ -54,19 +61,20 @@ def as_text(comparison: Comparison) -> str:
 
 
 def as_csv(comparison: Comparison) -> str:
-    rows = []
+    records = []
     for summary in comparison.to_list():
         low, high = summary["win_rate_ci"] or (None, None)
         troubles = [f"{run}: {text}" for run, texts in summary["health"].items() for text in texts]
-        rows.append(
+        records.append(
             summary["config"]
             | {"seeds": summary["evaluated_runs"], "turns": summary["turns"]}
             | {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
             | {"setting": summary["setting"], "games": summary["games"]}
             | {"runs": " | ".join(summary["runs"]), "health": " | ".join(troubles)}
+            | {"not_pooled": summary["not_pooled"]}
         )
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in (rows[0], *map(dict.values, rows)))
+    csv.writer(text).writerows(map(_cell, row) for row in (records[0], *map(dict.values, records)))
     return text.getvalue()
 
 

@@ -1,5 +1,6 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from typing import Any
@@ -44,6 +45,9 @@ class PpoLearner:
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable)
         self._bfloat16 = uses_bfloat16(config.network, self.device)
+
+        if self.workers.leads:
+            _warn_of_uneven_minibatch(config)
 
         seed = seeds.derive(config.seed, f"worker {self.workers.rank}")
         self.rng = np.random.default_rng(seed)
@@ -192,9 +196,8 @@ class PpoLearner:
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
         """Every worker takes the same number of steps, however many samples it has."""
-        ppo, share = self.config.ppo, _own_share(self.config)
-        planned = int(self.collectors[0].games.num_envs * ppo.horizon * share)
-        steps = max(planned // ppo.minibatch, 1)
+        ppo = self.config.ppo
+        steps = max(_planned_samples(self.config) // ppo.minibatch, 1)
         for _ in range(ppo.epochs):
             orders = [torch.from_numpy(self.rng.permutation(len(part))) for part in parts]
             for step in range(steps):
@@ -202,12 +205,24 @@ class PpoLearner:
                     yield part.take(order.tensor_split(steps)[step].to(self.device))
 
 
-def _own_share(config: Config) -> float:
-    """The share of the turns that are the network's: both seats' against `self`, and else one's."""
-    shares = config.opponent or {SELF: 1}
-    if not isinstance(shares, dict):
-        return 0.5
-    return (1 + shares.get(SELF, 0) / sum(shares.values())) / 2
+def _planned_samples(config: Config) -> int:
+    """The network's own turns in one rollout: both seats' against `self`, and else one seat's."""
+    shares, env = config.opponent or {SELF: 1}, config.env
+    against_self = shares.get(SELF, 0) / sum(shares.values()) if isinstance(shares, dict) else 0
+    return int(env.num_envs // len(env.all_rules) * config.ppo.horizon * (1 + against_self) / 2)
+
+
+def _warn_of_uneven_minibatch(config: Config) -> None:
+    asked, samples = config.ppo.minibatch, _planned_samples(config)
+    size = samples // max(samples // asked, 1)
+    # With a mapping of opponents the samples vary from rollout to rollout in any case.
+    slack = asked // 10 if isinstance(config.opponent, dict) else 0
+    if "minibatch" in config.ppo.model_fields_set and abs(size - asked) > slack:
+        warnings.warn(
+            f"ppo.minibatch is {asked:,}, but a rollout's {samples:,} samples are split evenly, so "
+            f"each gradient step gets {size:,}. Choose a divisor of {samples:,}",
+            stacklevel=2,
+        )
 
 
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:

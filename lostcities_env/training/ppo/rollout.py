@@ -129,6 +129,8 @@ class Collector:
         observations, masks = map(self._tensor, games.observe().values())
         privileged = self._tensor(games.privileged())
         outputs = network.outputs(observations, masks, privileged)
+        if not outputs.draw_logits.sum().isfinite():
+            raise FloatingPointError("the network's outputs are not finite")
         uniforms = self._tensor(self.rng.random((2, len(players), 1), np.float32))
         actions, log_probabilities = sample_turns(outputs, masks, uniforms)
         own_seats = self._own_seats(opponent)

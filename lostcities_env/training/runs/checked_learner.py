@@ -6,8 +6,10 @@ from typing import Any
 
 from ... import user_code
 from ...agents.policy import SavedAgent, Stored, Weights
+from ...agents.policy.saved_agent import stored_from_bytes
 from ...agents.population import Population
-from ...errors import InputError
+from ...agents.specs import own_code
+from ...errors import InputError, RunError, cause_of
 from .. import hardware
 from ..config import Schedule
 from ..learner import Learner, Setup
@@ -17,7 +19,8 @@ _OWN_METRICS = ("turns", "seconds", "progress", "win_rate")
 
 
 class CheckedLearner:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, trust_code: bool) -> None:
+        self._trust_code = trust_code
         self._spec, options = setup.config.trainer_spec, setup.config.trainer_options
         self._learner: Learner = user_code.resolve(self._spec)(setup, **options)
         if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
@@ -66,9 +69,30 @@ class CheckedLearner:
         return hardware.on_cpu(state), self._population.state() if self._population else {}
 
     def restore(self, state: dict[str, Any], pools: dict[str, Any]) -> None:
+        self._learner.restore(state)
         if self._population and pools:
             self._population.restore(pools)
-        self._learner.restore(state)
+
+    def resume(self, checkpoint: dict[str, Any], rank: int) -> None:
+        """Restore from a folder's checkpoint, which may be a stranger's, or older than the code."""
+        try:
+            pools = checkpoint["pools"][rank]
+            self.restore(checkpoint["workers"][rank], pools)
+            files = [
+                checkpoint["policy"],
+                *(f for p in pools.values() for f in p["selves"].values()),
+            ]
+        except (RuntimeError, LookupError, ValueError, TypeError) as error:
+            raise RunError(
+                f"the checkpoint does not fit '{self._spec}' and its network as they are now. If "
+                f"their code has changed since the run began, change it back. {cause_of(error)}"
+            ) from None
+        named = {own_code(stored_from_bytes(file)) for file in files}
+        if (foreign := named - {None, own_code(self.weights())}) and not self._trust_code:
+            raise RunError(
+                f"the checkpoint holds a policy with its own {foreign.pop()}, which the learner "
+                "does not name. If you trust that code, pass --trust-code"
+            )
 
     def _wrong(self, method: str, expected: str, came: object) -> InputError:
         return InputError(

@@ -1,37 +1,68 @@
 """Checkpoints: a torch file followed by its SHA-256, each beside the policy of that moment."""
 
+import contextlib
 import hashlib
 import io
+import pickle
+import re
+import threading
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from ...agents.policy import Stored
-from ...errors import InputError, RunError
-from ...files import PARTIAL_SUFFIX, write_atomically
+from ...errors import InputError, RunError, cause_of
+from ...files import write_atomically
 
 VERSION = 2
 _DIGEST_BYTES = 32
 
 
+# NumPy's arrays and numbers are rebuilt by these, which run none of a file's code.
+_NUMPY_PARTS: list[Any] = [
+    *(np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]),
+    *{type(np.dtype(code)) for code in f"?U{np.typecodes['AllInteger']}{np.typecodes['AllFloat']}"},
+]
+_LOCK = threading.Lock()
+
+
+@contextlib.contextmanager
+def _allowing_numpy() -> Iterator[None]:
+    """Torch's list of what may be loaded belongs to the whole process, so it is put back."""
+    with _LOCK:
+        allowed = torch.serialization.get_safe_globals()
+        with torch.serialization.safe_globals([p for p in _NUMPY_PARTS if p not in allowed]):
+            yield
+
+
 def encode(state: Any) -> bytes:
-    """It refuses a state that `decode` could not read."""
+    """It reads the result back, and so refuses a state that no run could resume from."""
     buffer = io.BytesIO()
-    torch.save(state, buffer)
-    if unsafe := torch.serialization.get_unsafe_globals_in_checkpoint(
-        io.BytesIO(buffer.getvalue())
-    ):
+    try:
+        torch.save(state, buffer)
+        decode(buffer.getvalue())
+    except (pickle.PickleError, TypeError, AttributeError) as error:
         raise InputError(
-            "a learner's state() should hold only tensors, numbers, text, lists and dicts, since a "
-            f"checkpoint is read without running code. It holds {', '.join(sorted(unsafe))}"
-        )
+            "a learner's state() should hold only tensors, arrays, numbers, text, lists and dicts, "
+            "since a checkpoint is read without running code. "
+            f"It holds {_culprit(error)}"
+        ) from None
     return buffer.getvalue()
 
 
 def decode(data: bytes) -> Any:
-    return torch.load(io.BytesIO(data), "cpu", weights_only=True)
+    with _allowing_numpy():
+        return torch.load(io.BytesIO(data), "cpu", weights_only=True)
+
+
+def _culprit(error: Exception) -> str:
+    """Torch names the type that it refused, in the middle of advice that does not apply here."""
+    named = re.search(r"(?:GLOBAL|but got) (.+?)(?: was not|\n|$)", str(error))
+    return named[1] if named else f"something else ({cause_of(error)})"
 
 
 class Checkpoints:
@@ -50,8 +81,6 @@ class Checkpoints:
         for old in self.files()[: -self.keep]:
             old.with_suffix(".safetensors").unlink(missing_ok=True)
             old.unlink()
-        for leftover in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
-            leftover.unlink()
 
     def load_newest(self) -> dict[str, Any] | None:
         """The newest whole checkpoint. Damaged ones after it are set aside."""
@@ -62,8 +91,15 @@ class Checkpoints:
             if hashlib.sha256(data).digest() != digest:
                 damaged.append(path)
                 continue
-            state = decode(data)
-            if state["version"] > VERSION:
+            try:
+                state = decode(data)
+                is_newer = state["version"] > VERSION
+            except (pickle.PickleError, RuntimeError, EOFError, LookupError, TypeError) as error:
+                raise RunError(
+                    f"{path} is whole, but it holds {_culprit(error)}, so it cannot be read. "
+                    "Start a new run from this one's policy with init_from"
+                ) from None
+            if is_newer:
                 raise RunError(f"{path} is from a newer release; upgrade lostcities-env")
             for bad in damaged:
                 warnings.warn(f"checkpoint {bad} is damaged; falling back to {path}", stacklevel=2)

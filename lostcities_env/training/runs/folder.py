@@ -7,6 +7,7 @@ import platform
 import shlex
 import sys
 import uuid
+import warnings
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
@@ -16,15 +17,17 @@ from typing import Any, Self
 import filelock
 
 from ...errors import RunError, TrainingError
-from ...files import unused, write_atomically
+from ...files import PARTIAL_SUFFIX, unused, write_atomically
 from ...version import __version__
 from ..config import Config, dump_config, load_config
+from ..config.model import BOOKKEEPING_KEYS
 from . import migration
 from .checkpoints import Checkpoints
 from .run import (
     CHECKPOINTS_NAME,
     CONFIG_NAME,
     FILE_NAMES,
+    FOLDER_NAMES,
     FORMAT,
     HISTORY_NAME,
     VERSION,
@@ -33,7 +36,8 @@ from .run import (
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
 _BUDGETS = ("budget.turns", "budget.minutes")
-_MAY_CHANGE = (*_BUDGETS, "device", "checkpoint_minutes")
+_MEASURES = ("evaluation.against", "evaluation.deals")
+_MAY_CHANGE = (*_BUDGETS, *_MEASURES, *BOOKKEEPING_KEYS, "evaluation.every", "device")
 
 
 class RunFolder:
@@ -67,7 +71,7 @@ class RunFolder:
 
     def begin(self, resume: bool) -> dict[str, Any] | None:
         """Check that training may go on here, note this launch, and return what it starts from."""
-        path, state = self.run.path, None
+        path, state, launch = self.run.path, None, _launch()
         if found := [name for name in FILE_NAMES if (path / name).exists()]:
             if not resume:
                 raise RunError(
@@ -83,9 +87,15 @@ class RunFolder:
             if state is not None:
                 state = migration.upgraded(state, self.run)
                 self.config = migration.as_it_began(self.config, state)
-                self._require_same_run(state)
+                saved = load_config(state["config"])  # and not the file, which may have been edited
+                self._require_same_run(saved, state["clock"])
+                self._keep_if_spent(saved, state["clock"])
+                launch["evaluations_after"] = self._evaluations_after(saved, state["clock"])
         self._write_config()
-        self._history = [*self.run.history, _launch()]
+        for folder in (path, *(path / name for name in FOLDER_NAMES)):
+            for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):  # from a save that was killed
+                leftover.unlink()
+        self._history = [*self.run.history, launch]
         self._write_history()
         return state
 
@@ -128,12 +138,10 @@ class RunFolder:
             file.rename(unused(file.with_stem("config.original")))  # a person wrote it
         write_atomically(file, text)
 
-    def _require_same_run(self, state: dict[str, Any]) -> None:
-        saved = load_config(state["config"])  # and not the file, which may have been edited
+    def _require_same_run(self, saved: Config, clock: dict[str, Any]) -> None:
         before, now = saved.flat(), self.config.flat()
         keys = [k for k in before | now if now.get(k) != before.get(k) and k not in _MAY_CHANGE]
-        clock, budget = state["clock"], self.config.budget
-        spent = clock["turns"], clock["seconds"] / 60
+        budget, spent = self.config.budget, (clock["turns"], clock["seconds"] / 60)
         for key, old, new, used in zip(
             _BUDGETS, saved.budget.limits, budget.limits, spent, strict=True
         ):
@@ -143,9 +151,31 @@ class RunFolder:
         if keys:
             changes = "; ".join(f"{k} was {before.get(k)} and is now {now.get(k)}" for k in keys)
             raise RunError(
-                f"cannot resume {self.run.path} with a changed config: {changes}. Only device and "
-                f"checkpoint_minutes may change, and the budget may grow. {self.how_to_resume}"
+                f"cannot resume {self.run.path} with a changed config: {changes}. The budget may "
+                "grow, and the device, the evaluations and the files that are kept may change. "
+                f"{self.how_to_resume}"
             )
+
+    def _keep_if_spent(self, saved: Config, clock: dict[str, Any]) -> None:
+        """A run that trains no more keeps the settings that its results were made with."""
+        budget, before, now = self.config.budget, saved.flat(), self.config.flat()
+        changed = {key: before[key] for key in (*_BUDGETS, *_MEASURES) if now[key] != before[key]}
+        if changed and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:
+            spent = "budget.turns" if clock["turns"] >= budget.limits[0] else "budget.minutes"
+            warnings.warn(
+                f"the new {' and '.join(changed)} has no effect, since {spent} is already spent "
+                f"and nothing is trained. To train on, raise {spent}",
+                stacklevel=2,
+            )
+            self.config = load_config(self.config, changed)
+
+    def _evaluations_after(self, saved: Config, clock: dict[str, Any]) -> int:
+        """The turns up to which the logged win rates had another baseline, or other deals."""
+        old, new = ((c.evaluation.baselines[0], c.evaluation.deals) for c in (saved, self.config))
+        if old != new:
+            return clock["turns"]
+        noted = next((launch.get("evaluations_after") for launch in self.run.history[::-1]), None)
+        return min(noted or 0, clock["turns"])
 
 
 def _launch() -> dict[str, Any]:

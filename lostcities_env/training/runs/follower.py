@@ -2,26 +2,27 @@
 
 import os
 import sys
-import threading
 from pathlib import Path
 
-from ...errors import TrainingError
-from . import processes, train
-
-
-def _die_with_leader() -> None:
-    os.read(0, 1)  # the leader holds the other end of this pipe, and never writes
-    os._exit(1)
+from ...errors import LostCitiesError, TrainingError, cause_of
+from . import processes, signals, train
+from .launcher import Place
 
 
 def main(folder: Path, size: int, rank: int) -> None:
-    threading.Thread(target=_die_with_leader, daemon=True).start()
+    signals.when_parent_dies(lambda: os._exit(1))
     (folder / f"ready-{rank}").touch()
-    try:
-        with processes.joined(rank, size, rank, folder / "store") as group:
+    with processes.joined(Place(rank, size, rank), folder / "store") as group:
+        try:
             train.follow(group)
-    except (TrainingError, FloatingPointError):
-        sys.exit(1)  # the leader has met the same trouble, and reports it
+        except TrainingError:
+            sys.exit(1)  # another worker has failed first
+        except Exception as error:
+            # The leader only sees the contact break, so it is left the cause.
+            (folder / f"failure-{rank}").write_text(cause_of(error), "utf-8", "replace")
+            if isinstance(error, LostCitiesError | FloatingPointError):
+                sys.exit(1)
+            raise
 
 
 if __name__ == "__main__":

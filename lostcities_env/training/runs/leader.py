@@ -96,7 +96,7 @@ class Leader:
         if spent >= 1 or passed(config.evaluation.every):
             row |= self._attempt(self._evaluate) or {}
         self.folder.require_own()
-        self.logs.write(row)
+        self.logs.write(row, spent)
         answer = self._attempt(self.on_metrics, row) if self.on_metrics else None
 
         reasons = [clock.reason_to_stop(config)]

@@ -31,7 +31,7 @@ class Logs:
             self._events = Events(folder / "tensorboard", turns)
         self._traps, self._next_line = TrapWatch(), 0.0
 
-    def write(self, row: Row) -> None:
+    def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
             file.write(f"{json.dumps(row)}\n".encode())
         if self._events:
@@ -41,7 +41,7 @@ class Logs:
         if "win_rate" in row or row["seconds"] >= self._next_line:
             self._next_line = row["seconds"] + _SECONDS_BETWEEN_LINES
             with contextlib.suppress(OSError):  # a run outlives its terminal
-                print(_progress_line(row), file=sys.stderr, flush=True)
+                print(_progress_line(row, share_spent), file=sys.stderr, flush=True)
 
     def sync(self) -> int:
         """Put the rows on the disk, and return their size in bytes."""
@@ -50,8 +50,8 @@ class Logs:
             return file.tell()
 
 
-def _progress_line(row: Row) -> str:
-    line = f"{row['progress']:4.0%} {row['seconds']:5.0f}s {row['turns']:>13,} turns"
+def _progress_line(row: Row, share_spent: float) -> str:
+    line = f"{min(share_spent, 1):4.0%} {row['seconds']:5.0f}s {row['turns']:>13,} turns"
     line += f" {row['turns_per_second']:>8,.0f}/s"
     if row.keys() >= {"score", "wagers"}:
         line += f"  score {row['score']:5.1f}  wagers {row['wagers']:.1f}"

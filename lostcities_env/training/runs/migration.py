@@ -7,7 +7,6 @@ from ...agents.policy import Weights
 from ...agents.policy.deprecated import FIRST_RELEASE_RAMP
 from ...agents.population import PAST
 from ..config import Config, load_config
-from ..network import as_arrays
 from .run import Run
 
 _RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
@@ -23,7 +22,7 @@ def upgraded(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
     return checkpoint | {
         "config": config.model_dump(),
         "clock": {"default_ramp": FIRST_RELEASE_RAMP} | checkpoint["clock"],
-        "policy": Weights(config.shape, as_arrays(checkpoint["policy"]), heads).to_bytes(),
+        "policy": Weights(config.shape, _arrays(checkpoint["policy"]), heads).to_bytes(),
         "pools": [_pools(state, config) for state in checkpoint["workers"]],
     }
 
@@ -32,7 +31,7 @@ def _pools(state: dict[str, Any], config: Config) -> dict[str, Any]:
     """Only the sb3 trainer had a pool. It lay in the learner's state, without the selves' ages."""
     if config.trainer != "sb3" or config.opponent:
         return {}
-    files = [Weights(config.shape, as_arrays(tensors)).to_bytes() for tensors in state["selves"]]
+    files = [Weights(config.shape, _arrays(tensors)).to_bytes() for tensors in state["selves"]]
     return {PAST: {"selves": dict(enumerate(files, state["turns"] + 1 - len(files))), "drawn": {}}}
 
 
@@ -45,3 +44,16 @@ def as_it_began(config: Config, checkpoint: dict[str, Any]) -> Config:
                 warnings.warn(f"the run began with {key}={saved[key]}, and keeps it", stacklevel=2)
                 config = load_config(config, {key: saved[key]})
     return config
+
+
+def older_schedule(run: Run, config: Config) -> str | None:
+    """How a run's schedule differs from the one that its config would get today, if it does."""
+    began_under = next((launch.get("versions") for launch in run.history), None) or {}
+    has_default_ramp = config.shaping.ramp is None and not config.init_from
+    if has_default_ramp and began_under.get("lostcities-env") == "0.1.0":
+        return "it has the default ramp of release 0.1.0"
+    return None
+
+
+def _arrays(tensors: dict[str, Any]) -> dict[str, Any]:
+    return {name: tensor.numpy() for name, tensor in tensors.items()}

@@ -43,7 +43,7 @@ class NamedPolicies:
     def save(self, folder: Path) -> None:
         for name, stored in self._stored.items():
             folder.mkdir(exist_ok=True)
-            stored.save(folder / _file_name(name))
+            stored.save(folder / copy_name(name))
 
     def find(self, name: str) -> Stored | None:
         """The run's own copy if it has one, and else the file, which it will then keep."""
@@ -52,7 +52,7 @@ class NamedPolicies:
         return self._stored.get(name)
 
     def copy_of(self, name: str) -> Stored | None:
-        return find_policy(str(self._folder / _file_name(name))) if self._folder else None
+        return find_policy(str(self._folder / copy_name(name))) if self._folder else None
 
     def _load(self, key: str, specs: list[str]) -> list[BatchAgent]:
         with blaming(key):
@@ -64,5 +64,6 @@ class NamedPolicies:
             return [batch_agent(spec, None, self.find, self.trust_code) for spec in specs]
 
 
-def _file_name(name: str) -> str:
+def copy_name(name: str) -> str:
+    """The name of a run's copy of the policy file that its config names so."""
     return f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.safetensors"

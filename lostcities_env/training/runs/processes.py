@@ -16,29 +16,24 @@ import torch.distributed as dist
 
 from ...errors import TrainingError
 from ..workers import Workers
+from . import launcher
+from .launcher import Place
 
 _PATIENCE = timedelta(minutes=30)  # the others wait while the leader evaluates or saves
-_START_SECONDS = 300
-
-
-def launcher_size() -> int | None:
-    """The number of workers that `torchrun` started, if it started this process."""
-    if {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
-        return int(os.environ["WORLD_SIZE"])
-    return None
-
-
-def launched_as_leader() -> bool:
-    return os.environ["RANK"] == "0"
+_START_SECONDS, _MEETING_SECONDS = 300, 600
 
 
 @contextlib.contextmanager
-def joined(rank: int, size: int, local_rank: int, store_file: Path | None) -> Iterator[Workers]:
+def joined(place: Place, store_file: Path | None) -> Iterator[Workers]:
     """Meet through a file, or else at the address that `torchrun` gave."""
+    rank, size, _ = place
     if store_file is None:
         # The launcher's store outlives an attempt, and still holds the last one's addresses.
-        meetings = dist.rendezvous("env://", timeout=_PATIENCE)  # type: ignore[attr-defined]
-        shared, _, _ = next(meetings)
+        try:
+            wait = timedelta(seconds=_MEETING_SECONDS)
+            shared, _, _ = next(dist.rendezvous("env://", timeout=wait))  # type: ignore[attr-defined]
+        except (RuntimeError, ValueError) as error:
+            raise TrainingError(f"the workers did not meet: {error}. {launcher.REMEDY}") from None
         attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
         store: Any = dist.PrefixStore(f"attempt-{attempt}", shared)  # type: ignore[attr-defined]
     else:
@@ -47,7 +42,7 @@ def joined(rank: int, size: int, local_rank: int, store_file: Path | None) -> It
             os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)  # no port opens to the network
     dist.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=_PATIENCE)
     try:
-        yield Workers(rank, size, local_rank)
+        yield Workers(*place)
     finally:
         dist.destroy_process_group()
 
@@ -57,15 +52,14 @@ def assembled(workers: int) -> Iterator[Workers]:
     """This process's place among the workers: under `torchrun`, alone, or leading new ones."""
     if workers == 1:
         yield Workers()
-    elif launcher_size():
-        rank, local_rank = int(os.environ["RANK"]), int(os.environ.get("LOCAL_RANK", 0))
-        with joined(rank, workers, local_rank, None) as group:
+    elif place := launcher.place():
+        with joined(place, None) as group:
             yield group
     else:
         with (
             tempfile.TemporaryDirectory() as folder,
             _followers(workers, Path(folder)),
-            joined(0, workers, 0, Path(folder, "store")) as group,
+            joined(Place(0, workers, 0), Path(folder, "store")) as group,
         ):
             yield group
 
@@ -92,6 +86,11 @@ def _followers(workers: int, folder: Path) -> Iterator[None]:
                     raise TrainingError(f"worker {rank} died or stalled while starting")
                 time.sleep(0.02)
         yield
+    except TrainingError as error:
+        if failure := next(folder.glob("failure-*"), None):
+            rank_failed, cause = failure.name.partition("-")[2], failure.read_text("utf-8")
+            raise TrainingError(f"worker {rank_failed} failed: {cause}") from error
+        raise
     finally:
         for process in processes.values():
             process.kill()

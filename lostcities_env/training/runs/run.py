@@ -11,14 +11,16 @@ from ...agents.policy.file import POLICY_NAME
 from ...errors import InputError, RunError
 from ...game import checks
 from ..config import Config, load_config
-from ..metrics import Row
+from ..metrics import Row, fault_in
 
 FORMAT, VERSION = "lostcities-run", 1
 CONFIG_NAME, METRICS_NAME, HISTORY_NAME = "config.yaml", "metrics.jsonl", "run.json"
 CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME = "checkpoints", "agents", "policies"
 FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, HISTORY_NAME, CHECKPOINTS_NAME)
+FOLDER_NAMES = (CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME)
 BUDGET_SPENT = "budget spent"
 _TAIL_BYTES = 16_384
+_LAUNCH_TYPES = {"stopped": str, "versions": dict, "evaluations_after": int}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Run:
 
     def owns(self, path: Path) -> bool:
         """Whether training writes to this path, which lies inside the folder."""
-        names = (*FILE_NAMES, AGENTS_NAME, POLICIES_NAME, "tensorboard", ".lock")
+        names = (*FILE_NAMES, *FOLDER_NAMES, "tensorboard", ".lock")
         return self.exists() and path.relative_to(self.path).parts[0] in names
 
     @property
@@ -77,11 +79,15 @@ class Run:
 
     @property
     def progress(self) -> float:
-        """The share of its budget that the run has spent."""
-        with contextlib.suppress(OSError), (self.path / METRICS_NAME).open("rb") as file:
+        """The share of its present budget that the run has spent."""
+        with (
+            contextlib.suppress(OSError, InputError),
+            (self.path / METRICS_NAME).open("rb") as file,
+        ):
             file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
             for row in filter(None, map(_parse_row, reversed(file.readlines()))):
-                return float(row.get("progress", 0))
+                if fault_in(row) is None:
+                    return min(self.config.budget.share_spent(row["turns"], row["seconds"]), 1.0)
         return 0.0
 
     @property
@@ -93,8 +99,15 @@ class Run:
         try:
             content = json.loads(file.read_bytes())
             version, launches = content["version"], [dict(one) for one in content["launches"]]
+            is_whole = all(
+                isinstance(launch.get(key), kind | None)
+                for launch in launches
+                for key, kind in _LAUNCH_TYPES.items()
+            )
         except (ValueError, KeyError, TypeError, RecursionError):
-            raise RunError(f"{file} is damaged; delete it to go on without the history") from None
+            is_whole = False
+        if not is_whole:
+            raise RunError(f"{file} is damaged; delete it to go on without the history")
         try:
             checks.version("version", version, VERSION)
         except InputError as error:

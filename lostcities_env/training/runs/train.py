@@ -16,14 +16,15 @@ from .. import hardware
 from ..config import Config, Schedule, advice, load_config
 from ..config.model import TRAINERS
 from ..learner import Setup
+from ..network import random_weights
 from ..network.seeding import seeded_globals
 from ..workers import Workers
-from . import checks, processes, signals
+from . import checks, launcher, processes, signals
 from .checked_learner import CheckedLearner
 from .folder import RunFolder
 from .leader import Clock, Leader, OnMetrics
 from .named_policies import NamedPolicies
-from .run import AGENTS_NAME, Run
+from .run import AGENTS_NAME, BUDGET_SPENT, Run
 
 
 class Start(NamedTuple):
@@ -36,35 +37,40 @@ class Start(NamedTuple):
 
     def setup(self, workers: Workers) -> Setup:
         device = hardware.claim_device(self.config.device, workers.local_rank)
-        opponent = self.policies.opponent(self.config, self.weights)
+        # A pool begins with these, and must not run the loader of a file that nobody trusted.
+        is_ours = isinstance(self.weights, Weights)
+        first = self.weights if is_ours else random_weights(self.config.shape, self.config.seed)
+        opponent = self.policies.opponent(self.config, first)
         return Setup(self.config, self.weights, opponent, workers, device)
 
 
 def train_run(
     config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None, trust_code: bool
 ) -> Run:
-    if size := processes.launcher_size():
-        config = load_config(config, {"workers": size})
-        if not processes.launched_as_leader():
-            with processes.assembled(size) as workers:
+    if place := launcher.place():
+        config = launcher.with_its_workers(config, place)
+        if place.rank:
+            with processes.assembled(place.size) as workers:
                 follow(workers)
             return Run(out)
 
     start = prepare(config, Run(out) if resume else None, trust_code)
     if config.trainer not in TRAINERS:
         rehearse(start)
-    with RunFolder(out, start.config, trust_code).claimed() as folder:
+    folder = RunFolder(out, start.config, trust_code)
+    with folder.claimed(), signals.deferred() as received:
         checkpoint = folder.begin(resume)
         start = start._replace(config=folder.config, checkpoint=checkpoint)
         start.policies.save(out / AGENTS_NAME)
         try:
-            reason = lead(start, folder, on_metrics)
+            reason = lead(start, folder, on_metrics, received)
         except BaseException as error:
             with contextlib.suppress(OSError, TrainingError):  # the disk or the folder has failed
                 folder.note_stop(f"{type(error).__name__}: {error}")
             raise
         folder.note_stop(reason)
-    signals.raise_if_signal(reason, folder.how_to_resume)
+    what_next = "Its budget was just spent" if reason == BUDGET_SPENT else folder.how_to_resume
+    signals.raise_if_received(received, what_next)
     return folder.run
 
 
@@ -75,11 +81,13 @@ def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Start:
     policies.load_all(config)
     checks.require_trainer(config)
     weights = checks.first_weights(config, policies, resumed)
-    checks.probe_encoder(config, weights)
     for caution in advice.cautions(config):
         warnings.warn(caution, stacklevel=4)
     if isinstance(weights, Weights):
+        checks.require_sound_encoder(config, weights.shape, checks.has_begun(resumed))
         config = load_config(config, {"network": weights.shape.settings()})
+    if config.workers > 1 and not launcher.place():
+        checks.require_importable_elsewhere(config, "the other workers", in_evaluations=False)
     return Start(config, weights, policies)
 
 
@@ -88,22 +96,23 @@ def rehearse(start: Start) -> None:
     checks.try_learner(start.setup(Workers()))
 
 
-def lead(start: Start, folder: RunFolder, on_metrics: OnMetrics | None) -> str:
+def lead(start: Start, folder: RunFolder, on_metrics: OnMetrics | None, received: list[str]) -> str:
     """Be worker 0, which starts the others and alone uses the folder."""
     leader = Leader(folder, start.policies.baselines(start.config), start.checkpoint, on_metrics)
     with processes.assembled(start.config.workers) as workers:
-        reason = work(workers.broadcast(start), workers, leader)
+        reason = work(workers.broadcast(start), workers, leader, received)
     if leader.error:
         raise leader.error
     return reason
 
 
 def follow(workers: Workers) -> None:
-    work(workers.broadcast(None), workers, leader=None)
+    with signals.deferred() as received:
+        work(workers.broadcast(None), workers, None, received)
 
 
-def work(start: Start, workers: Workers, leader: Leader | None) -> str:
-    """Update until the leader gives a reason to stop, and return it."""
+def work(start: Start, workers: Workers, leader: Leader | None, received: list[str]) -> str:
+    """Update until the leader gives a reason to stop, and return it. `received` are signals."""
     config, checkpoint, setup = start.config, start.checkpoint, start.setup(workers)
     seed = seeds.derive(config.seed, f"globals of worker {workers.rank}")
 
@@ -112,11 +121,11 @@ def work(start: Start, workers: Workers, leader: Leader | None) -> str:
         if leader:
             leader.save(states, learner.weights())
 
-    with hardware.tuned(), signals.deferred() as received:
+    with hardware.tuned():
         with seeded_globals(seed, setup.device):
-            learner = CheckedLearner(setup)
+            learner = CheckedLearner(setup, start.policies.trust_code)
             if checkpoint:
-                learner.restore(*(checkpoint[part][workers.rank] for part in ("workers", "pools")))
+                learner.resume(checkpoint, workers.rank)
         if not checkpoint:
             save()
 
@@ -129,6 +138,7 @@ def work(start: Start, workers: Workers, leader: Leader | None) -> str:
             with seeded_globals(seeds.derive(seed, f"update {clock.updates}"), setup.device):
                 turns, metrics = learner.update(schedule)
             reports = workers.gather((turns, metrics | schedule._asdict(), received))
+            received += [name for *_, names in reports[1:] for name in names]
             seconds = time.monotonic() - began
             answer = leader and leader.advance(reports, seconds, learner.weights())
             clock, stop, checkpoint_is_due = workers.broadcast(answer)
