@@ -91,7 +91,7 @@ def test_spaces_that_do_not_fit_get_advice():
 
 
 def test_the_sb3_trainer_learns(tmp_path):
-    """Over ten seeds it wins 40% to 49%. Ten untrained networks win at most 13%."""
+    """Over ten seeds it wins 39% to 50%. Ten untrained networks win at most 13%."""
     settings = {"budget.turns": 150_000, "budget.minutes": None, "evaluation.deals": 0}
     settings |= {"env.num_envs": 128, "ppo.horizon": 16, "ppo.minibatch": 512, "network.width": 24}
     run = train("sb3", tmp_path, settings | {"shaping.ramp": 0.5, "device": "cpu"})
