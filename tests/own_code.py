@@ -26,6 +26,8 @@ class Noisy(nn.Module):
 
 
 class Faulty(Noisy):
+    shared = nn.Linear(8, 8)
+
     def __init__(self, colors, width, fault):
         super().__init__(colors, width)
         self.fault, self.calls, self.seen = fault, 0, 0.0
@@ -43,6 +45,7 @@ class Faulty(Noisy):
             "nan": lambda: x * torch.nan,
             "nan in play": lambda: x * (torch.nan if len(x) == 16 else 1),
             "plain list": lambda: x + self.gate * self.plain_list[0](x),
+            "class attribute": lambda: self.shared(x),
             "plain statistic": lambda: x + self.seen,
             "attention": lambda: self.attention(x),
             "batch mean": lambda: x - table.mean(),

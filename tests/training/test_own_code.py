@@ -79,6 +79,7 @@ def test_it_trains_on_from_a_file_with_either_trainer_and_with_workers(run, tmp_
         ("own_code:Faulty", {"fault": "flat"}, r"\[3, 5, 8\], and returned one of shape \[3, 40\]"),
         ("own_code:Faulty", {"fault": "nan"}, "not finite"),
         ("own_code:Faulty", {"fault": "plain list"}, "once it is saved and loaded.*ModuleList"),
+        ("own_code:Faulty", {"fault": "class attribute"}, "once it is saved and loaded"),
         ("own_code:Faulty", {"fault": "plain statistic"}, "once it is saved and loaded"),
         ("own_code:Faulty", {"fault": "attention"}, "mixes games.*batch_first=True"),
         ("own_code:Faulty", {"fault": "batch mean"}, "mixes games"),

@@ -81,10 +81,14 @@ class _Trial:
                 "lead with the games: attention and RNNs need batch_first=True, and a mean or a "
                 "norm must leave axis 0 alone"
             )
-        if _differ(self._features(self._reloaded(), positions.cpu()), together):
+        reloaded, positions = self._reloaded().requires_grad_(False), positions.cpu()
+        # With all its own weights frozen, a gradient can only lead to weights that are not saved.
+        with torch.enable_grad():
+            has_stray_weights = user_encoder.encode(reloaded, positions).requires_grad
+        if has_stray_weights or _differ(self._features(reloaded, positions), together):
             return (
-                "gives other features once it is saved and loaded, so it depends on more than its "
-                "state_dict(). Keep layers in an nn.ModuleList and not in a plain list, and other "
+                "depends on more than its state_dict(), so it would differ once it is saved and "
+                "loaded. Keep layers in an nn.ModuleList and not in a plain list, and other "
                 "tensors in an nn.Parameter or a buffer"
             )
         return None
