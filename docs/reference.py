@@ -87,9 +87,10 @@ def docstring_in(cls, name):
 
 def fields(cls):
     """Each with the comment that ends its line in the source."""
-    comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(cls)))
-    for name in (name for name in inspect.get_annotations(cls) if name[0] != "_"):
-        yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
+    for owner in (base for base in reversed(cls.__mro__) if base is cls or "_fields" in vars(base)):
+        comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(owner)))
+        for name in (name for name in inspect.get_annotations(owner) if name[0] != "_"):
+            yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
 
 
 def entry(name, thing):

@@ -112,9 +112,10 @@ def test_every_type_of_ours_that_the_reference_takes_or_returns_is_in_it():
     listed = [thing for section in reference.sections().values() for thing in section.values()]
     classes = list(filter(inspect.isclass, listed))
     methods = [getattr(m, "fget", m) for c in classes for _, m, _ in reference.members(c)]
+    tuples = [base for c in classes for base in c.__bases__ if hasattr(base, "_fields")]
     missing = {
         kind
-        for thing in (*listed, *methods, *(c.__init__ for c in classes))
+        for thing in (*listed, *methods, *tuples, *(c.__init__ for c in classes))
         for name, hint in getattr(thing, "__annotations__", {}).items()
         if not name.startswith("_")
         for kind in filter(inspect.isclass, types_in(hint))

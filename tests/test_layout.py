@@ -10,7 +10,7 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "files", "literals", "tables", "user_code", "_core", "game"),
+    *("version", "errors", "files", "literals", "tables", "tuples", "user_code", "_core", "game"),
     *("agents", "rendering", "envs", "evaluation", "training", "pages", "cli"),
 )
 

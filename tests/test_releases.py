@@ -13,7 +13,7 @@ import lostcities_env as lc
 from lostcities_env.training import Run, load_config, sb3, train
 
 from helpers import DATA
-from public_names import accepts_all_calls, public_names
+from public_names import accepts_all_calls, public_names, returned
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 
@@ -105,6 +105,13 @@ def test_no_public_name_of_a_release_has_gone():
             if name not in now or (is_checked and not accepts_all_calls(old, now[name])):
                 broken.append((release.name, name, old, now.get(name)))
     assert broken == []
+
+
+def test_the_named_tuples_of_0_2_0_unpack_into_as_many_names(tmp_path):
+    old = json.loads((SECOND_RELEASE / "names.json").read_text())
+    tuples = {n: t for n, t in returned(tmp_path / "run").items() if isinstance(t, tuple)}
+    assert {"policy.weights", "turns", "rollout"} <= tuples.keys()
+    assert {f"{name}.{field}" for name, t in tuples.items() for field in t._fields} <= old.keys()
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,9 @@ def test_a_changed_byte_gives_an_agent_or_our_error(tmp_path_factory, place, byt
 
 
 def test_a_policy_carries_the_version_of_its_observations():
-    other = lc.load_agent("champion").weights._replace(observation_version=1)
+    other = lc.load_agent("champion").weights._replace()
+    other.observation_version = 1
+    other = other._replace(heads=())
     assert b'observation_version\\": 1' in other.to_bytes()
     with pytest.raises(lc.InputError, match="reads observations of version 1"):
         lc.Policy(other, "other")

@@ -17,6 +17,7 @@ from ..._core.state import Array
 from ...errors import InputError, PolicyFileError
 from ...files import read_limited, write_atomically
 from ...game import checks
+from ...tuples import KeepsAttributes
 from .architecture import ENCODER_PREFIX, HEADS, MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 
 FORMAT = "lostcities-policy"
@@ -37,12 +38,15 @@ _ZIP_ADVICE = (
 T = TypeVar("T")
 
 
-class Weights(NamedTuple):
-    """A policy of our network as it is stored: its shape, NumPy arrays, and the trained heads."""
-
+class _WeightsFields(NamedTuple):
     shape: Shape
     tensors: dict[str, Array]
     heads: tuple[str, ...] = HEADS  # `margin` means a critic that was trained on points
+
+
+class Weights(KeepsAttributes, _WeightsFields):
+    """A policy of our network as it is stored: its shape, NumPy arrays, and the trained heads."""
+
     observation_version: int = OBSERVATION_VERSION  # of the observations that it reads
 
     def to_bytes(self) -> bytes:
@@ -86,9 +90,8 @@ class Weights(NamedTuple):
         shape = _read_shape(about)
         _require_tensors(entries, shape)
         tensors = read_tensors(data)
-        weights = cls(
-            shape, tensors, _read_heads(about, tensors), int(about["observation_version"])
-        )
+        weights = cls(shape, tensors, _read_heads(about, tensors))
+        weights.observation_version = int(about["observation_version"])
         if name := weights.unsound_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
         return weights

@@ -1,7 +1,7 @@
 """Play games with the network in both seats, and keep what learning needs."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from ...agents.mixture import Opponent, as_opponent
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
 from ...agents.population import Population
 from ...game.vector import Finished, VectorGame
+from ...tuples import KeepsAttributes
 from ..network import Network
 from ..network.distribution import sample_turns
 from .targets import Signal
@@ -43,9 +44,7 @@ class Samples:
         return Samples(**{name: field.index_select(0, rows) for name, field in vars(self).items()})
 
 
-class Turns(NamedTuple):
-    """What the network saw, did and estimated. In a `Rollout`, each is [steps, games, ...]."""
-
+class _TurnsFields(NamedTuple):
     observations: Tensor
     masks: Tensor
     privileged: Tensor
@@ -55,7 +54,12 @@ class Turns(NamedTuple):
     margins: Tensor
     luck: Tensor
     expected_leads: Tensor
-    own_seats: Any = None  # [..., 2]: the seats of the game that the network plays
+
+
+class Turns(KeepsAttributes, _TurnsFields):
+    """What the network saw, did and estimated. In a `Rollout`, each is [steps, games, ...]."""
+
+    own_seats: Tensor  # [..., 2]: the seats of the game that the network plays
 
 
 class Outcomes(NamedTuple):
@@ -106,6 +110,7 @@ class Collector:
             finished.append(self.games.finished)
         steps.append(self._decide(opponent=None))
         turns = Turns(*map(torch.stack, zip(*steps, strict=True)))
+        turns.own_seats = torch.stack([step.own_seats for step in steps])
         outcomes = Outcomes(*map(np.stack, zip(*results, strict=True)))
 
         win_values, slopes = self.network.win_value(turns.observations, turns.expected_leads)
@@ -138,7 +143,7 @@ class Collector:
             actions[self._tensor(rows)] = self._tensor(opponent.turns(games.batch, rows))
 
         leads = self._tensor(games.lead.astype(np.float32))
-        return Turns(
+        turns = Turns(
             observations=observations,
             masks=masks,
             privileged=privileged,
@@ -148,8 +153,9 @@ class Collector:
             margins=outputs.margins,
             luck=network.draw_luck(outputs.critic_features, observations, privileged, actions),
             expected_leads=expected_leads(leads, outputs.margins),
-            own_seats=self._tensor(own_seats),
         )
+        turns.own_seats = self._tensor(own_seats)
+        return turns
 
     def _own_seats(self, opponent: BatchAgent | None) -> Array:
         own, others = np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
