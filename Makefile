@@ -5,16 +5,18 @@ BIN := .venv/bin
 # The version that the published results were measured with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint docs bench soak test-ecosystem test-install
+.PHONY: demo test lint docs bench soak test-bounds test-ecosystem test-install
 
 demo: .venv/installed
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/lostcities train quick --out $$out && \
 	$(BIN)/lostcities eval $$out --against heuristic --deals 2000
 
-# Numba checks no bounds unless asked, so the core's tests run a second time with checks on.
-test: .venv/installed
+test: test-bounds
 	$(BIN)/pytest -q -n 2 --dist worksteal
+
+# Numba checks no bounds unless asked, so the core's tests also run with checks on.
+test-bounds: .venv/installed
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/core tests/game tests/agents/test_search.py \
 		--ignore tests/core/test_compiling.py -k "not every_view and not minimax"
 
@@ -46,5 +48,5 @@ test-install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(or $(PYTHON),$(error Python 3.11 or later is needed; name one with PYTHON=)) -m venv .venv
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[train,render,dev]'
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[train,render,dev]'
 	touch $@

@@ -285,7 +285,8 @@ def test_torchrun_restarts_a_failed_attempt(tmp_path):
             *("--max-restarts=1", "-m", "lostcities_env", "train", config_file(tmp_path, config)),
             *("--out", tmp_path / "run", "--resume"),
         ],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(DATA.parent)},
+        cwd=DATA.parent,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
         check=True,
         timeout=200,
     )
