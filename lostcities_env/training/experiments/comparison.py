@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,11 @@ class Log:
             curves={name: np.array(pairs, float) for name, pairs in points.items()},
             _experiment=Experiment.of(run, config, rows),
         )
+
+    @cached_property
+    def _written(self) -> dict[str, Any]:
+        """The config by dotted key. It is kept, since each group is compared with every other."""
+        return self.config.flat()
 
     @property
     def _unfinished(self) -> str | None:
@@ -129,9 +135,9 @@ def compare(*folders: str | os.PathLike[str]) -> Comparison:
     keys = _differing_keys(firsts)
     groups = []
     for members, reason in pools:
-        log, values = members[0], members[0].config.flat()
+        log = members[0]
         reasons = [reason, log._experiment.schedule, *_other_policies(log, firsts)]
-        config = {key: values.get(key) for key in keys}
+        config = {key: log._written.get(key) for key in keys}
         groups.append(Group(config, members, "; ".join(filter(None, reasons)) or None))
     groups.sort(key=lambda group: (_order(group), group.not_pooled or ""))
     return Comparison(groups, left_out)
@@ -173,14 +179,14 @@ def _differing_keys(logs: list[Log]) -> list[str]:
         ]
 
     effective = varying([log._experiment.settings for log in logs])
-    return [key for key in varying([log.config.flat() for log in logs]) if key in effective]
+    return [key for key in varying([log._written for log in logs]) if key in effective]
 
 
 def _other_policies(log: Log, others: list[Log]) -> Iterator[str]:
     """Where another run gave the same name to another policy, say which one this run had."""
     for key in AGENT_KEYS:
-        name, meant = log.config.flat()[key], log._experiment.settings[key]
-        namesakes = (other for other in others if other.config.flat()[key] == name)
+        name, meant = log._written[key], log._experiment.settings[key]
+        namesakes = (other for other in others if other._written[key] == name)
         if any(other._experiment.settings[key] != meant for other in namesakes):
             yield f"its {key} was {meant}"
 
