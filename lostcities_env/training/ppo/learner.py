@@ -196,9 +196,8 @@ class PpoLearner:
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
         """Every worker takes the same number of steps, however many samples it has."""
-        ppo = self.config.ppo
-        steps = max(_planned_samples(self.config) // ppo.minibatch, 1)
-        for _ in range(ppo.epochs):
+        steps = _steps_per_epoch(self.config)
+        for _ in range(self.config.ppo.epochs):
             orders = [torch.from_numpy(self.rng.permutation(len(part))) for part in parts]
             for step in range(steps):
                 for part, order in zip(parts, orders, strict=True):
@@ -212,9 +211,13 @@ def _planned_samples(config: Config) -> int:
     return int(env.num_envs // len(env.all_rules) * config.ppo.horizon * (1 + against_self) / 2)
 
 
+def _steps_per_epoch(config: Config) -> int:
+    return max(_planned_samples(config) // config.ppo.minibatch, 1)
+
+
 def _warn_of_uneven_minibatch(config: Config) -> None:
     asked, samples = config.ppo.minibatch, _planned_samples(config)
-    size = samples // max(samples // asked, 1)
+    size = samples // _steps_per_epoch(config)
     # With a mapping of opponents the samples vary from rollout to rollout in any case.
     slack = asked // 10 if isinstance(config.opponent, dict) else 0
     if "minibatch" in config.ppo.model_fields_set and abs(size - asked) > slack:
