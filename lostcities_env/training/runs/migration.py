@@ -56,4 +56,5 @@ def older_schedule(run: Run, config: Config) -> str | None:
 
 
 def _arrays(tensors: dict[str, Any]) -> dict[str, Any]:
+    """`network.as_arrays` would import torch, which a report of runs does without."""
     return {name: tensor.numpy() for name, tensor in tensors.items()}
