@@ -19,7 +19,7 @@ from .evaluation.review import Move, Review, review
 from .game.cards import Card, Turn
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
-from .game.options import Rules
+from .game.rules import Rules
 from .game.vector import Finished, VectorGame
 from .game.view import View
 from .game.words import describe, parse_action

@@ -8,7 +8,7 @@ import typer
 from .. import training
 from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
-from ..game.options import Rules
+from ..game.rules import Rules
 from .outputs import check_output, new_records_folder, write_output
 from .shared import (
     AGENT_HELP,

@@ -12,7 +12,7 @@ import typer
 from ..agents.specs import batch_agent
 from ..errors import InputError
 from ..game import seeds
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..pages.human_game import HumanGame
 from ..pages.play import BrowserGame
 from ..pages.server import GameServer

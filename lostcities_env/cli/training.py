@@ -12,7 +12,7 @@ import typer
 from .. import training
 from ..errors import TrainingError, needs_extra
 from ..files import unused
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..training import Config, Run
 from ..training.experiments import tables
 from ..training.exploit import exploit as best_response

@@ -15,7 +15,7 @@ from ..evaluation.paired import play_game
 from ..evaluation.review import review as review_game
 from ..game import checks, seeds
 from ..game.game import Record
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
 from ..training.runs.run import HISTORY_NAME

@@ -13,7 +13,7 @@ from ..agents.specs import AgentLike, batch_agent
 from ..game import checks, seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..game.vector import Finished
 from ..version import __version__
 from . import luck, statistics

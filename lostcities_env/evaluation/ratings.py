@@ -10,7 +10,7 @@ import numpy as np
 from .._core.state import Array
 from ..agents.specs import ALIASES, AgentLike, batch_agent
 from ..errors import InputError
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..tables import aligned
 from .bradley_terry import Fit
 from .equilibrium import equilibrium

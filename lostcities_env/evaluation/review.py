@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..game.batch import MAX_LOGGED_TURNS
 from ..game.codec import rules_of
 from ..game.game import Record
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..game.view import View
 from ..game.words import describe, first_twin
 from . import luck

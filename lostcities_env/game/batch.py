@@ -14,7 +14,7 @@ from .._core.state import NOBODY, Array
 from ..errors import IllegalActionError
 from . import codec, seeds, words
 from .copying import OwnsGames
-from .options import Rules
+from .rules import Rules
 from .view import View
 
 MAX_LOGGED_TURNS = 16_384

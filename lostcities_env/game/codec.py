@@ -16,7 +16,7 @@ from .._core.state import HAND_SIZE, STATE, Array
 from ..errors import InputError
 from . import checks
 from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name
-from .options import Rules
+from .rules import Rules
 from .view import Piles, View
 
 _FULL_SETS = {n: sorted(card_of(c, v) for c in range(n) for v in COLOR_VALUES) for n in (5, 6)}

@@ -17,7 +17,8 @@ from ..files import read_limited, write_atomically
 from . import checks, codec, record_file, seeds
 from .batch import MAX_LOGGED_TURNS, Batch
 from .cards import CARDS, Card
-from .options import Options, Rules
+from .options import Options
+from .rules import Rules
 from .sampling import sample_games
 from .view import View
 

@@ -7,7 +7,7 @@ from .._core.actions import action_count
 from .._core.state import Array
 from . import checks, codec
 from .batch import Observation
-from .options import Rules
+from .rules import Rules
 from .view import View
 
 

@@ -1,50 +1,17 @@
 """The validated options that games and environments share."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 
 from .._core import rewards
-from .._core.actions import action_count
-from .._core.cards import CARDS_PER_COLOR, EXPEDITION_COST
-from .._core.state import HAND_SIZE
+from .._core.cards import EXPEDITION_COST
 from . import checks
 from .copying import OwnsGames
+from .rules import Rules  # earlier releases' pickles look for `Rules` in this module
 
-MAX_PILES_CLOSE_AFTER = 10**9
 MAX_NUM_ENVS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The options that change the game itself."""
-
-    colors: int = 5
-    rounds: int = 1
-    piles_close_after: int = 400
-
-    def __post_init__(self) -> None:
-        turns = checks.integer(
-            "piles_close_after", self.piles_close_after, 0, MAX_PILES_CLOSE_AFTER
-        )
-        object.__setattr__(self, "colors", checks.one_of("colors", self.colors, (5, 6)))
-        object.__setattr__(self, "rounds", checks.one_of("rounds", self.rounds, (1, 3)))
-        object.__setattr__(self, "piles_close_after", turns)
-
-    @property
-    def deck_size(self) -> int:
-        """The cards left once the hands are dealt."""
-        return self.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
-
-    @property
-    def longest_game(self) -> int:
-        """The most turns that a game can have."""
-        return self.rounds * (self.piles_close_after + self.deck_size)
-
-    def action_count(self, whole_turn: bool) -> int:
-        """The size of the action space."""
-        return action_count(self.colors, whole_turn)
 
 
 class Options(OwnsGames):

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import InputError
 from . import checks, codec
 from .cards import CARDS
-from .options import Rules
+from .rules import Rules
 
 FORMAT, VERSION = "lostcities-record", 2
 MAX_BYTES = 2**20

@@ -7,7 +7,7 @@ from ..evaluation.paired import record_of
 from ..files import unused
 from ..game import checks, seeds
 from ..game.game import Game, Record
-from ..game.options import Rules
+from ..game.rules import Rules
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
 

@@ -7,7 +7,7 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env.evaluation.paired import play_game
-from lostcities_env.game.options import Rules
+from lostcities_env.game.rules import Rules
 
 
 def reviewed(cli, *arguments):

@@ -10,7 +10,7 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env.game.cards import card_name
-from lostcities_env.game.options import Rules
+from lostcities_env.game.rules import Rules
 from lostcities_env.pages.human_game import HumanGame
 from lostcities_env.pages.play import BrowserGame
 from lostcities_env.pages.server import GameServer

@@ -5,7 +5,7 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env.evaluation.paired import play_game
-from lostcities_env.game.options import Rules
+from lostcities_env.game.rules import Rules
 from lostcities_env.pages.replay import replay_page
 
 from helpers import DATA, POLICY

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, model_validator
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...agents.policy.deprecated import OldConfig, OldNetworkSection
 from ...agents.population import PAST, SELF
-from ...game.options import MAX_PILES_CLOSE_AFTER, Rules
+from ...game.rules import MAX_PILES_CLOSE_AFTER, Rules
 from .fields import (
     WHOLE,
     Agents,

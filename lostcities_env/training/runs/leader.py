@@ -14,7 +14,7 @@ from ...agents.policy import Stored
 from ...agents.policy.saved_agent import stored_from_bytes
 from ...agents.specs import stored_agent
 from ...evaluation.paired import play_pairs
-from ...game.options import Rules
+from ...game.rules import Rules
 from ..config import Config
 from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals

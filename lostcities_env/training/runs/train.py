@@ -10,7 +10,7 @@ from ...agents.policy import Stored, Weights
 from ...errors import TrainingError
 from ...evaluation.paired import play_pairs
 from ...game import seeds
-from ...game.options import Rules
+from ...game.rules import Rules
 from ...game.vector import VectorGame
 from .. import hardware
 from ..config import Config, Schedule, advice, load_config

@@ -10,7 +10,7 @@ from ...agents.specs import AgentLike
 from ...evaluation.paired import play_pairs
 from ...evaluation.result import Result
 from ...game import checks
-from ...game.options import Rules
+from ...game.rules import Rules
 from ..config.schedule import shaping_at
 from ..metrics import evaluation_metrics
 from .export import to_agent

@@ -14,7 +14,7 @@ from ..._core import layout
 from ..._core.actions import DRAW_DECK, by_card, join_turn
 from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
 from ...errors import InputError
-from ...game.options import Rules
+from ...game.rules import Rules
 from ..network import Network, turn_log_probabilities
 from ..network.soundness import warn_if_unsound
 from ..ppo.soap import Soap
