@@ -31,7 +31,7 @@ docs: .venv/installed
 bench: .venv/installed
 	$(BIN)/pip install --quiet open_spiel
 	$(BIN)/python benchmarks/stepping.py
-	$(BIN)/python benchmarks/first_release.py
+	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/league.py
 	$(BIN)/python benchmarks/learning.py

@@ -1,4 +1,4 @@
-"""How soon `quick` beats `heuristic`, in this checkout and in release 0.1.0. It draws the plot."""
+"""How soon `quick` beats `heuristic`, in this checkout and in release 0.2.0. It draws the plot."""
 
 import argparse
 import math
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 import lostcities_env as lc
 from lostcities_env.training import Run
 
-from first_release import ROOT, python_with, unpacked
+from release import RELEASE, ROOT, python_with, unpacked
 
 GOAL = 0.6
 SNAPSHOTS = ["checkpoint_every=262144", "keep_checkpoints=1000", "evaluation.deals=0"]
@@ -53,7 +53,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--plot", type=Path, help="an image file for this checkout's curves")
     args = parser.parse_args()
-    releases = {"now": ROOT, "0.1.0": unpacked()}
+    releases = {"now": ROOT, RELEASE: unpacked()}
     curves, times = {}, {name: [] for name in releases}
     print(f"| release | seed | seconds to {GOAL:.0%} | turns | final win rate |\n{'|---' * 5}|")
     with tempfile.TemporaryDirectory() as scratch:

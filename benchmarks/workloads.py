@@ -1,4 +1,4 @@
-"""The work that is timed. It uses only what release 0.1.0 has too, and so runs under either.
+"""The work that is timed. It uses only what release 0.2.0 has too, and so runs under either.
 
 As a script, it reads the name of a workload from each line of its input, and prints its rate.
 """
@@ -90,7 +90,7 @@ def training(config, settings, updates):
     return run
 
 
-AGAINST_FIRST_RELEASE = {
+AGAINST_RELEASE = {
     "vector `step()`, 1,024 games against `random`": lambda: vector(1024),
     "`lc.observe(view)`": lambda: on_views(lc.observe),
     "`heuristic.act(view)`": lambda: on_views(lc.load_agent("heuristic").act),
@@ -101,6 +101,6 @@ AGAINST_FIRST_RELEASE = {
 }
 
 if __name__ == "__main__":
-    made = functools.cache(lambda name: AGAINST_FIRST_RELEASE[name]())
+    made = functools.cache(lambda name: AGAINST_RELEASE[name]())
     for line in sys.stdin:
         print(rate(made(line.strip())), flush=True)

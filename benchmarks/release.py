@@ -1,4 +1,4 @@
-"""This checkout's speed as a ratio to that of release 0.1.0, which is unpacked from git."""
+"""This checkout's speed as a ratio to that of release 0.2.0, which is unpacked from git."""
 
 import contextlib
 import io
@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from timing import HEADER, compare
-from workloads import AGAINST_FIRST_RELEASE
+from workloads import AGAINST_RELEASE
 
 ROOT = Path(__file__).resolve().parents[1]
-COMMIT = "f0e4f68"
+RELEASE, COMMIT = "0.2.0", "6921503"
 
 
 def unpacked():
-    folder = ROOT / "build" / "release-0.1.0"
+    folder = ROOT / "build" / f"release-{RELEASE}"
     if not folder.exists():
         archive = subprocess.check_output(["git", "archive", COMMIT], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
@@ -46,6 +46,6 @@ def timer(package_folder):
 if __name__ == "__main__":
     print(HEADER)
     with timer(ROOT) as now, timer(unpacked()) as then:
-        for name in AGAINST_FIRST_RELEASE:
+        for name in AGAINST_RELEASE:
             if all(word in name for word in sys.argv[1:]):
                 compare(name, partial(now, name), partial(then, name))
