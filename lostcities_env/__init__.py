@@ -17,6 +17,7 @@ from .evaluation.ratings import Ladder, Rating, ladder
 from .evaluation.result import Result
 from .evaluation.review import Move, Review, review
 from .game.cards import Card, Turn
+from .game.curriculum import Curriculum
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
 from .game.rules import Rules
@@ -31,6 +32,7 @@ __all__ = [
     "AgentError",
     "BatchAgent",
     "Card",
+    "Curriculum",
     "Effort",
     "Finished",
     "Game",

@@ -85,6 +85,7 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
         }
         if done:
             self.terminations = dict.fromkeys(AGENTS, True)
+            self.options.follow(self.game.batch, self.game.batch.rows)
         self.agent_selection = AGENTS[player]
         if self.render_mode == "human":
             self.render()
@@ -114,7 +115,7 @@ def raw_env(**options: Any) -> LostCitiesAEC:
 
     Args:
         options: `colors`, `rounds`, `piles_close_after`, `whole_turn`, `reward`, `on_illegal`,
-            `render_mode`, `expedition_cost`, `wager_bonus`, `observation_dtype` and
+            `render_mode`, `expedition_cost`, `wager_bonus`, `curriculum`, `observation_dtype` and
             `scores_as_array`.
     """
     return LostCitiesAEC(**options)

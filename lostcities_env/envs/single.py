@@ -64,6 +64,8 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
             _, done, scores, from_reply = self._settle()
             reward += from_reply
         self._live = not done
+        if done:
+            self.options.follow(self.game.batch, self.game.batch.rows, np.array([self.seat]))
         if self.render_mode == "human":
             self.render()
         info = self._info(scores, illegal=forfeiter is not None)

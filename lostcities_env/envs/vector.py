@@ -47,9 +47,8 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        parsed = Options.parse(
-            options, "opponent", "seat", "autoreset_mode", "threads", "max_episode_steps"
-        )
+        own_options = "opponent", "seat", "autoreset_mode", "threads", "max_episode_steps"
+        parsed = Options.parse(options, *own_options, num_envs=num_envs)
         VectorBase.__init__(self, num_envs, threads, parsed)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
@@ -134,6 +133,9 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         self._step_rows(live, actions[live])
         self._reply(live)
         rewards, terminated, scores, forfeiters = batch.report(self.seats, self.options.scheme)
+        if self.curriculum:
+            just_ended = live[terminated[live]]
+            self.options.follow(batch, just_ended, self.seats[just_ended])
         illegal, truncated = forfeiters != NOBODY, np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps:
             self._steps += 1

@@ -7,8 +7,12 @@ import numpy as np
 
 from .._core import rewards
 from .._core.cards import EXPEDITION_COST
+from .._core.state import Array
+from ..errors import InputError
 from . import checks
+from .batch import Batch
 from .copying import OwnsGames
+from .curriculum import Curriculum
 from .rules import Rules  # earlier releases' pickles look for `Rules` in this module
 
 MAX_NUM_ENVS = 1_000_000
@@ -19,21 +23,25 @@ class Options(OwnsGames):
 
     observation_dtype: Any = np.int8
     scores_as_array: bool | None = None
+    curriculum: Curriculum | None = None
     NAMES = (
         *(field.name for field in fields(Rules)),
         *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
-        *("observation_dtype", "scores_as_array"),
+        *("curriculum", "observation_dtype", "scores_as_array"),
     )
 
     def __init__(
         self,
+        num_envs: int = 1,
+        /,
         *,
         whole_turn: bool = False,
         reward: str = "win",
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
-        expedition_cost: float = EXPEDITION_COST,
-        wager_bonus: float = 0.0,
+        expedition_cost: float | None = None,
+        wager_bonus: float | None = None,
+        curriculum: bool = False,
         observation_dtype: Any = "int8",
         scores_as_array: bool | None = None,
         **rules: int,
@@ -53,12 +61,17 @@ class Options(OwnsGames):
         self.action_count = self.rules.action_count(self.whole_turn)
         self.scheme = np.zeros(3)
         self.scheme[rewards.BY_SCORE] = self.reward == "score"
-        self.set_shaping(expedition_cost, wager_bonus)
+        self.scheme[rewards.COST] = EXPEDITION_COST
+        if checks.one_of("curriculum", curriculum, (False, True)):
+            self.curriculum = Curriculum(self.rules, num_envs)
+            self._pay(self.curriculum.expedition_cost, self.curriculum.wager_bonus)
+        if expedition_cost is not None or wager_bonus is not None:
+            self.set_shaping(expedition_cost, wager_bonus)
 
     @classmethod
-    def parse(cls, options: dict[str, Any], *also_valid: str) -> Self:
+    def parse(cls, options: dict[str, Any], *also_valid: str, num_envs: int = 1) -> Self:
         checks.known_options(options, (*cls.NAMES, *also_valid))
-        return cls(**options)
+        return cls(num_envs, **options)
 
     def typed(self, observation: dict[str, Any]) -> dict[str, Any]:
         """With `observation_dtype`. The mask stays int8, which Gymnasium's sampling needs."""
@@ -67,6 +80,20 @@ class Options(OwnsGames):
         return observation
 
     def set_shaping(self, expedition_cost: float | None, wager_bonus: float | None) -> None:
+        if self.curriculum:
+            raise InputError(
+                "curriculum=True sets the shaping itself, so it cannot be combined with "
+                "expedition_cost, wager_bonus or set_shaping. Choose one"
+            )
+        self._pay(expedition_cost, wager_bonus)
+
+    def follow(self, batch: Batch, rows: Array, seats: Array | None = None) -> None:
+        """Show the curriculum the games that have just ended: those `seats`, or else both."""
+        if self.curriculum and len(rows):
+            self.curriculum._follow_games(batch.games[rows], seats)
+            self._pay(self.curriculum.expedition_cost, self.curriculum.wager_bonus)
+
+    def _pay(self, expedition_cost: float | None, wager_bonus: float | None) -> None:
         scheme = self.scheme.copy()
         if expedition_cost is not None:
             scheme[rewards.COST] = checks.number("expedition_cost", expedition_cost)
@@ -76,9 +103,14 @@ class Options(OwnsGames):
 
 
 class Shapeable(OwnsGames):
-    """Gives an environment `set_shaping`."""
+    """Gives an environment `curriculum` and `set_shaping`."""
 
     options: Options
+
+    @property
+    def curriculum(self) -> Curriculum | None:
+        """With `curriculum=True`, what holds the present `expedition_cost` and `wager_bonus`."""
+        return self.options.curriculum
 
     def set_shaping(
         self, expedition_cost: float | None = None, wager_bonus: float | None = None

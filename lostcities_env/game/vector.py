@@ -93,7 +93,8 @@ class VectorGame(VectorBase):
     def __init__(
         self, num_envs: int, seed: int | None = None, *, threads: int = 1, **options: Any
     ) -> None:
-        super().__init__(num_envs, threads, Options.parse(options, "seed", "threads"))
+        parsed = Options.parse(options, "seed", "threads", num_envs=num_envs)
+        super().__init__(num_envs, threads, parsed)
         self.batch = self._new_batch(seeds.resolve(seed))
         self.finished = Finished.of(self.batch, self.batch.rows[:0])
         self.loaded_agents: dict[Any, Any] = {}  # by spec, for `batch_actions`
@@ -139,5 +140,6 @@ class VectorGame(VectorBase):
         self._step_rows(self.batch.rows, checks.action_array(actions, self.num_envs))
         report = self.batch.report(self._seat_0, self.options.scheme)
         self.finished = Finished.of(self.batch, np.flatnonzero(report.done))
+        self.options.follow(self.batch, self.finished.rows)
         self.batch.deal(self.finished.rows)
         return np.stack([report.rewards, 0 - report.rewards], axis=1), report.done

@@ -19,6 +19,7 @@ from ...envs.vector import LostCitiesVectorEnv
 from ...errors import InputError
 from ...game import checks
 from ...game.copying import OwnsGames
+from ...game.curriculum import Curriculum
 from ...game.options import Options
 
 
@@ -91,6 +92,11 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
     def action_masks(self) -> Array:
         """The legal actions of each game, as booleans."""
         return self.env.action_masks()
+
+    @property
+    def curriculum(self) -> Curriculum | None:
+        """As the environments' `curriculum`."""
+        return self.env.curriculum
 
     def set_shaping(
         self, expedition_cost: float | None = None, wager_bonus: float | None = None

@@ -1,0 +1,89 @@
+"""Reward shaping that follows how well the learner plays."""
+
+from .._core.cards import EXPEDITION_COST
+from .._core.state import NOBODY, Array
+from . import checks
+from .rules import Rules
+
+FIRST_WAGER_BONUS = 3.0
+_SLACK_SHARE = 0.1  # of an expedition's real cost
+_FLOOR_SHARE = 2 / 11  # of the wagers in the deck, which makes two in the standard game
+_SHORTEST_MEMORY = 64  # rounds; fewer would let luck move the cost by several points
+_SHORTFALL_RATE = 0.5
+
+
+class Curriculum:
+    """Shaping that paces itself, as `curriculum=True` gives it to an environment.
+
+    An expedition costs a little less than the learner's expeditions have been earning, so that
+    playing always pays. A bonus holds its wagers above a floor. Once it plays well, the rewards are
+    the true ones.
+
+    Args:
+        rules: They set the real cost, the slack and the floor.
+        num_envs: Games in play. The means cover about one round of each.
+        wager_bonus: The bonus at the start, which scales all later ones.
+    """
+
+    def __init__(
+        self, rules: Rules, num_envs: int = 1, wager_bonus: float = FIRST_WAGER_BONUS
+    ) -> None:
+        self._real_cost = float(EXPEDITION_COST)
+        self.slack = _SLACK_SHARE * self._real_cost
+        self.wager_floor = _FLOOR_SHARE * rules.deck_size / 4
+        self._rounds_per_game = rules.rounds
+        self._memory = max(checks.integer("num_envs", num_envs, 1), _SHORTEST_MEMORY)
+        self._bonus_scale = checks.number("wager_bonus", wager_bonus, low=0)
+        # These are moving means for one round. They start as those of a learner that never plays.
+        self._score = self._expeditions = self._wagers = 0.0
+        self._shortfall = 0.0  # the integral term of the controller that sets the bonus
+
+    @property
+    def expedition_cost(self) -> float:
+        """What an expedition costs in the rewards now."""
+        # An expedition bears its cost once, and once more for each of its wagers.
+        stakes = self._expeditions + self._wagers
+        earned = self._real_cost + self._score / stakes if stakes else 0.0
+        return min(max(earned - self.slack, 0.0), self._real_cost)
+
+    @property
+    def wager_bonus(self) -> float:
+        """What a wager earns in the rewards now."""
+        return self._bonus_scale * max(self._shortfall + self._wager_gap, 0.0)
+
+    @property
+    def _wager_gap(self) -> float:
+        """The share of the floor by which the wagers fall short. It is negative above the floor."""
+        return 1 - self._wagers / self.wager_floor if self.wager_floor else 0.0
+
+    def follow(self, score: float, expeditions: float, wagers: float, rounds: float) -> None:
+        """Take in the learner's means for one round, over this many more finished rounds."""
+        share = min(rounds / self._memory, 1.0)
+        self._score += share * (score - self._score)
+        self._expeditions += share * (expeditions - self._expeditions)
+        self._wagers += share * (wagers - self._wagers)
+        # The limit keeps a long shortfall from winding the bonus up past any use.
+        limit = self._real_cost / FIRST_WAGER_BONUS
+        shortfall = self._shortfall + _SHORTFALL_RATE * share * self._wager_gap
+        self._shortfall = min(max(shortfall, 0.0), limit)
+
+    def _follow_games(self, games: Array, seats: Array | None) -> None:
+        """Take in games that have ended, for the learner's `seats` or else for both."""
+        whole = games["forfeiter"] == NOBODY  # a forfeit leaves its expeditions unfinished
+        if rounds := int(whole.sum()) * self._rounds_per_game:
+            own = whole if seats is None else (whole, seats[whole])
+            totals = (float(games[name][own].mean()) for name in ("scores", "opened", "wagered"))
+            score, expeditions, wagers = (total / self._rounds_per_game for total in totals)
+            self.follow(score, expeditions, wagers, rounds)
+
+    def state(self) -> list[float]:
+        """All that it has learnt, for a checkpoint."""
+        return [self._score, self._expeditions, self._wagers, self._shortfall]
+
+    def restore(self, state: list[float]) -> None:
+        """Go on from a `state()`."""
+        self._score, self._expeditions, self._wagers, self._shortfall = state
+
+    def __repr__(self) -> str:
+        cost, bonus = self.expedition_cost, self.wager_bonus
+        return f"Curriculum(expedition_cost={cost:.1f}, wager_bonus={bonus:.1f})"
