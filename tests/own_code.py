@@ -247,3 +247,27 @@ class Numbered:
 
 def load_numbered(tensors):
     return Numbered(int(tensors["number"]))
+
+
+class Pretends:
+    """It learns nothing, saves the policy that it was given, and reports the given metrics."""
+
+    def __init__(self, setup, turns=10_000, **metrics):
+        self.policy, self.turns, self.metrics = setup.weights, turns, metrics
+
+    def update(self, schedule):
+        return self.turns, self.metrics
+
+    def weights(self):
+        return self.policy
+
+    def state(self):
+        return {}
+
+    def restore(self, state):
+        pass
+
+
+class HoldsTheChampion(Pretends):
+    def weights(self):
+        return lc.load_agent("champion").weights

@@ -10,7 +10,7 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 import lostcities_env as lc
-from lostcities_env.training import Run, load_config, sb3, train
+from lostcities_env.training import Run, Schedule, load_config, sb3, train
 
 from helpers import DATA
 from public_names import accepts_all_calls, public_names, returned
@@ -152,3 +152,9 @@ def test_the_policys_methods_of_0_1_0_give_what_they_gave():
 def test_a_configs_ramp_is_that_of_0_1_0(settings, ramp):
     with pytest.warns(DeprecationWarning, match="shaping.ramp"):
         assert load_config(settings).ramp == ramp
+
+
+@pytest.mark.parametrize(("budget", "ramp"), [(600_000, 180_000), (1.2e6, 300_000), (1e8, 5e6)])
+def test_the_default_ramp_of_0_2_0_is_kept_for_its_runs(budget, ramp):
+    halfway = Schedule.at(load_config({}), ramp / 2 / budget, ramp / 2)
+    assert halfway.expedition_cost == pytest.approx(10)

@@ -26,6 +26,7 @@ _PLOTS = (
     Plot("expeditions", "Expeditions", "Opened in a round. Near 0, the policy never plays."),
     Plot("wagers", "Wagers", "Played in a round. Good play has about three."),
     Plot("length", "Length", "Turns in a round. Good play has about 50."),
+    Plot("expedition_cost", "Expedition cost", "In the rewards. It rises as the policy improves."),
     Plot("entropy", "Entropy", "Of a turn, in nats. It should fall slowly, and not to 0."),
     Plot("kl", "KL", "How far an update moves the policy."),
     Plot("policy_loss", "Policy loss", "The clipped objective, negated. It stays near 0."),

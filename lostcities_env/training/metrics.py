@@ -20,7 +20,7 @@ def game_metrics(
 ) -> dict[str, float]:
     """Means for one round, over the learner's seats, which `own_seats` marks as [games, 2]."""
     if not sum(len(part.rows) for part in finished):
-        return {}
+        return {"finished_rounds": 0}
     games, own = Finished(*map(np.concatenate, zip(*finished, strict=True))), np.vstack(own_seats)
     totals = {
         "score": games.scores[own],
@@ -29,7 +29,8 @@ def game_metrics(
         "length": games.turns,
         "piles_closed": games.closed_rounds,
     }
-    return {name: float(values.mean()) / rounds for name, values in totals.items()}
+    means = {name: float(values.mean()) / rounds for name, values in totals.items()}
+    return means | {"finished_rounds": len(games.rows) * rounds}
 
 
 def evaluation_metrics(result: Result) -> dict[str, float]:

@@ -13,7 +13,7 @@ import pytest
 
 from lostcities_env.errors import ConfigError
 from lostcities_env.training import Run, compare, load_config, sweep
-from lostcities_env.training.config import Schedule, advice, dump_config
+from lostcities_env.training.config import advice, dump_config
 
 from helpers import COMMAND, TINY
 from running import STALE_LAUNCHER, config_file, logged_run
@@ -60,12 +60,6 @@ def test_idle_keys_and_doubtful_budgets_are_mentioned():
     assert "too small" in next(advice.cautions(load_config({"budget.turns": 10**5})))
     with pytest.warns(UserWarning, match="budget.minutes of .* still stands"):
         load_config("quick", ["budget.turns=1e8"])
-
-
-@pytest.mark.parametrize(("budget", "ramp"), [(600_000, 180_000), (1.2e6, 300_000), (1e8, 5e6)])
-def test_the_default_ramp_is_long_enough_in_turns(budget, ramp):
-    halfway = Schedule.at(load_config({}), ramp / 2 / budget, ramp / 2)
-    assert halfway.expedition_cost == pytest.approx(10)
 
 
 def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):

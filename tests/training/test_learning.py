@@ -21,7 +21,7 @@ def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
     """Over ten seeds it wins 71% to 73%. Ten untrained networks win at most 15%."""
     settings = {"budget.turns": 400_000, "budget.minutes": None, "evaluation.deals": 0}
     settings |= {"env.num_envs": 256, "ppo.horizon": 16, "ppo.minibatch": 512}
-    run = train("quick", tmp_path, settings | {"shaping.ramp": 0.4})
+    run = train("quick", tmp_path, settings)
     result = lc.evaluate(run, "greedy", 500)
     assert result.win_rate > 0.6
     assert result.wagers > 1

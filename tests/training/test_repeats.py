@@ -74,11 +74,12 @@ def test_policies_count_by_their_digests_and_not_by_their_names(tmp_path, key):
 
 
 @pytest.mark.filterwarnings("ignore:pool.every")
-def test_the_default_ramp_of_the_first_release_is_another_schedule(tmp_path):
-    old = shutil.copytree(DATA / "release-0.1.0" / "selfplay-run", tmp_path / "a")
+@pytest.mark.parametrize(("release", "name"), [("0.1.0", "selfplay-run"), ("0.2.0", "ramp-run")])
+def test_the_default_ramp_of_an_earlier_release_is_another_schedule(tmp_path, release, name):
+    old = shutil.copytree(DATA / f"release-{release}" / name, tmp_path / "a")
     train(old / "config.yaml", old, resume=True)
     train(old / "config.yaml", tmp_path / "b", {"seed": 99})
-    assert rows_of(tmp_path) == {"a": "it has the default ramp of release 0.1.0", "b": None}
+    assert rows_of(tmp_path) == {"a": f"it has the default ramp of release {release}", "b": None}
 
 
 def test_no_win_rate_is_shown_under_a_baseline_that_it_was_not_measured_against(tmp_path):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ...agents.population import PAST
 from ...game.checks import suggestion
 from .model import KEYS, SECTIONS, Config
-from .schedule import RAMP_TURNS
 
 # Our key for each setting of Stable-Baselines3 and of CleanRL.
 OTHER_NAMES = {
@@ -26,7 +25,7 @@ _OUR_KEYS = {"lr": "ppo.learning_rate"} | {
     name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl
 }
 _SELFPLAY_KEYS = ("ppo.barrier", "ppo.stall_penalty", "ppo.belief_weight", "ppo.subtract_luck")
-_LEAST_TURNS, _LEAST_MINUTES = 2 * RAMP_TURNS, 0.3
+_LEAST_TURNS, _LEAST_MINUTES = 600_000, 0.3
 
 
 def keys_in(section: str) -> str:
@@ -78,6 +77,6 @@ def idle_keys(config: Config) -> dict[str, str]:
         idle |= dict.fromkeys(("pool.size", "pool.every"), reason)
     if config.network.encoder and not config.init_from:
         idle |= dict.fromkeys(("network.blocks", "network.gated"), "with network.encoder")
-    if config.shaping.ramp == 0 or (config.shaping.ramp is None and config.init_from):
+    if not (config.shaping.ramp or config.is_paced):
         idle["shaping.wager_bonus"] = "without a shaping.ramp"
     return idle

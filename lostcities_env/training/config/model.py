@@ -10,6 +10,7 @@ from pydantic import ConfigDict, model_validator
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...agents.policy.deprecated import OldConfig, OldNetworkSection
 from ...agents.population import PAST, SELF
+from ...game.curriculum import FIRST_WAGER_BONUS
 from ...game.rules import MAX_PILES_CLOSE_AFTER, Rules
 from .fields import (
     WHOLE,
@@ -175,13 +176,17 @@ class Shaping(Section):
 
     ramp: Real | None = setting(
         None,
-        "The share of the budget over which an expedition's cost rises from 0 to 20. "
-        "Unset, it is 0.05, stretched up to 0.3 to last 300,000 turns; or 0 with `init_from`.",
+        "The share of the budget over which an expedition's cost rises from 0 to the real one. "
+        "Unset, the shaping paces itself; with `init_from`, there is none.",
         ge=0,
         le=1,
     )
     wager_bonus: Real = setting(
-        3.0, "Points of reward for a wager, which fade over three times the ramp.", ge=0, le=100
+        FIRST_WAGER_BONUS,
+        "Points of reward for a wager at the start. They scale a paced bonus, or else fade over "
+        "three times the ramp.",
+        ge=0,
+        le=100,
     )
 
 
@@ -298,6 +303,11 @@ class Config(Section, OldConfig):
     @property
     def trainer_spec(self) -> str:
         return TRAINERS.get(self.trainer, self.trainer)
+
+    @property
+    def is_paced(self) -> bool:
+        """Whether a new run's shaping follows its policy."""
+        return self.shaping.ramp is None and not self.init_from
 
     @property
     def opponents(self) -> list[str]:

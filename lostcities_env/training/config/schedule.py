@@ -6,8 +6,6 @@ from typing import NamedTuple
 from ..._core.cards import EXPEDITION_COST
 from .model import Config
 
-RAMP_TURNS = 300_000  # with fewer, the policy never learns to wager
-SHORTEST_RAMP, LONGEST_RAMP = 0.05, 0.3
 _BONUS_RAMPS = 3
 
 
@@ -38,6 +36,7 @@ class Schedule(NamedTuple):
     def at(
         cls, config: Config, progress: float, turns: int = 0, default_ramp: float | None = None
     ) -> "Schedule":
+        """In a paced run, the curriculum then replaces the cost and the bonus."""
         ppo, progress = config.ppo, min(progress, 1.0)
         # Full steps on fresh weights leave half of the first layer's units dead.
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0
@@ -52,6 +51,7 @@ class Schedule(NamedTuple):
 
 
 def _ramps_done(ramp: float | None, progress: float, turns: int) -> float:
-    if ramp is None:  # counted in turns, since a budget in minutes says nothing of the machine
-        return min(max(turns / RAMP_TURNS, progress / LONGEST_RAMP), progress / SHORTEST_RAMP)
+    if ramp is None:
+        # Runs of release 0.2.0 keep its ramp: 300,000 turns, within 5% to 30% of the budget.
+        return min(max(turns / 300_000, progress / 0.3), progress / 0.05)
     return progress / ramp if ramp else math.inf

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..config import Config
-from ..config.schedule import RAMP_TURNS
 from ..metrics import Row
 
 WINDOW = 10  # rows
+_FEWEST_TURNS = 300_000  # from random weights, before a run can be judged
 
 
 class Symptom(NamedTuple):
@@ -28,11 +28,10 @@ class Symptom(NamedTuple):
 
 
 _NO_LIMIT = float("inf")
+_TRAP_CURE = "leave the shaping keys unset, so that it paces itself, or train for longer"
 TRAPS = (
-    Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, "lengthen shaping.ramp"),
-    Symptom(
-        "never wagering", "wagers", 0.1, _NO_LIMIT, "raise shaping.wager_bonus or shaping.ramp"
-    ),
+    Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, _TRAP_CURE),
+    Symptom("never wagering", "wagers", 0.1, _NO_LIMIT, _TRAP_CURE),
 )
 _SYMPTOMS = (
     *TRAPS,
@@ -45,7 +44,7 @@ def health(rows: Sequence[Row], config: Config) -> list[str]:
     """What is amiss at the end of a run's metrics."""
     found = [text for symptom in _SYMPTOMS if (text := symptom.seen_in(rows))]
     turns = rows[-1]["turns"] if rows else 0
-    if len(rows) < WINDOW or (turns < RAMP_TURNS and not config.init_from):
+    if len(rows) < WINDOW or (turns < _FEWEST_TURNS and not config.init_from):
         found.append(f"too short to judge: {turns:,} turns")
     return found
 

@@ -15,12 +15,13 @@ from ...agents.policy.saved_agent import stored_from_bytes
 from ...agents.specs import stored_agent
 from ...evaluation.paired import play_pairs
 from ...game.rules import Rules
-from ..config import Config
+from ..config import Config, Schedule
 from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals
 from .folder import RunFolder
 from .kept_policies import drop_policies_after, keep_policy
 from .logs import Logs
+from .pacing import Pacer
 from .run import BUDGET_SPENT
 
 ASKED_TO_STOP = "on_metrics returned False"
@@ -57,17 +58,30 @@ class Leader:
         self._saved_at = self.clock.seconds
         metrics_bytes = checkpoint["metrics_bytes"] if checkpoint else 0
         self.logs = Logs(folder.run.path, self.clock.turns, metrics_bytes)
+        # A run that began under an earlier release has no curriculum, and keeps its ramp.
+        is_paced = checkpoint.get("curriculum") if checkpoint else self.config.is_paced
+        self._pacer = Pacer(self.config) if is_paced else None
         if checkpoint:
+            if self._pacer:
+                self._pacer.curriculum.restore(checkpoint["curriculum"])
             self.policy = stored_from_bytes(checkpoint["policy"])
             self.policy.save(folder.run.policy)
             drop_policies_after(folder.run, self.clock.turns)
 
+    def schedule(self) -> Schedule:
+        """The settings for the next update."""
+        clock = self.clock
+        schedule = Schedule.at(self.config, clock.progress, clock.turns, clock.default_ramp)
+        # The shaping fades by where the update will end, so that even a long last one has none.
+        ends_at = clock.progress * (1 + 1 / max(clock.updates, 1))
+        return self._pacer.shaped(schedule, ends_at) if self._pacer else schedule
+
     def advance(
         self, reports: list[tuple[int, Row, list[str]]], seconds: float, weights: Stored
-    ) -> tuple[Clock, str | None, bool]:
+    ) -> tuple[Clock, Schedule, str | None, bool]:
         """Account for one update, given each worker's turns, metrics and signals.
 
-        Returns the new clock, the reason to stop if there is one, and whether to save.
+        Returns the new clock, the next schedule, any reason to stop, and whether to save.
         """
         config, before = self.config, self.clock
         each_turns, each_metrics, each_signals = zip(*reports, strict=True)
@@ -82,6 +96,8 @@ class Leader:
             progress=min(max(before.progress, spent), 1.0),
         )
         self._average_in(weights)
+        if self._pacer:
+            self._attempt(self._pacer.follow, metrics, range(before.turns, clock.turns), weights)
 
         def passed(every: int) -> bool:
             return before.turns // every < clock.turns // every
@@ -107,7 +123,7 @@ class Leader:
         saves = bool(stop) or overdue or passed(config.checkpoint_every)
         self.folder.require_own()
         keep_policy(self.folder.run, clock.turns, self.policy, config.keep_policies, saves)
-        return clock, stop, saves
+        return clock, self.schedule(), stop, saves
 
     def save(self, states: list[tuple[Any, Any]], weights: Stored) -> None:
         """Write a checkpoint. Before the first update, `weights` are the policy."""
@@ -117,6 +133,7 @@ class Leader:
         state = {
             "clock": asdict(self.clock),
             "config": self.config.model_dump(),
+            "curriculum": self._pacer and self._pacer.curriculum.state(),
             "metrics_bytes": self.logs.sync(),
             "policy": self.policy.to_bytes(),
             "workers": [learner for learner, _ in states],

@@ -49,9 +49,9 @@ def as_it_began(config: Config, checkpoint: dict[str, Any]) -> Config:
 def older_schedule(run: Run, config: Config) -> str | None:
     """How a run's schedule differs from the one that its config would get today, if it does."""
     began_under = next((launch.get("versions") for launch in run.history), None) or {}
-    has_default_ramp = config.shaping.ramp is None and not config.init_from
-    if has_default_ramp and began_under.get("lostcities-env") == "0.1.0":
-        return "it has the default ramp of release 0.1.0"
+    release = began_under.get("lostcities-env")
+    if config.is_paced and release in ("0.1.0", "0.2.0"):
+        return f"it has the default ramp of release {release}"
     return None
 
 

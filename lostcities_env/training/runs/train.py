@@ -13,7 +13,7 @@ from ...game import seeds
 from ...game.rules import Rules
 from ...game.vector import VectorGame
 from .. import hardware
-from ..config import Config, Schedule, advice, load_config
+from ..config import Config, advice, load_config
 from ..config.model import TRAINERS
 from ..learner import Setup
 from ..network import random_weights
@@ -130,10 +130,9 @@ def work(start: Start, workers: Workers, leader: Leader | None, received: list[s
             save()
 
         _compile_core()
-        clock = Clock.of(checkpoint)
+        clock, schedule = Clock.of(checkpoint), workers.broadcast(leader and leader.schedule())
         stop, began = clock.reason_to_stop(config), time.monotonic() - clock.seconds
         while not stop:
-            schedule = Schedule.at(config, clock.progress, clock.turns, clock.default_ramp)
             # The generators are seeded anew for each update, so that dropout resumes exactly.
             with seeded_globals(seeds.derive(seed, f"update {clock.updates}"), setup.device):
                 turns, metrics = learner.update(schedule)
@@ -141,7 +140,7 @@ def work(start: Start, workers: Workers, leader: Leader | None, received: list[s
             received += [name for *_, names in reports[1:] for name in names]
             seconds = time.monotonic() - began
             answer = leader and leader.advance(reports, seconds, learner.weights())
-            clock, stop, checkpoint_is_due = workers.broadcast(answer)
+            clock, schedule, stop, checkpoint_is_due = workers.broadcast(answer)
             learner.update_pools(clock.turns)
             if checkpoint_is_due:
                 save()
