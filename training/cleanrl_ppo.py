@@ -82,10 +82,11 @@ def train(turns):
     torch.set_num_threads(1)
     agent = Agent()
     optimizer = torch.optim.Adam(agent.parameters())
-    games = lc.VectorGame(GAMES, seed=0, whole_turn=True, reward="score", piles_close_after=80)
+    # Without the curriculum, the learner finds that it is safest to discard everything.
+    games = lc.VectorGame(
+        GAMES, seed=0, whole_turn=True, reward="score", piles_close_after=80, curriculum=True
+    )
     for progress in np.arange(0, 1, GAMES * HORIZON / turns):
-        # Without this ramp the learner finds that discarding everything is safest, and stays there.
-        games.set_shaping(20 * min(progress / 0.2, 1), wager_bonus=6 * max(1 - progress / 0.6, 0))
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - progress)
         update(agent, optimizer, *collect(agent, games))
     return agent

@@ -15,7 +15,12 @@ if __name__ == "__main__":
 
     # Raw points would let the critic's gradient drown the policy's.
     env = sb3.LostCitiesVecEnv(
-        256, opponent="greedy", whole_turn=False, reward="score", reward_scale=1 / 40
+        256,
+        opponent="greedy",
+        whole_turn=False,
+        reward="score",
+        reward_scale=1 / 40,
+        curriculum=True,
     )
     model = MaskablePPO(
         "MultiInputPolicy",
@@ -30,5 +35,5 @@ if __name__ == "__main__":
         policy_kwargs={"activation_fn": nn.ReLU},
         seed=0,
     )
-    model.learn(steps, sb3.ShapingCallback(ramp_steps=steps // 4, wager_bonus=0))
+    model.learn(steps)
     print(lc.evaluate(sb3.to_agent(model), "greedy"))
