@@ -5,11 +5,12 @@ from .._core.state import NOBODY, Array
 from . import checks
 from .rules import Rules
 
-FIRST_WAGER_BONUS = 3.0
-_SLACK_SHARE = 0.1  # of an expedition's real cost
+_SLACK_SHARE, _BONUS_SHARE = 0.1, 0.3  # of an expedition's real cost
 _FLOOR_SHARE = 2 / 11  # of the wagers in the deck, which makes two in the standard game
 _SHORTEST_MEMORY = 64  # rounds; fewer would let luck move the cost by several points
-_SHORTFALL_RATE = 0.5
+# The shortfall starts high, because wagers die out sooner than finished games can show it. Its
+# limit keeps a long shortfall from winding the bonus up past any use.
+_FIRST_SHORTFALL, _MOST_SHORTFALL, _SHORTFALL_RATE = 1.0, 3.0, 0.25
 
 
 class Curriculum:
@@ -22,21 +23,17 @@ class Curriculum:
     Args:
         rules: They set the real cost, the slack and the floor.
         num_envs: Games in play. The means cover about one round of each.
-        wager_bonus: The bonus at the start, which scales all later ones.
     """
 
-    def __init__(
-        self, rules: Rules, num_envs: int = 1, wager_bonus: float = FIRST_WAGER_BONUS
-    ) -> None:
+    def __init__(self, rules: Rules, num_envs: int = 1) -> None:
         self._real_cost = float(EXPEDITION_COST)
         self.slack = _SLACK_SHARE * self._real_cost
         self.wager_floor = _FLOOR_SHARE * rules.deck_size / 4
         self._rounds_per_game = rules.rounds
         self._memory = max(checks.integer("num_envs", num_envs, 1), _SHORTEST_MEMORY)
-        self._bonus_scale = checks.number("wager_bonus", wager_bonus, low=0)
         # These are moving means for one round. They start as those of a learner that never plays.
         self._score = self._expeditions = self._wagers = 0.0
-        self._shortfall = 0.0  # the integral term of the controller that sets the bonus
+        self._shortfall = _FIRST_SHORTFALL  # the integral term of the controller of the bonus
 
     @property
     def expedition_cost(self) -> float:
@@ -49,7 +46,7 @@ class Curriculum:
     @property
     def wager_bonus(self) -> float:
         """What a wager earns in the rewards now."""
-        return self._bonus_scale * max(self._shortfall + self._wager_gap, 0.0)
+        return _BONUS_SHARE * self._real_cost * max(self._shortfall + self._wager_gap, 0.0)
 
     @property
     def _wager_gap(self) -> float:
@@ -62,10 +59,8 @@ class Curriculum:
         self._score += share * (score - self._score)
         self._expeditions += share * (expeditions - self._expeditions)
         self._wagers += share * (wagers - self._wagers)
-        # The limit keeps a long shortfall from winding the bonus up past any use.
-        limit = self._real_cost / FIRST_WAGER_BONUS
         shortfall = self._shortfall + _SHORTFALL_RATE * share * self._wager_gap
-        self._shortfall = min(max(shortfall, 0.0), limit)
+        self._shortfall = min(max(shortfall, 0.0), _MOST_SHORTFALL)
 
     def _follow_games(self, games: Array, seats: Array | None) -> None:
         """Take in games that have ended, for the learner's `seats` or else for both."""

@@ -42,17 +42,17 @@ def test_an_expedition_costs_a_little_less_than_it_earns():
 
 def test_the_bonus_grows_while_wagers_are_below_the_floor_but_not_for_ever():
     bonuses = [after(rounds, 30, 4, wagers=1)[1] for rounds in (300, 600, 10_000, 20_000)]
-    assert 3 < bonuses[0] < bonuses[1] < bonuses[2] == pytest.approx(bonuses[3])
+    assert 9 < bonuses[0] < bonuses[1] < bonuses[2] == pytest.approx(bonuses[3])
 
 
 def test_six_colours_have_a_higher_floor():
-    assert after(1000, 30, 4, 2.2)[1] == 0 < after(1000, 30, 4, 2.2, lc.Rules(colors=6))[1]
+    assert after(5000, 30, 4, 2.2)[1] == 0 < after(5000, 30, 4, 2.2, lc.Rules(colors=6))[1]
 
 
 def test_both_seats_are_followed_in_self_play_and_the_rewards_are_the_shaped_ones():
     paced = lc.VectorGame(64, seed=0, **PACED)
     fixed = lc.VectorGame(64, seed=0, **PACED | {"curriculum": False})
-    assert (shaping(paced), fixed.curriculum) == ((0, 3), None)
+    assert (shaping(paced), fixed.curriculum) == ((0, 12), None)
     for _ in range(300):
         fixed.set_shaping(*shaping(paced))
         actions = lc.batch_actions("heuristic", paced)
@@ -78,14 +78,14 @@ def test_only_the_learners_seat_is_followed(mode):
     games = sum(envs.step(np.full(4, DISCARD_AND_DRAW))[2] for _ in range(200))
     env, count = (envs.envs[0].unwrapped, games[0]) if mode == "sync" else (envs, games.sum())
     assert shaping(env) == pytest.approx(after(count, score=0, expeditions=0, wagers=0))
-    assert shaping(env)[1] > 3
+    assert shaping(env)[1] > 12
 
 
 def test_a_forfeited_game_is_not_followed():
     games = lc.VectorGame(4, seed=0, **PACED)
     with pytest.warns(UserWarning, match="forfeited"):
         assert games.step([-1] * 4)[1].all()
-    assert shaping(games) == (0, 3)
+    assert shaping(games) == (0, 12)
 
 
 @pytest.mark.parametrize("clone", [copy.copy, lambda env: pickle.loads(pickle.dumps(env))])
@@ -110,6 +110,6 @@ def test_it_is_refused_beside_fixed_shaping(make):
     env = make(curriculum=True)
     with pytest.raises(lc.InputError, match="Choose one"):
         env.set_shaping(wager_bonus=1)
-    assert shaping(env) == (0, 3)
+    assert shaping(env) == (0, 12)
     with pytest.raises(lc.InputError, match="curriculum must be one of False, True"):
         make(curriculum="yes")

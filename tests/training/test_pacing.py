@@ -19,8 +19,9 @@ def shaping_of(run):
 
 def test_the_shaping_ends_early_for_a_learner_that_plays_well(tmp_path):
     shaping = shaping_of(train(OWN | {"trainer_options": GOOD}, tmp_path))
-    assert shaping[0] == (0, 3)
-    assert set(shaping[5:]) == {(20, 0)}
+    assert shaping[0] == (0, 12)
+    assert shaping[5][0] == 20
+    assert set(shaping[14:]) == {(20, 0)}
 
 
 @pytest.mark.parametrize("turns", [10_000, 40_000, 100_000])
@@ -36,14 +37,14 @@ def test_the_wager_bonus_scales_the_paced_one(tmp_path, bonus):
         [bonus for _, bonus in shaping_of(train(OWN | {"trainer_options": IDLE}, folder, more))]
         for folder, more in ((tmp_path / "a", {}), (tmp_path / "b", {"shaping.wager_bonus": bonus}))
     )
-    assert max(usual) > 6
+    assert max(usual) > 12
     assert scaled == pytest.approx([value * bonus / 3 for value in usual])
 
 
 def test_a_learner_that_reports_no_games_is_paced_by_its_policy_and_resumes_exactly(tmp_path):
     good = train(OWN | {"trainer": "own_code:HoldsTheChampion"}, tmp_path / "good")
     untrained = train(OWN, tmp_path / "untrained")
-    assert shaping_of(good)[4] == (20, 0)
+    assert (shaping_of(good)[4][0], shaping_of(good)[15]) == (20, (20, 0))
     assert 0 < shaping_of(untrained)[4][0] < 15
     train(OWN, tmp_path / "resumed", on_metrics=stop_at(50_000))
     train(OWN, tmp_path / "resumed", resume=True)

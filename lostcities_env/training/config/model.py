@@ -10,7 +10,6 @@ from pydantic import ConfigDict, model_validator
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...agents.policy.deprecated import OldConfig, OldNetworkSection
 from ...agents.population import PAST, SELF
-from ...game.curriculum import FIRST_WAGER_BONUS
 from ...game.rules import MAX_PILES_CLOSE_AFTER, Rules
 from .fields import (
     WHOLE,
@@ -30,6 +29,7 @@ MAX_TRAINING_ENVS = 65_536
 MAX_ROLLOUT_TURNS = 2**22
 MAX_ACTIVATIONS = 2**29
 
+USUAL_WAGER_BONUS = 3.0
 TRAINERS = {
     "selfplay": "lostcities_env.training.ppo:PpoLearner",
     "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
@@ -182,9 +182,9 @@ class Shaping(Section):
         le=1,
     )
     wager_bonus: Real = setting(
-        FIRST_WAGER_BONUS,
-        "Points of reward for a wager at the start. They scale a paced bonus, or else fade over "
-        "three times the ramp.",
+        USUAL_WAGER_BONUS,
+        "Points of reward for a wager, which fade over three times the ramp. Without a ramp, the "
+        "paced bonus is multiplied by a third of this.",
         ge=0,
         le=100,
     )

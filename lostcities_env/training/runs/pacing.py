@@ -7,11 +7,12 @@ from ...evaluation.paired import play_pairs
 from ...game import seeds
 from ...game.curriculum import Curriculum
 from ..config import Config, Schedule
+from ..config.model import USUAL_WAGER_BONUS
 from ..metrics import Row
 from ..network.seeding import seeded_globals
 
 # Whatever the policy does, the shaping fades between these shares of the budget.
-_COST_RISES, _BONUS_FADES = (0.4, 0.7), (0.7, 0.9)
+_COST_RISES, _BONUS_FADES = (0.6, 0.9), (0.8, 0.95)
 _FOLLOWED = ("score", "expeditions", "wagers")
 _PROBE_EVERY, _PROBE_DEALS = 20_000, 32
 
@@ -19,14 +20,16 @@ _PROBE_EVERY, _PROBE_DEALS = 20_000, 32
 class Pacer:
     def __init__(self, config: Config) -> None:
         self._config, env = config, config.env
-        self.curriculum = Curriculum(env.rules, env.num_envs, config.shaping.wager_bonus)
+        self.curriculum = Curriculum(env.rules, env.num_envs)
+        self._bonus_scale = config.shaping.wager_bonus / USUAL_WAGER_BONUS
 
     def shaped(self, schedule: Schedule, progress: float) -> Schedule:
         """The schedule with the curriculum's shaping, faded for this share of the budget."""
         least_cost = EXPEDITION_COST * _share_of(_COST_RISES, progress)
+        bonus = self._bonus_scale * self.curriculum.wager_bonus
         return schedule._replace(
             expedition_cost=max(self.curriculum.expedition_cost, least_cost),
-            wager_bonus=self.curriculum.wager_bonus * (1 - _share_of(_BONUS_FADES, progress)),
+            wager_bonus=bonus * (1 - _share_of(_BONUS_FADES, progress)),
         )
 
     def follow(self, metrics: Row, turns: range, policy: Stored) -> None:
