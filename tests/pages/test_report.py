@@ -12,7 +12,7 @@ def test_it_compares_runs_even_one_half_way_through_a_row(cli, tmp_path, open_pa
         file.write('{"turns": 99')
     assert cli("report", first, second)[0] == 0
     page = open_page(tmp_path / "report.html", 360)
-    assert page.locator("figure svg").count() == page.locator("figure .legend").count() == 10
+    assert page.locator("figure svg").count() == page.locator("figure .legend").count() == 11
     assert "<img src=x>" in page.inner_text("body")
     assert page.locator("img").count() == 0
 
