@@ -19,8 +19,9 @@ ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv)
 # Methods that are deprecated, or that serve the package's other layers.
 INNER = {
     *("actions", "at", "choose", "decision", "draw_luck", "expected_leads", "failure", "flat"),
-    *("named", "of", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
+    *("named", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
     *("shape", "shapes", "trained_heads", "trainer_spec", "turns", "under", "win_value"),
+    *("Finished.of", "Game.of"),
     *("logits", "ramp", "take_leaders", "block_width", "critic_width", "gates", "read", "tensors"),
 }
 
@@ -75,7 +76,8 @@ def members(cls):
     theirs = {name for base in cls.__mro__ if base not in ours for name in vars(base)}
     for name in sorted({name for base in ours for name in vars(base)} - INNER):
         member = inspect.getattr_static(cls, name)
-        if name[0] != "_" and isinstance(member, property | classmethod | type(members)):
+        is_inner = name[0] == "_" or f"{cls.__name__}.{name}" in INNER
+        if not is_inner and isinstance(member, property | classmethod | type(members)):
             docstring = next(filter(None, (docstring_in(base, name) for base in ours)), None)
             if docstring or name not in theirs:
                 yield name, getattr(cls, name), docstring

@@ -42,6 +42,21 @@ def advanced(seed, steps, **rules):
     return game
 
 
+def random_rules(rng):
+    """The keys of a variant, each of which is often at an end of its range."""
+
+    def pick(low, high):
+        return rng.choice([low, high, rng.randint(low, high), rng.randint(low, high)])
+
+    keys = {"colors": pick(2, 6), "max_value": pick(3, 10), "wager_cards": pick(0, 3)}
+    if rng.random() < 0.25:  # only a small, odd number of cards can leave a deck of one
+        keys |= {"colors": 3, "max_value": pick(3, 5)}
+    cards = keys["colors"] * (keys["max_value"] - 1 + keys["wager_cards"])
+    keys |= {"hand_size": pick(1, min((cards - 1) // 2, 8)), "rounds": rng.choice([1, 1, 3])}
+    keys |= {"cost": pick(0, 100) if rng.random() < 0.3 else pick(0, 15), "bonus": pick(0, 100)}
+    return keys | {"bonus_length": pick(1, 12), "piles_close_after": pick(0, 60)}
+
+
 def sample(mask, rng):
     """A random legal action for one mask, or for each of a batch."""
     return ((rng.random(mask.shape) + 1) * mask).argmax(axis=-1)

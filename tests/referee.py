@@ -10,6 +10,8 @@ from typing import NamedTuple
 WAGER = 0
 DISCARD, DRAW_DECK, DRAW_PILE = 8, 16, 17
 Piles = tuple[tuple[int, ...], ...]
+USUAL = {"max_value": 10, "wager_cards": 3, "hand_size": 8}
+USUAL |= {"cost": 20, "bonus": 20, "bonus_length": 8}
 
 
 class Card(NamedTuple):
@@ -45,33 +47,42 @@ class View:
     rounds: int
     banked: tuple[int, int]
     legal_actions: tuple[int, ...]
+    variant: tuple[tuple[str, int], ...]
 
 
-def full_deck(colors):
-    return [Card(c, v) for c in range(colors) for v in (WAGER, WAGER, WAGER, *range(2, 11))]
+def full_deck(colors, **variant):
+    rules = USUAL | variant
+    values = [WAGER] * rules["wager_cards"] + list(range(2, rules["max_value"] + 1))
+    return [Card(c, v) for c in range(colors) for v in values]
 
 
-def shuffled_decks(colors, rounds, seed):
-    rng = random.Random(seed)
-    return [rng.sample(full_deck(colors), 12 * colors) for _ in range(rounds)]
+def shuffled_decks(colors, rounds, seed, **variant):
+    rng, cards = random.Random(seed), full_deck(colors, **variant)
+    return [rng.sample(cards, len(cards)) for _ in range(rounds)]
 
 
-def expedition_score(values):
+def expedition_score(values, **variant):
     if not values:
         return 0
-    return (sum(values) - 20) * (1 + values.count(WAGER)) + (20 if len(values) >= 8 else 0)
+    rules = USUAL | variant
+    bonus = rules["bonus"] if len(values) >= rules["bonus_length"] else 0
+    return (sum(values) - rules["cost"]) * (1 + values.count(WAGER)) + bonus
 
 
 class Game:
-    def __init__(self, colors=5, rounds=1, seed=None, decks=None, piles_close_after=400):
+    def __init__(self, colors=5, rounds=1, seed=None, decks=None, piles_close_after=400, **variant):
         self.colors, self.rounds, self.piles_close_after = colors, rounds, piles_close_after
-        self.decks = decks or shuffled_decks(colors, rounds, seed)
+        self.variant = {
+            key: variant[key] for key in USUAL if variant.get(key, USUAL[key]) != USUAL[key]
+        }
+        self.hand_size = (USUAL | variant)["hand_size"]
+        self.decks = decks or shuffled_decks(colors, rounds, seed, **variant)
         self.round, self.banked, self.done = 0, [0, 0], False
         self._deal(starter=0)
 
     def _deal(self, starter):
-        cards = [Card(*card) for card in self.decks[self.round]]
-        self.hands, self.deck = [sorted(cards[:8]), sorted(cards[8:16])], cards[16:]
+        self.deck = [Card(*card) for card in self.decks[self.round]]
+        self.hands = [sorted(self.deck.pop(0) for _ in range(self.hand_size)) for _seat in (0, 1)]
         self.expeditions = [[[] for _ in range(self.colors)] for _ in range(2)]
         self.piles, self.known = [[] for _ in range(self.colors)], [[], []]
         self.starter = self.player = starter
@@ -80,7 +91,8 @@ class Game:
     @property
     def scores(self):
         return tuple(
-            self.banked[p] + sum(map(expedition_score, self.expeditions[p])) for p in (0, 1)
+            banked + sum(expedition_score(values, **self.variant) for values in expeditions)
+            for banked, expeditions in zip(self.banked, self.expeditions, strict=True)
         )
 
     def legal_actions(self):
@@ -90,7 +102,7 @@ class Game:
             mine = self.expeditions[self.player]
             hand = enumerate(self.hands[self.player])
             plays = [i for i, (c, v) in hand if v >= max(mine[c], default=WAGER)]
-            return (*plays, *range(DISCARD, DISCARD + 8))
+            return (*plays, *range(DISCARD, DISCARD + self.hand_size))
         if self.turn >= self.piles_close_after:
             return (DRAW_DECK,)
         piles = [c for c, pile in enumerate(self.piles) if pile and c != self.blocked]
@@ -153,4 +165,5 @@ class Game:
             rounds=self.rounds,
             banked=(self.banked[me], self.banked[1 - me]),
             legal_actions=self.legal_actions() if me == self.player else (),
+            variant=tuple(self.variant.items()),
         )

@@ -9,13 +9,13 @@ import numba
 import numpy as np
 
 import lostcities_env as lc
-from lostcities_env._core.cards import COUNTS, SCORE
+from lostcities_env._core.cards import COUNTS, card_count, score, whole_color
 from lostcities_env.game import seeds
 from lostcities_env.game.batch import Batch
 from lostcities_env.game.options import Options
 from lostcities_env.training import load_config
 
-from helpers import DATA, POLICY, tampered_views
+from helpers import DATA, POLICY, random_rules, tampered_views
 
 CHUNK = 5000
 BOTS = [lc.load_agent(name) for name in ("random", "greedy", "heuristic")]
@@ -30,31 +30,31 @@ def sets_of(cards, present, colors):
 
 
 def check(batch):
-    games, colors = batch.games, batch.rules.colors
+    games, rules, colors = batch.games, batch.rules, batch.rules.colors
+    count, scores = card_count(rules), np.array([score(rules, cards) for cards in range(2048)])
     held, known, laid = (games[name][..., :colors] for name in ("held", "known", "expeditions"))
-    decks = games["decks"][batch.rows, games["round"], : 12 * colors]
-    deck = sets_of(decks, np.arange(12 * colors)[::-1] < games["deck_size"][:, None], colors)
+    decks = games["decks"][batch.rows, games["round"], :count]
+    deck = sets_of(decks, np.arange(count)[::-1] < games["deck_size"][:, None], colors)
     stacked = np.arange(12) < games["pile_sizes"][:, :colors, None]
     piled = (ONE_OF_EACH[games["piles"][:, :colors]] * stacked).sum(2)
     assert (piled == games["piled"][:, :colors]).all()
-    assert (deck + piled + held.sum(1) + laid.sum(1) == 2047).all(), "cards are conserved"
+    assert (deck + piled + held.sum(1) + laid.sum(1) == whole_color(rules)).all(), (
+        "cards are conserved"
+    )
     for seat in (0, 1):
-        hand = games["hands"][:, seat]
+        hand = games["hands"][:, seat, : rules.hand_size]
         assert (np.diff(hand) >= 0).all()
         assert (sets_of(hand, True, colors) == held[:, seat]).all()
     assert (COUNTS[known] <= COUNTS[held]).all()
-    assert (games["scores"] == games["banked"] + SCORE[laid].sum(2)).all()
+    assert (games["scores"] == games["banked"] + scores[laid].sum(2)).all()
 
 
 def play(games):
     rng = random.Random(0)
     for start in range(0, games, CHUNK):
-        options = Options(
-            colors=rng.choice([5, 6]),
-            rounds=rng.choice([1, 1, 1, 3]),
-            piles_close_after=rng.choice([0, 30, 60, 400]),
-            reward="score",
-        )
+        standard = {"colors": rng.choice([5, 6]), "rounds": rng.choice([1, 1, 1, 3])}
+        standard["piles_close_after"] = rng.choice([0, 30, 60, 400])
+        options = Options(rules=rng.choice([standard, random_rules(rng)]), reward="score")
         batch = Batch.dealt(options.rules, seeds.series(0, "soak", CHUNK, start))
         players, seats, paid = rng.choices(BOTS, k=2), np.zeros(CHUNK, np.int8), np.zeros(CHUNK)
         midway, rows = rng.randrange(40), batch.rows

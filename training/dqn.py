@@ -24,7 +24,8 @@ class QNetwork(nn.Module):
         h = self.color(x[:, :-58].unflatten(1, (-1, 150)) / 3) + self.table(x[:, None, -58:] / 8)
         # Each colour values playing its ten ranks, discarding them, its pile, and the position.
         scores = self.head(h.relu() + self.body(h.relu()).relu())
-        plays = 22 * x[:, self.layout["slot_colors"]].long() + x[:, self.layout["slot_ranks"]]
+        colors = x[:, self.layout["slot_colors"]].long().clamp(min=0)  # an empty slot's is -1
+        plays = 22 * colors + x[:, self.layout["slot_ranks"]]
         cards = scores.flatten(1).gather(1, torch.cat([plays, plays + 10], 1))
         draws = scores[..., 21].sum(1, True) + nn.functional.pad(scores[..., 20] - 0.1, (1, 0))
         return (cards[:, :, None] + draws[:, None]).flatten(1).masked_fill(masks == 0, -torch.inf)
@@ -42,8 +43,7 @@ class Dqn:
         self.target = copy.deepcopy(q := QNetwork(**self.shape)).requires_grad_(False)
         self.q, self.adam, self.seen = q, torch.optim.Adam(q.parameters()), None
         options = {"whole_turn": True, "reward": "score", "autoreset_mode": "SameStep"}
-        options |= {key: getattr(env, key) for key in ("colors", "rounds", "piles_close_after")}
-        options["opponent"] = setup.opponent or "greedy"
+        options |= {"rules": env.rules, "opponent": setup.opponent or "greedy"}
         self.env = gymnasium.make_vec("LostCities-v0", env.num_envs, **options)
 
     def update(self, schedule):

@@ -8,9 +8,9 @@ functions take integers in compiled code, and also NumPy arrays and torch tensor
 from typing import Any
 
 from .jit import shared
-from .state import HAND_SIZE
+from .state import SLOTS
 
-DISCARD, DRAW_DECK, DRAW_PILE = HAND_SIZE, 2 * HAND_SIZE, 2 * HAND_SIZE + 1
+DISCARD, DRAW_DECK, DRAW_PILE = SLOTS, 2 * SLOTS, 2 * SLOTS + 1
 
 
 @shared

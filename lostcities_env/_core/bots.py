@@ -1,13 +1,13 @@
 """The `random` and `greedy` bots, and the calls through which every bot plays."""
 
 from . import heuristic
-from .actions import DISCARD, DRAW_DECK, DRAW_PILE
+from .actions import DISCARD, DRAW_DECK
 from .cards import FITS, LOWEST, NO_CARD, color_of, value_of
 from .heuristic import Style
 from .jit import helper, kernel
 from .rng import below
-from .rules import can_take, fits, lay
-from .state import HAND_SIZE, Array, State
+from .rules import fits, is_legal, lay
+from .state import Array, State
 from .stepping import finish_turn
 
 RANDOM, GREEDY, HEURISTIC = range(3)
@@ -19,12 +19,10 @@ def _random_action(s: State) -> int:
     while True:
         if s.laid == NO_CARD:
             action = below(s.agent_rng, DRAW_DECK)
-            if action >= DISCARD or fits(s, s.player, s.hands[s.player, action]):
-                return action
         else:
             action = DRAW_DECK + below(s.agent_rng, s.colors + 1)
-            if action == DRAW_DECK or can_take(s, action - DRAW_PILE):
-                return action
+        if s.done or is_legal(s, action):
+            return action
 
 
 @helper
@@ -33,7 +31,7 @@ def _greedy_action(s: State) -> int:
     if s.laid != NO_CARD:
         return DRAW_DECK
     best, best_cost = DISCARD, 100
-    for slot in range(HAND_SIZE):
+    for slot in range(s.hand_size):
         card = s.hands[s.player, slot]
         if fits(s, s.player, card):
             top = max(LOWEST[FITS[s.expeditions[s.player, color_of(card)]]] - 1, 0)

@@ -4,7 +4,9 @@ A card is `color * 16 + value`, so cards sort by colour and then by value. A wag
 
 A set of one colour's cards is 11 bits: bit v is the number v, and the two lowest bits count the
 wagers, which are thus identical by construction. `1 << value` is the set of one card, `+` joins
-sets and `-` takes one from another. Every question about a set is a look-up in a table below.
+sets and `-` takes one from another. Most questions about a set are look-ups in the tables below.
+
+A function here that takes `rules` accepts a game's record in compiled code, and `Rules` in Python.
 """
 
 from typing import Any
@@ -15,13 +17,9 @@ from .jit import helper, shared
 
 WAGER = 0
 VALUES = (WAGER, *range(2, 11))
-COLOR_VALUES = (WAGER, WAGER, *VALUES)
-CARDS_PER_COLOR = len(COLOR_VALUES)
-MAX_COLORS = 6
+MAX_COLORS, MAX_WAGERS = 6, 3
+MAX_CARDS_PER_COLOR = MAX_WAGERS + len(VALUES) - 1
 NO_CARD = -1
-
-EXPEDITION_COST = 20
-BONUS, BONUS_LENGTH = 20, 8
 
 WAGERS = 0b11
 EVERY_CARD = 2**11 - 1
@@ -31,17 +29,13 @@ _sets = np.arange(EVERY_CARD + 1)
 _counts = np.stack([_sets & WAGERS, *(_sets >> value & 1 for value in VALUES[1:])], axis=1)
 _size, _points = _counts.sum(axis=1), _counts @ VALUES
 _top = ((_counts > 0) * VALUES).max(axis=1)
-_score = (_points - EXPEDITION_COST) * (1 + _counts[:, 0]) + BONUS * (_size >= BONUS_LENGTH)
 
 COUNTS = _counts.astype(np.int8)  # [set, 10]: how many cards of each of VALUES
 SIZE = _size.astype(np.int8)
 POINTS = _points.astype(np.int8)
 LOWEST = np.take(VALUES, (_counts > 0).argmax(axis=1)).astype(np.int8)
-SCORE = np.where(_size > 0, _score, 0).astype(np.int16)
 # The cards that may still be laid on an expedition.
 FITS = np.where(_top == WAGER, EVERY_CARD, EVERY_CARD & -(2 << _top)).astype(np.int16)
-
-WIDEST_COLOR_MARGIN = int(SCORE.max() - SCORE.min())
 
 
 @shared
@@ -69,6 +63,42 @@ def contains(cards: int, card: int) -> bool:
     return cards & (WAGERS if value_of(card) == WAGER else set_of(card)) != 0
 
 
-@helper
+@shared
 def multiplier(expedition: int) -> int:
     return 1 + (expedition & WAGERS)
+
+
+@shared
+def score(rules: Any, expedition: int) -> int:
+    profit = int(POINTS[expedition]) - rules.cost * (expedition != 0)
+    is_long = int(SIZE[expedition]) >= rules.bonus_length
+    return profit * multiplier(expedition) + rules.bonus * is_long
+
+
+@shared
+def whole_color(rules: Any) -> int:
+    """The set of all the cards that one colour has."""
+    return (2 << rules.max_value) - 1 - WAGERS + rules.wager_cards
+
+
+@shared
+def cards_per_color(rules: Any) -> int:
+    return rules.wager_cards + rules.max_value - 1
+
+
+@shared
+def card_count(rules: Any) -> int:
+    return rules.colors * cards_per_color(rules)
+
+
+@shared
+def nth_value(rules: Any, place: int) -> int:
+    """The value at this place among a colour's cards, which begin with the wagers."""
+    return WAGER if place < rules.wager_cards else place - rules.wager_cards + 2
+
+
+@shared
+def widest_margin(rules: Any) -> int:
+    """No game's margin is wider. In each colour, one seat gains the most and one loses the most."""
+    points = max(int(POINTS[whole_color(rules)]), rules.cost)
+    return (points * (1 + rules.wager_cards) + rules.bonus) * rules.colors * rules.rounds

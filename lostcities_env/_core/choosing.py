@@ -6,7 +6,7 @@ from typing import Any
 from . import layout
 from .actions import DISCARD, DRAW_DECK, join_turn
 from .jit import kernel, shared
-from .state import HAND_SIZE, Array
+from .state import SLOTS, Array
 
 # A colour's scores: playing each of its cards, discarding each, its pile, and the deck.
 RANKS = 10
@@ -31,7 +31,7 @@ def fill_logits(
     for game in range(len(observations)):
         table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
         previous = (-1, -1)
-        for slot in range(HAND_SIZE):
+        for slot in range(SLOTS):
             color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0  # as int64
             offered = 0 <= color < colors and 0 <= rank < RANKS and (color, rank) != previous
             previous = color, rank

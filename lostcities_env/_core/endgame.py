@@ -6,7 +6,7 @@ from .actions import DISCARD, DRAW_DECK, DRAW_PILE
 from .cards import NO_CARD
 from .jit import helper, kernel
 from .rules import draw, is_legal, lay
-from .state import HAND_SIZE, STATE, Array, State
+from .state import SLOTS, STATE, Array, State
 
 MAX_DECK, PILE_DRAWS = 4, 1
 _DEPTH = 2 * (MAX_DECK + PILE_DRAWS) + 2
@@ -71,7 +71,7 @@ def _next_action(s: State, frame: State) -> bool:
 @helper
 def _is_new(s: State, action: int) -> bool:
     """False for the twin of a wager that has just been tried."""
-    slot = action % HAND_SIZE
+    slot = action % SLOTS
     if action >= 2 * DISCARD or slot == 0:
         return True
     return bool(s.hands[s.player, slot] != s.hands[s.player, slot - 1])

@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 from .actions import DISCARD, DRAW_DECK, DRAW_PILE
 from .cards import (
-    BONUS,
-    EXPEDITION_COST,
     FITS,
     LOWEST,
     NO_CARD,
@@ -27,7 +25,7 @@ from .cards import (
 )
 from .jit import helper
 from .rules import can_take, fits, top_of_pile, unseen
-from .state import HAND_SIZE, State
+from .state import State
 
 
 class Style(NamedTuple):
@@ -41,7 +39,7 @@ class Style(NamedTuple):
     opening_cost: float = 1.99  # extra caution before a new expedition
     crowding: float = 0.85  # and more for each that is open already
     doubt: float = 9.18  # the uncertainty that keeps a weak unopened colour worth something
-    bonus_from: float = 6.07  # the expected length at which the bonus starts to count
+    bonus_from: float = 6.07  # the expected length at which a bonus for eight cards starts to count
     bonus_slope: float = 0.06
     turn_price: float = 0.47  # what a play earns over a discard, with time to spare
     unloading: float = 0.64  # and for each card in hand that waits on a new expedition
@@ -65,11 +63,12 @@ def _prospect(s: State, style: Any, expedition: int, held: int, hidden: int, cro
     points = POINTS[expedition] + style.held_share * POINTS[ready] + reach * POINTS[to_come]
     length = SIZE[expedition] + style.held_share * SIZE[ready] + reach * SIZE[to_come]
 
-    profit = points - EXPEDITION_COST
+    profit = points - s.cost
     wager_profit = profit - style.wager_margin
     value = profit + wager_profit * (expedition & WAGERS)
     value += style.held_wager * max(wager_profit, 0.0) * (ready & WAGERS)
-    value += BONUS * min(max((length - style.bonus_from) * style.bonus_slope, 0.0), 1.0)
+    bonus_from = style.bonus_from + (s.bonus_length - 8)
+    value += s.bonus * min(max((length - bonus_from) * style.bonus_slope, 0.0), 1.0)
     value -= style.opening_cost + style.crowding * crowd
     if expedition != 0:
         return value
@@ -117,7 +116,7 @@ def choose_card(s: State, style: Any) -> int:
     price = style.turn_price + style.hurry / (1 + max(spare, 0.0))
 
     best, best_worth, previous = DISCARD, -1e9, NO_CARD
-    for slot in range(HAND_SIZE):
+    for slot in range(s.hand_size):
         card = s.hands[me, slot]
         if card == previous:
             continue

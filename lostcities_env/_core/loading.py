@@ -2,19 +2,20 @@
 
 from .actions import DRAW_PILE
 from .cards import (
-    CARDS_PER_COLOR,
-    EVERY_CARD,
     NO_CARD,
-    SCORE,
     WAGER,
+    WAGERS,
+    card_count,
     card_of,
     color_of,
     contains,
+    score,
     set_of,
+    whole_color,
 )
 from .jit import helper, kernel
 from .rules import NO_PILE, add_to_hand, fits, is_legal, top_of_pile
-from .state import HAND_SIZE, NOBODY, Array, State
+from .state import NOBODY, Array, State
 
 # What `load_view` returns. A card of which there are too many is returned as itself.
 POSSIBLE, NO_SUCH_CARD, OUT_OF_ORDER, NOT_A_FULL_SET, LAID_ELSEWHERE, OTHER_ACTIONS = range(-6, 0)
@@ -24,20 +25,21 @@ POSSIBLE, NO_SUCH_CARD, OUT_OF_ORDER, NOT_A_FULL_SET, LAID_ELSEWHERE, OTHER_ACTI
 def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: bytes) -> int:
     """`cards` is the hand and both players' known cards; `values` the expeditions and the piles.
 
-    `sizes` holds the length of each of those lists. The other hand and the decks stay blank.
+    `sizes` holds the length of each of those lists. The game comes blank, with its rules set; the
+    other hand and the decks stay blank.
     """
     s, f = games[0], facts[0]
     me, you = f.player, 1 - f.player
     _load_progress(s, f)
     left = s.held[you]  # until the end, it holds the cards that have not been seen
     for color in range(s.colors):
-        left[color] = EVERY_CARD
+        left[color] = whole_color(s)
 
     at = 0
     for stack in range(3 * s.colors):
         place, color = divmod(stack, s.colors)
         for _ in range(sizes[3 + stack]):
-            if not (values[at] == WAGER or 2 <= values[at] <= 10):
+            if not (values[at] == WAGER or 2 <= values[at] <= s.max_value):
                 return NO_SUCH_CARD
             card = card_of(color, values[at])
             at += 1
@@ -54,11 +56,11 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
 
     hand, known, their_known = sizes[0], sizes[1], sizes[2]
     drawing = s.laid != NO_CARD
-    hidden = 2 * HAND_SIZE - drawing - hand - their_known
+    hidden = 2 * s.hand_size - drawing - hand - their_known
     seen = len(values) + hand + their_known
-    if hand != HAND_SIZE - (drawing and s.player == me) or hidden < 0:
+    if hand != s.hand_size - (drawing and s.player == me) or hidden < 0:
         return NOT_A_FULL_SET
-    s.hands[me, HAND_SIZE - 1] = NO_CARD
+    s.hands[me, s.hand_size - 1] = NO_CARD
     for i in range(len(cards)):
         card = cards[i]
         color = color_of(card)
@@ -73,13 +75,16 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
             s.known[me, color] += set_of(card)
         else:
             return card
-    if seen + hidden + s.deck_size != s.colors * CARDS_PER_COLOR:
+    if seen + hidden + s.deck_size != card_count(s):
         return NOT_A_FULL_SET
 
     for color in range(s.colors):
         left[color] = s.known[you, color]
         for seat in range(2):
-            s.scores[seat] += SCORE[s.expeditions[seat, color]]
+            expedition = s.expeditions[seat, color]
+            s.scores[seat] += score(s, expedition)
+            s.opened[seat] += expedition != 0
+            s.wagered[seat] += expedition & WAGERS
     if not _laid_card_is_on_top(s):
         return LAID_ELSEWHERE
     legal = 0
@@ -90,7 +95,7 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
 
 @helper
 def _load_progress(s: State, f: State) -> None:
-    s.colors, s.rounds, s.piles_close_after = f.colors, f.rounds, f.piles_close_after
+    s.is_sampled = True
     s.starter, s.round, s.turn, s.deck_size = f.starter, f.round, f.turn, f.deck_size
     s.laid, s.blocked_pile = f.laid, f.blocked_pile
     s.last_laid, s.last_discarded, s.last_taken = f.last_laid, f.last_discarded, f.last_taken

@@ -7,26 +7,24 @@ import numpy as np
 from . import layout
 from .actions import DISCARD, DRAW_DECK, DRAW_PILE, join_turn
 from .cards import (
-    BONUS,
-    CARDS_PER_COLOR,
     COUNTS,
     EVERY_CARD,
-    EXPEDITION_COST,
     FITS,
     LOWEST,
+    MAX_CARDS_PER_COLOR,
     NO_CARD,
     POINTS,
-    SCORE,
     SIZE,
     color_of,
     multiplier,
+    score,
     set_of,
     value_of,
 )
 from .jit import helper
 from .layout import COLOR_WIDTH, DECK_STEPS, LIMIT
 from .rules import NO_PILE, can_take, fits, top_of_deck, unseen
-from .state import HAND_SIZE, Array, State
+from .state import SLOTS, Array, State
 
 _COLOR, _TABLE = layout.record(layout.COLOR_PARTS), layout.record(layout.TABLE_PARTS)
 _SIDE, _PRIVILEGED = layout.record(layout.OWN_SIDE), layout.record(layout.PRIVILEGED_PARTS)
@@ -44,14 +42,15 @@ _DECK_AT_MOST = _as_records(np.arange(128)[:, None] <= DECK_STEPS)
 _NUMBERS = np.arange(100 * LIMIT + 100)
 _DIGITS = _as_records(np.column_stack([_NUMBERS // 100, _NUMBERS // 10 % 10, _NUMBERS % 10]))
 _QUARTER_POINTS = (POINTS + 2) // 4
-_FIFTH_SCORE = np.clip((SCORE + 2) // 5, -LIMIT, LIMIT).astype(np.int8)
+# Points / 5, rounded and clipped. A negative number of points indexes the table from its end.
+_FIFTHS = np.clip((np.r_[0:1024, -1024:0] + 2) // 5, -LIMIT, LIMIT).astype(np.int8)
 
 
 @helper
 def write_observation(s: State, me: int, out: Array) -> None:
     me &= 1
     # Of the unseen cards each player draws about half the deck, and the opponent holds a hand.
-    share = 32 * s.deck_size // (s.deck_size + HAND_SIZE)
+    share = 32 * s.deck_size // (s.deck_size + s.hand_size)
     blocks = out[: s.colors * COLOR_WIDTH].view(_COLOR)
     for color in range(s.colors):
         _write_color(s, me, color, share, blocks[color:])
@@ -90,8 +89,8 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     _copy(out.opponent_expedition, _CARD_SETS, theirs)
 
     sides = blocks.view(np.int8)[_SIDES_START:_SIDES_END].view(_SIDE)
-    _write_side(sides[0], mine, held, hidden, share * 3 // 4, top, second, piled)
-    _write_side(sides[1], theirs, known, hidden, 56 - share, top, second, piled)
+    _write_side(s, sides[0], mine, held, hidden, share * 3 // 4, top, second, piled)
+    _write_side(s, sides[1], theirs, known, hidden, 56 - share, top, second, piled)
 
     lowest = LOWEST[playable]
     skipped = to_come & ((1 << lowest) - 1)
@@ -100,9 +99,9 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     out.skipped_points = _quarter(POINTS[skipped] * multiplier(mine))
 
     out.last_played = out.last_discarded = out.last_taken = out.laid = out.blocked = 0
-    for depth in range(CARDS_PER_COLOR):
+    for depth in range(MAX_CARDS_PER_COLOR):
         out.pile[depth] = 0
-    for depth in range(CARDS_PER_COLOR):
+    for depth in range(MAX_CARDS_PER_COLOR):
         if depth >= size:  # a fixed bound keeps the compiler from vectorising so short a loop
             break
         out.pile[depth] = _shown(pile[size - 1 - depth])
@@ -110,17 +109,25 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
 
 @helper
 def _write_side(
-    out: Any, expedition: int, held: int, hidden: int, share: int, top: int, second: int, pile: int
+    s: State,
+    out: Any,
+    expedition: int,
+    held: int,
+    hidden: int,
+    share: int,
+    top: int,
+    second: int,
+    pile: int,
 ) -> None:
     fitting = FITS[expedition]
     ready, to_come = held & fitting, hidden & fitting
     with_ready = _set(expedition + ready)
     out.started, out.wagers = expedition != 0, multiplier(expedition) - 1
     out.length, out.points = SIZE[expedition], _QUARTER_POINTS[expedition]
-    out.score, out.ready_score = _FIFTH_SCORE[expedition], _FIFTH_SCORE[with_ready]
+    out.score, out.ready_score = _fifth(score(s, expedition)), _fifth(score(s, with_ready))
     out.ready_count, out.ready_points = SIZE[ready], _QUARTER_POINTS[ready]
     out.to_come_count, out.to_come_points = SIZE[to_come], _QUARTER_POINTS[to_come]
-    out.outlook = _outlook(with_ready, to_come, share)
+    out.outlook = _outlook(s, with_ready, to_come, share)
     out.pile_top_fits, out.pile_second_fits = top & fitting != 0, second & fitting != 0
     out.pile_top_points = _quarter(POINTS[top & fitting] * multiplier(expedition))
     out.pile_points = _QUARTER_POINTS[pile & fitting]
@@ -137,7 +144,7 @@ def _write_table(s: State, me: int, out: Any) -> None:
     out.spare_turns = min(max((s.deck_size + 1) // 2 - queued, -4), 4)
     deck_size = s.deck_size
     _copy(out.deck_at_most, _DECK_AT_MOST, deck_size)
-    out.deck_fours, out.deck_odd = deck_size // 4, deck_size % 2
+    out.deck_fours, out.deck_odd = min(deck_size // 4, LIMIT), deck_size % 2
 
     lead, banked_lead = s.scores[me] - s.scores[1 - me], s.banked[me] - s.banked[1 - me]
     out.round_lead = _clip((lead - banked_lead + 5) // 10)
@@ -145,7 +152,7 @@ def _write_table(s: State, me: int, out: Any) -> None:
     for i in range(2):
         out.rounds_to_follow[i] = s.rounds - s.round - 1 > i
 
-    for slot in range(HAND_SIZE):
+    for slot in range(SLOTS):
         card = s.hands[me, slot]
         out.slot_colors[slot] = color_of(card)
         out.slot_ranks[slot] = max(value_of(card) - 1, 0) * (card != NO_CARD)
@@ -173,8 +180,8 @@ def write_privileged(s: State, me: int, block: Array) -> None:
         _copy(out.deck_top, _CARD_SETS, set_of(top_of_deck(s)) if on_top else 0)
         out.opponent_playable_count = SIZE[playable]
         out.opponent_playable_points = _QUARTER_POINTS[playable]
-        out.opponent_playable_score = _FIFTH_SCORE[theirs + playable]
-        out.opponent_true_outlook = _outlook(theirs + playable, deck & FITS[theirs], 24)
+        out.opponent_playable_score = _fifth(score(s, _set(theirs + playable)))
+        out.opponent_true_outlook = _outlook(s, theirs + playable, deck & FITS[theirs], 24)
 
 
 @helper
@@ -186,7 +193,7 @@ def write_mask(s: State, me: int, whole_turn: bool, out: Array) -> None:
     if whole_turn:
         _write_turn_mask(s, out)
     elif s.laid == NO_CARD:
-        for slot in range(HAND_SIZE):
+        for slot in range(s.hand_size):
             out[slot], out[DISCARD + slot] = fits(s, me, s.hands[me, slot]), 1
     else:
         out[DRAW_DECK] = 1
@@ -196,7 +203,7 @@ def write_mask(s: State, me: int, whole_turn: bool, out: Array) -> None:
 
 @helper
 def _write_turn_mask(s: State, out: Array) -> None:
-    for slot in range(HAND_SIZE):
+    for slot in range(s.hand_size):
         card = s.hands[s.player, slot]
         playable = fits(s, s.player, card)
         play = join_turn(slot, DRAW_DECK, s.colors)
@@ -209,12 +216,12 @@ def _write_turn_mask(s: State, out: Array) -> None:
 
 
 @helper
-def _outlook(cards: int, to_come: int, share: int) -> int:
+def _outlook(s: State, cards: int, to_come: int, share: int) -> int:
     """The score of `cards` with `share` 64ths of those to come, the bonus phased in, in fifths."""
-    points = 64 * (POINTS[cards] - EXPEDITION_COST) + share * POINTS[to_come]
+    points = 64 * (POINTS[cards] - s.cost) + share * POINTS[to_come]
     length = 64 * SIZE[cards] + share * SIZE[to_come]
-    bonus = BONUS * min(max(length - 6 * 64, 0), 128) // 2
-    return _clip(((points * multiplier(cards) + bonus) // 64 + 2) // 5)
+    bonus = s.bonus * min(max(length - (s.bonus_length - 2) * 64, 0), 128) // 2
+    return _fifth((points * multiplier(cards) + bonus) // 64)
 
 
 @helper
@@ -243,6 +250,11 @@ def _shown(card: int) -> int:
 @helper
 def _quarter(points: int) -> int:
     return min((points + 2) // 4, LIMIT)
+
+
+@helper
+def _fifth(points: int) -> int:
+    return _FIFTHS[points & (len(_FIFTHS) - 1)]
 
 
 @helper

@@ -1,6 +1,6 @@
 """What an environment pays. Every reward here is seat 0's; seat 1 gets its negative."""
 
-from .cards import EXPEDITION_COST, WIDEST_COLOR_MARGIN
+from .cards import widest_margin
 from .jit import helper
 from .state import NOBODY, Array, State
 
@@ -9,9 +9,9 @@ BY_SCORE, COST, WAGER_BONUS = range(3)
 
 
 @helper
-def _shaped(scheme: Array, points: int, expeditions: int, wagers: int) -> float:
+def _shaped(s: State, scheme: Array, points: int, expeditions: int, wagers: int) -> float:
     # An expedition bears its cost once, and once more for each of its wagers.
-    refund = (EXPEDITION_COST - scheme[COST]) * (expeditions + wagers)
+    refund = (s.cost - scheme[COST]) * (expeditions + wagers)
     return points + refund + scheme[WAGER_BONUS] * wagers
 
 
@@ -20,11 +20,11 @@ def settle(s: State, scheme: Array) -> float:
     """The reward for all that has happened since the last call."""
     points = s.scores[0] - s.scores[1]
     expeditions, wagers = s.opened[0] - s.opened[1], s.wagered[0] - s.wagered[1]
-    margin = _shaped(scheme, points, expeditions, wagers)
-    paid = _shaped(scheme, s.paid[0], s.paid[1], s.paid[2])
+    margin = _shaped(s, scheme, points, expeditions, wagers)
+    paid = _shaped(s, scheme, s.paid[0], s.paid[1], s.paid[2])
     s.paid[0], s.paid[1], s.paid[2] = points, expeditions, wagers
     if s.forfeiter != NOBODY:
-        margin = (2 * s.forfeiter - 1) * (WIDEST_COLOR_MARGIN * s.colors * s.rounds + 1.0)
+        margin = (2 * s.forfeiter - 1) * (widest_margin(s) + 1.0)
     if scheme[BY_SCORE]:
         return margin - paid
     return 1.0 * (margin > 0) - (margin < 0) if s.done else 0.0

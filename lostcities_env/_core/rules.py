@@ -1,4 +1,4 @@
-"""The rules of Lost Cities. Scoring, and which cards fit an expedition, are tables in `cards`.
+"""The rules of Lost Cities. Scoring, and which cards fit an expedition, are in `cards`.
 
 Where the printed rules are silent:
 - With level totals, the player who went second starts the next round.
@@ -8,22 +8,23 @@ Where the printed rules are silent:
 
 from .actions import DISCARD, DRAW_DECK, DRAW_PILE, join_turn, split_turn
 from .cards import (
-    CARDS_PER_COLOR,
-    COLOR_VALUES,
-    EVERY_CARD,
     FITS,
     NO_CARD,
-    SCORE,
     WAGER,
+    card_count,
     card_of,
+    cards_per_color,
     color_of,
     contains,
+    nth_value,
+    score,
     set_of,
     value_of,
+    whole_color,
 )
 from .jit import helper
 from .rng import shuffle
-from .state import HAND_SIZE, NOBODY, State
+from .state import NOBODY, SLOTS, State
 
 NO_PILE = -1
 
@@ -31,16 +32,18 @@ NO_PILE = -1
 @helper
 def shuffle_decks(s: State) -> None:
     for round_ in range(s.rounds):
-        deck = s.decks[round_, : s.colors * CARDS_PER_COLOR]
-        for i in range(len(deck)):
-            deck[i] = card_of(i // CARDS_PER_COLOR, COLOR_VALUES[i % CARDS_PER_COLOR])
+        deck, per_color = s.decks[round_, : card_count(s)], cards_per_color(s)
+        for place in range(per_color):
+            value = nth_value(s, place)
+            for color in range(s.colors):
+                deck[color * per_color + place] = card_of(color, value)
         shuffle(s.deal_rng, deck)
 
 
 @helper
 def start_game(s: State) -> None:
     s.round = s.turns = s.closed_rounds = s.starter = 0
-    s.done, s.forfeiter = False, NOBODY
+    s.done, s.forfeiter, s.is_sampled = False, NOBODY, False
     for seat in range(2):
         s.scores[seat] = s.opened[seat] = s.wagered[seat] = 0
     s.paid[0] = s.paid[1] = s.paid[2] = 0
@@ -55,9 +58,9 @@ def _start_round(s: State) -> None:
         s.banked[seat] = s.scores[seat]
         for color in range(s.colors):
             s.held[seat, color] = s.known[seat, color] = s.expeditions[seat, color] = 0
-        for size in range(HAND_SIZE):
-            add_to_hand(s, seat, s.decks[s.round, seat * HAND_SIZE + size], size)
-    s.deck_size = s.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
+        for size in range(s.hand_size):
+            add_to_hand(s, seat, s.decks[s.round, seat * s.hand_size + size], size)
+    s.deck_size = card_count(s) - 2 * s.hand_size
     s.player, s.turn = s.starter, 0
     s.laid = s.last_laid = s.last_taken = NO_CARD
     s.blocked_pile, s.last_discarded = NO_PILE, False
@@ -76,7 +79,7 @@ def add_to_hand(s: State, seat: int, card: int, size: int) -> None:
 
 @helper
 def top_of_deck(s: State) -> int:
-    return s.decks[s.round, s.colors * CARDS_PER_COLOR - s.deck_size]
+    return s.decks[s.round, card_count(s) - s.deck_size]
 
 
 @helper
@@ -88,7 +91,7 @@ def top_of_pile(s: State, color: int) -> int:
 def unseen(s: State, seat: int, color: int) -> int:
     """The cards that `seat` cannot place: those in the deck, or hidden in the other hand."""
     on_table = s.expeditions[0, color] + s.expeditions[1, color] + s.piled[color]
-    return EVERY_CARD - on_table - s.held[seat, color] - s.known[1 - seat, color]
+    return whole_color(s) - on_table - s.held[seat, color] - s.known[1 - seat, color]
 
 
 @helper
@@ -107,9 +110,9 @@ def is_legal(s: State, action: int) -> bool:
         return False
     if s.laid != NO_CARD:
         return action == DRAW_DECK or (action >= DRAW_PILE and can_take(s, action - DRAW_PILE))
-    if action < DISCARD:
-        return fits(s, s.player, s.hands[s.player, action])
-    return action < DRAW_DECK
+    if action >= DRAW_DECK or action % SLOTS >= s.hand_size:
+        return False
+    return action >= DISCARD or fits(s, s.player, s.hands[s.player, action])
 
 
 @helper
@@ -118,19 +121,19 @@ def is_legal_turn(s: State, action: int) -> bool:
     if not (0 <= card_action < DRAW_DECK and is_legal(s, card_action)):
         return False
     pile = draw_action - DRAW_PILE
-    card = s.hands[s.player, card_action % HAND_SIZE]
+    card = s.hands[s.player, card_action % SLOTS]
     takes_back = card_action >= DISCARD and pile == color_of(card)
     return draw_action == DRAW_DECK or (can_take(s, pile) and not takes_back)
 
 
 @helper
 def lay(s: State, action: int) -> None:
-    me, slot = s.player, action % HAND_SIZE
+    me, slot = s.player, action % SLOTS
     card = s.hands[me, slot]
     color = color_of(card)
-    for later in range(slot, HAND_SIZE - 1):
+    for later in range(slot, SLOTS - 1):
         s.hands[me, later] = s.hands[me, later + 1]
-    s.hands[me, HAND_SIZE - 1] = NO_CARD
+    s.hands[me, SLOTS - 1] = NO_CARD
     s.held[me, color] -= set_of(card)
     if contains(s.known[me, color], card):
         s.known[me, color] -= set_of(card)
@@ -144,7 +147,7 @@ def lay(s: State, action: int) -> None:
     else:
         before = s.expeditions[me, color]
         s.expeditions[me, color] += set_of(card)
-        s.scores[me] += SCORE[s.expeditions[me, color]] - SCORE[before]
+        s.scores[me] += score(s, s.expeditions[me, color]) - score(s, before)
         s.opened[me] += before == 0
         s.wagered[me] += value_of(card) == WAGER
 
@@ -154,13 +157,13 @@ def unlay(s: State) -> None:
     """Go back to the start of the turn, as far as the mover's observation shows it."""
     me, card, color = s.player, s.laid, color_of(s.laid)
     if s.blocked_pile == NO_PILE:
-        s.scores[me] -= SCORE[s.expeditions[me, color]]
+        s.scores[me] -= score(s, s.expeditions[me, color])
         s.expeditions[me, color] -= set_of(card)
-        s.scores[me] += SCORE[s.expeditions[me, color]]
+        s.scores[me] += score(s, s.expeditions[me, color])
     else:
         s.pile_sizes[color] -= 1
         s.piled[color] -= set_of(card)
-    add_to_hand(s, me, card, HAND_SIZE - 1)
+    add_to_hand(s, me, card, s.hand_size - 1)
     s.laid, s.blocked_pile = NO_CARD, NO_PILE
 
 
@@ -176,7 +179,7 @@ def draw(s: State, action: int) -> None:
         s.pile_sizes[color] -= 1
         s.piled[color] -= set_of(card)
         s.known[me, color] += set_of(card)
-    add_to_hand(s, me, card, HAND_SIZE - 1)
+    add_to_hand(s, me, card, s.hand_size - 1)
 
     s.last_laid, s.last_discarded = s.laid, s.blocked_pile != NO_PILE
     s.last_action = join_turn(s.card_action, action, s.colors)

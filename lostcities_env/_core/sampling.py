@@ -1,9 +1,9 @@
 """Fill in what one player cannot see."""
 
-from .cards import CARDS_PER_COLOR, COUNTS, NO_CARD, VALUES, card_of
+from .cards import COUNTS, NO_CARD, VALUES, card_count, card_of
 from .jit import kernel
 from .rules import add_to_hand, shuffle_decks
-from .state import HAND_SIZE, Array
+from .state import Array
 
 
 @kernel
@@ -13,7 +13,7 @@ def place_hidden(games: Array, you: int, orders: Array) -> None:
         s, order = games[row], orders[row]
         shuffle_decks(s)  # for the rounds to come
         size, in_hand = 0, len(order) - s.deck_size
-        s.hands[you, HAND_SIZE - 1] = NO_CARD
+        s.hands[you, s.hand_size - 1] = NO_CARD
         for color in range(s.colors):
             s.held[you, color] = 0
             for rank in range(len(VALUES)):
@@ -23,4 +23,4 @@ def place_hidden(games: Array, you: int, orders: Array) -> None:
         for i in range(in_hand):
             add_to_hand(s, you, order[i], size + i)
         for i in range(1, s.deck_size + 1):
-            s.decks[s.round, s.colors * CARDS_PER_COLOR - i] = order[len(order) - i]
+            s.decks[s.round, card_count(s) - i] = order[len(order) - i]

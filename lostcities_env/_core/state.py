@@ -5,16 +5,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .cards import CARDS_PER_COLOR, MAX_COLORS
+from .cards import MAX_CARDS_PER_COLOR, MAX_COLORS
 
-HAND_SIZE = 8
+SLOTS = 8  # in a hand; a smaller hand leaves the last ones empty
 MAX_ROUNDS = 3
 NOBODY = -1
 
 Array: TypeAlias = NDArray[Any]
 State: TypeAlias = Any  # one record; Numba reads its fields as attributes
 
-# Checkpoints store these bytes: a change here needs a new checkpoint version.
+# Each field of `Rules` is a field here, under the same name. Checkpoints and pickles store these
+# bytes, so new fields go at the end, where `codec.upgraded` fills them in.
 STATE = np.dtype(
     [
         ("deal_rng", "u8", (1,)),
@@ -51,10 +52,18 @@ STATE = np.dtype(
         ("expeditions", "i2", (2, MAX_COLORS)),
         ("piled", "i2", (MAX_COLORS,)),
         # Cards in order.
-        ("hands", "i1", (2, HAND_SIZE)),
+        ("hands", "i1", (2, SLOTS)),
         ("pile_sizes", "i1", (MAX_COLORS,)),
-        ("piles", "i1", (MAX_COLORS, CARDS_PER_COLOR)),  # from the bottom
-        ("decks", "i1", (MAX_ROUNDS, MAX_COLORS * CARDS_PER_COLOR)),  # hands first, then the top
+        ("piles", "i1", (MAX_COLORS, MAX_CARDS_PER_COLOR)),  # from the bottom
+        ("decks", "i1", (MAX_ROUNDS, MAX_COLORS * MAX_CARDS_PER_COLOR)),  # the hands, then the top
+        # The fields above are those of releases 0.1.0 and 0.2.0.
+        ("max_value", "i1"),
+        ("wager_cards", "i1"),
+        ("hand_size", "i1"),
+        ("cost", "i1"),
+        ("bonus", "i1"),
+        ("bonus_length", "i1"),
+        ("is_sampled", "?"),  # from a view, so no deal and no actions lead to it
     ],
     align=True,
 )

@@ -1,6 +1,7 @@
 """What an agent is, and how one is made to play many games at once."""
 
 import copy
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -10,6 +11,7 @@ from .._core.state import Array
 from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, InputError
 from ..game import checks, seeds
 from ..game.batch import Batch
+from ..game.rules import Rules
 from ..game.view import View
 
 
@@ -36,10 +38,12 @@ class BatchAgent(ABC):
 
     has_critic = has_memory = False
     digest: str | None = None  # of its weights, if it has any
+    _trained_on: Rules | None = None  # None for an agent that knows all rules alike
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
         self.rng = np.random.default_rng(seeds.resolve(seed))
+        self._noted_rules: set[Rules] = set()  # its seeded copies share this set
 
     @abstractmethod
     def act(self, view: View) -> int:
@@ -51,6 +55,7 @@ class BatchAgent(ABC):
 
     def actions(self, batch: Batch, rows: Array) -> Array:
         """The mover's next action in each of these games, whichever phase it is in."""
+        self._note_rules(batch.rules)
         return np.array([self._checked_action(batch, row) for row in rows], np.int64)
 
     def play(self, batch: Batch, rows: Array) -> None:
@@ -61,10 +66,12 @@ class BatchAgent(ABC):
 
     def turns(self, batch: Batch, rows: Array) -> Array:
         """The whole-turn actions that `play` would take. The cards stay where they are."""
+        self._note_rules(batch.rules)
         return batch.trial_turns(rows, self.play)
 
     def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
         """Play `seats` until the other side is to move, and return the turns taken."""
+        self._note_rules(batch.rules)
         turns = 0
         while len(rows := batch.waiting_on(seats, rows)):  # twice, if a seat starts the next round
             self.play(batch, rows)
@@ -95,6 +102,20 @@ class BatchAgent(ABC):
         if isinstance(cause, str | IllegalActionError):
             return IllegalAgentActionError(f"agent '{self.name}' at {place}: {cause}")
         return AgentError(f"agent '{self.name}' at {place}: raised {type(cause).__name__}: {cause}")
+
+    def _caution(self, rules: Rules) -> str | None:
+        """What a user should know before they trust its play under these rules."""
+        if self._trained_on is None or rules._is_like(self._trained_on):
+            return None
+        return f"{self.name} was trained on the rules {self._trained_on}, and not on {rules}"
+
+    def _note_rules(self, rules: Rules) -> None:
+        # An agent from the pickle of an earlier release has no set yet.
+        if (caution := self._caution(rules)) and rules not in (
+            noted := vars(self).setdefault("_noted_rules", set())
+        ):
+            noted.add(rules)
+            warnings.warn(caution, stacklevel=3)
 
     def _player(self, batch: Batch, row: int) -> Any:
         """The object that plays the mover's seat of that game."""

@@ -127,7 +127,7 @@ def stored_agent(
         return Policy(stored, name, seed, temperature)
     loaded = _require_agent(stored._call_loader(), f"what '{stored.loader}' returned")
     agent = _as_batch_agent(loaded, name).named(name)
-    agent.digest = stored.digest()
+    agent.digest, agent._trained_on = stored.digest(), stored.rules
     return agent if seed is None else agent.seeded(seed)
 
 

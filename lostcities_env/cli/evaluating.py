@@ -8,7 +8,6 @@ import typer
 from .. import training
 from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
-from ..game.rules import Rules
 from .outputs import check_output, new_records_folder, write_output
 from .shared import (
     AGENT_HELP,
@@ -18,6 +17,7 @@ from .shared import (
     Deals,
     PilesCloseAfter,
     Rounds,
+    RulesText,
     SaveGames,
     Seed,
     TrustCode,
@@ -33,10 +33,11 @@ def evaluate(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     against: Against = "heuristic",
     deals: Deals = 1000,
-    colors: Colors = Rules.colors,
-    rounds: Rounds = Rules.rounds,
+    rules: RulesText = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
     seed: Seed = 0,
-    piles_close_after: PilesCloseAfter = Rules.piles_close_after,
+    piles_close_after: PilesCloseAfter = None,
     as_json: AsJson = False,
     save_games: SaveGames = None,
     adjust_luck: Annotated[
@@ -49,6 +50,7 @@ def evaluate(
     with progress_bar("deals") as show_progress:
         result = paired.evaluate(
             *(agent, against, deals, colors, rounds, seed, piles_close_after),
+            rules=rules,
             on_record=save,
             on_progress=lambda done: show_progress(done, deals),
             adjust_luck=adjust_luck,
@@ -60,10 +62,11 @@ def evaluate(
 def ladder(
     agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
     deals: Deals = 1000,
-    colors: Colors = Rules.colors,
-    rounds: Rounds = Rules.rounds,
+    rules: RulesText = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
     seed: Seed = 0,
-    piles_close_after: PilesCloseAfter = Rules.piles_close_after,
+    piles_close_after: PilesCloseAfter = None,
     as_json: AsJson = False,
     reference: Annotated[
         str | None, typer.Option(help="The agent that Elo differences are measured from.")
@@ -89,6 +92,7 @@ def ladder(
     result = rate(
         agents,
         deals=deals,
+        rules=rules,
         colors=colors,
         rounds=rounds,
         seed=seed,

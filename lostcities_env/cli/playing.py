@@ -17,14 +17,15 @@ from ..pages.human_game import HumanGame
 from ..pages.play import BrowserGame
 from ..pages.server import GameServer
 from .outputs import belongs_to_a_run
-from .shared import Against, Colors, Rounds, TrustCode, note
+from .shared import Against, Colors, Rounds, RulesText, TrustCode, note
 from .terminal_game import play_in_terminal
 
 
 def play(
     against: Against = "champion",
-    colors: Colors = Rules.colors,
-    rounds: Rounds = Rules.rounds,
+    rules: RulesText = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the deal.")] = None,
     seat: Annotated[int, typer.Option(help="Your seat: 0 moves first, 1 second.")] = 0,
     hints: Annotated[str, typer.Option(help="The agent that gives hints.")] = "champion",
@@ -49,7 +50,8 @@ def play(
         raise InputError(f"cannot save the game as {out}: its folder is missing or not writable")
 
     opponent, adviser = (batch_agent(spec, trust_code=trust_code) for spec in (against, hints))
-    human = HumanGame(Rules(colors, rounds), seeds.resolve(seed), seat, opponent, adviser, out)
+    chosen = Rules.of(rules, colors=colors, rounds=rounds)
+    human = HumanGame(chosen, seeds.resolve(seed), seat, opponent, adviser, out)
     try:
         if browser:
             _serve(human, port or 0)

@@ -17,10 +17,17 @@ AGENT_HELP = "A bot, champion, a policy file, a run folder, module:callable or s
 
 Against = Annotated[str, typer.Option(help=f"The opponent. {AGENT_HELP}")]
 Deals = Annotated[int, typer.Option(help="How many deals; each is played from both seats.")]
-Colors = Annotated[int, typer.Option(help="Colours in the deck: 5 or 6.")]
-Rounds = Annotated[int, typer.Option(help="Rounds in a game: 1, or 3 for a match.")]
 Seed = Annotated[int, typer.Option(help="Fixes the deals.")]
-PilesCloseAfter = Annotated[int, typer.Option(help="Turns of a round until the piles close.")]
+# These are None when they are not given, so that they agree with any `--rules` or record.
+RulesText = Annotated[
+    str | None,
+    typer.Option("--rules", help="A name or keys, such as small or colors=3,cost=15."),
+]
+Colors = Annotated[int | None, typer.Option(help="Colours in the deck, from 2 to 6; 5 if unset.")]
+Rounds = Annotated[int | None, typer.Option(help="Rounds in a game: 1 if unset, or 3.")]
+PilesCloseAfter = Annotated[
+    int | None, typer.Option(help="Turns of a round until the piles close; 400 if unset.")
+]
 SaveGames = Annotated[Path | None, typer.Option(help="A folder for the games' records.")]
 TrustCode = Annotated[
     bool, typer.Option("--trust-code", help="Let policy files import the code that they name.")

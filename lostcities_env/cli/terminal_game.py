@@ -58,7 +58,7 @@ def _ask(human: HumanGame) -> int:
         if text in ("quit", "q", "exit"):
             raise EOFError
         if text in ("hint", "h"):
-            print(f"{human.adviser.name} would {describe(view, human.hint())}.")
+            print(f"{human.hint_text()}.")
         elif text == "moves":
             print(f"You can {_moves(view)}.")
         elif text in ("help", "?", ""):

@@ -12,14 +12,24 @@ import typer
 from .. import training
 from ..errors import TrainingError, needs_extra
 from ..files import unused
-from ..game.rules import Rules
 from ..training import Config, Run
 from ..training.experiments import tables
 from ..training.exploit import exploit as best_response
 from ..training.runs.named_policies import NamedPolicies
 from ..training.runs.signals import Interrupted
 from .outputs import check_output, write_output
-from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, TrustCode, note, progress_bar, show
+from .shared import (
+    AGENT_HELP,
+    AsJson,
+    Colors,
+    Deals,
+    Rounds,
+    RulesText,
+    TrustCode,
+    note,
+    progress_bar,
+    show,
+)
 
 ConfigName = Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")]
 Overrides = Annotated[
@@ -134,8 +144,9 @@ def exploit(
     overrides: Overrides = None,
     minutes: Annotated[float | None, typer.Option(help="Minutes of training; 15 if unset.")] = None,
     deals: Deals = 10_000,
-    colors: Colors = Rules.colors,
-    rounds: Rounds = Rules.rounds,
+    rules: RulesText = None,
+    colors: Colors = None,
+    rounds: Rounds = None,
     seed: Annotated[int, typer.Option(help="Seeds the training and the final deals.")] = 0,
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/exploit if unset.")] = None,
     resume: Resume = False,
@@ -156,6 +167,7 @@ def exploit(
             seed,
             overrides,
             resume,
+            rules=rules,
             trust_code=trust_code,
         )
     show(result, as_json)

@@ -15,23 +15,30 @@ from ..evaluation.paired import play_game
 from ..evaluation.review import review as review_game
 from ..game import checks, seeds
 from ..game.game import Record
-from ..game.rules import Rules
+from ..game.rules import BASIC_KEYS, Rules, stated
 from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
 from ..training.runs.run import HISTORY_NAME
 from .outputs import check_output, new_records_folder, write_output
-from .shared import AGENT_HELP, AsJson, SaveGames, TrustCode, note, progress_bar, show
+from .shared import (
+    AGENT_HELP,
+    AsJson,
+    Colors,
+    PilesCloseAfter,
+    Rounds,
+    RulesText,
+    SaveGames,
+    TrustCode,
+    note,
+    progress_bar,
+    show,
+)
 
 _DEALS, _MAX_DEALS = 10, 10_000
 
-# A record has its own rules and deal, so these must tell "not given" from their defaults.
+# A record has its own players and deal, so these must tell "not given" from their defaults.
 Against = Annotated[str | None, typer.Option(help=f"Play fresh games against this. {AGENT_HELP}")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 0 if unset.")]
-Colors = Annotated[int | None, typer.Option(help="Colours in fresh games: 5 (if unset) or 6.")]
-Rounds = Annotated[int | None, typer.Option(help="Rounds in fresh games: 1 (if unset) or 3.")]
-PilesCloseAfter = Annotated[
-    int | None, typer.Option(help="Turns until the piles close in fresh games; 400 if unset.")
-]
 
 
 class Source(NamedTuple):
@@ -44,6 +51,7 @@ def replay(
     source: Annotated[str, typer.Argument(metavar="RECORD|AGENT", help="A record, or an agent.")],
     against: Against = None,
     seed: Seed = None,
+    rules_text: RulesText = None,
     colors: Colors = None,
     rounds: Rounds = None,
     piles_close_after: PilesCloseAfter = None,
@@ -58,7 +66,7 @@ def replay(
     trust_code: TrustCode = False,
 ) -> None:
     """Write a page that steps through a game."""
-    rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = stated(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
     check_output(out, source)
     advisers = None
     if against is None:
@@ -100,6 +108,7 @@ def review(
         int | None, typer.Option(help=f"Fresh deals, each from both seats; {_DEALS} if unset.")
     ] = None,
     seed: Seed = None,
+    rules_text: RulesText = None,
     colors: Colors = None,
     rounds: Rounds = None,
     piles_close_after: PilesCloseAfter = None,
@@ -108,7 +117,7 @@ def review(
     trust_code: TrustCode = False,
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
-    rules = _given(colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = stated(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
     if against is None:
         if idle := _given(deals=deals, seed=seed, save_games=save_games):
             raise InputError(f"{_flag(next(iter(idle)))} is for fresh games; add --against AGENT")
@@ -153,7 +162,7 @@ def _fresh(
 ) -> Iterator[Source]:
     save = new_records_folder(folder) if folder else None
     agents = {name: batch_agent(name, trust_code=trust_code) for name in (spec, against)}
-    flags = [f"{_flag(name)}={value}" for name, value in rules.items()]
+    flags = [f"--rules={Rules(**rules)}"] if rules else []
     flags += ["--trust-code"] * trust_code
     for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
         for seat, (first, second) in enumerate([(spec, against), (against, spec)]):
@@ -171,8 +180,9 @@ def _load(source: str, rules: dict[str, int]) -> Record:
     record = Record.load(source)
     for name, own in asdict(record.rules).items():
         if rules.get(name, own) != own:
+            what = _flag(name) if name in BASIC_KEYS else f"the rule {name}"
             raise InputError(
-                f"{_flag(name)} is {rules[name]}, but {source} was played with {own}; leave it out"
+                f"{what} is {rules[name]}, but {source} was played with {own}; leave it out"
             )
     return record
 

@@ -42,12 +42,13 @@ class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
         rng = self._rng if seed is None else np.random.default_rng(seeds.resolve(seed))
         self._deal(seed, rng, options)
         self._rng = rng
-        self.agents, self.agent_selection = list(AGENTS), FIRST
+        self.agents, self.agent_selection = list(AGENTS), AGENTS[self.game.player]
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos = {name: {"scores": self._as_info((0, 0)), "illegal": False} for name in AGENTS}
+        scores = self.game.scores
+        self.infos = {name: {"scores": self._as_info(scores), "illegal": False} for name in AGENTS}
         if self.render_mode == "human":
             self.render()
 
@@ -114,7 +115,7 @@ def raw_env(**options: Any) -> LostCitiesAEC:
     """The PettingZoo AEC environment, with the agents `player_0` and `player_1`.
 
     Args:
-        options: `colors`, `rounds`, `piles_close_after`, `whole_turn`, `reward`, `on_illegal`,
+        options: `rules`, or any key of `Rules`; `whole_turn`, `reward`, `on_illegal`,
             `render_mode`, `expedition_cost`, `wager_bonus`, `curriculum`, `observation_dtype` and
             `scores_as_array`.
     """

@@ -7,11 +7,12 @@ import numpy as np
 
 from .._core.state import Array
 from ..agents.mixture import Opponent, as_opponent
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.batch import Observation
 from ..game.options import Options
 from . import spaces
-from .table import RENDER_METADATA, ResetNeededError, Scores, Table
+from .seating import checked_seat, seat_at
+from .table import RENDER_METADATA, ResetNeededError, Scores, Table, start_in
 
 
 class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
@@ -29,7 +30,7 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
         self, opponent: Opponent = "heuristic", seat: int | None = None, **options: Any
     ) -> None:
         Table.__init__(self, Options.parse(options, "opponent", "seat"))
-        self._fixed_seat = checks.one_of("seat", seat, (None, 0, 1))
+        self._fixed_seat = checked_seat(seat, self.rules)
         self.seat = self._fixed_seat or 0
         self.opponent = as_opponent(opponent)
         self.observation_space = spaces.observation_space(self.options)
@@ -43,13 +44,15 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        start = start_in(options, self.options)
+        seat = seat_at(start, self._fixed_seat) if start else self._fixed_seat
         if seed is not None:
             seed = seeds.resolve(seed)
             self.opponent = self.opponent.seeded(seeds.derive(seed, "opponent"))
         super().reset(seed=seed)
         self._deal(seed, self.np_random, options)
         random_seat = int(self.np_random.integers(2))
-        self.seat = random_seat if self._fixed_seat is None else self._fixed_seat
+        self.seat = random_seat if seat is None else seat
         self._reply()
         if self.render_mode == "human":
             self.render()

@@ -8,10 +8,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from .._core import layout, stepping
-from ..errors import IllegalActionError
+from ..errors import IllegalActionError, InputError
 from ..game import checks, seeds
-from ..game.batch import Observation
-from ..game.game import Game, Record
+from ..game.batch import Batch, Observation
+from ..game.game import Game, Record, start_position
 from ..game.options import Options, Shapeable
 from ..game.vector import warn_of_forfeit
 from ..rendering.renderer import Renderer
@@ -38,6 +38,15 @@ def warn_of_idle_reset_options(options: dict[str, Any] | None, known: Sequence[s
             )
         if hint:
             warnings.warn(f"the reset option {name!r} has no effect.{hint}", stacklevel=3)
+
+
+def start_in(reset_options: dict[str, Any] | None, options: Options) -> Batch | None:
+    """The position that a reset is asked to go on from, if any."""
+    if not reset_options or reset_options.get("game") is None:
+        return None
+    if reset_options.get("decks") is not None:
+        raise InputError("a game has its own decks; give the reset option 'game' or 'decks'")
+    return start_position(reset_options["game"], options)
 
 
 class Table(Shapeable):
@@ -69,9 +78,12 @@ class Table(Shapeable):
         self, seed: int | None, rng: np.random.Generator, options: dict[str, Any] | None
     ) -> None:
         """`reset(seed=s)` deals `Game(seed=s)`, and later resets follow from `rng`."""
-        warn_of_idle_reset_options(options, ("decks",))
+        warn_of_idle_reset_options(options, ("decks", "game"))
+        start = start_in(options, self.options)
         seed = int(rng.bit_generator.random_raw()) if seed is None else seeds.resolve(seed)
         self._game = Game.under(self.options.rules, seed, (options or {}).get("decks"))
+        if start:
+            self._game.batch.set_games(self._game.batch.rows, start)
 
     def _observe(self, seat: int) -> Observation:
         observation = np.empty(self._observation_size, np.int8)

@@ -12,11 +12,13 @@ from ..agents.mixture import Opponent, as_opponent
 from ..errors import InputError
 from ..game import checks, seeds
 from ..game.batch import Observation
+from ..game.game import Record
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
 from ..rendering.renderer import Renderer
 from . import spaces
-from .table import RENDER_METADATA, ResetNeededError, warn_of_idle_reset_options
+from .seating import checked_seat, seat_at
+from .table import RENDER_METADATA, ResetNeededError, start_in, warn_of_idle_reset_options
 
 Info = dict[str, Any]
 Seeds = int | Sequence[int | None] | None
@@ -54,7 +56,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = parsed.render_mode
         self._renderer = Renderer(parsed.render_mode, fps=RENDER_METADATA["render_fps"])
-        self._fixed_seat = checks.one_of("seat", seat, (None, 0, 1))
+        self._fixed_seat = checked_seat(seat, self.rules)
         self.opponent = as_opponent(opponent)
 
         self.single_observation_space = spaces.observation_space(parsed)
@@ -80,7 +82,9 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
     ) -> tuple[Observation, Info]:
         """With a list of seeds, each game is the one that a single environment deals for it."""
         options = options or {}
-        warn_of_idle_reset_options(options, ("decks", "reset_mask"))
+        warn_of_idle_reset_options(options, ("decks", "game", "reset_mask"))
+        start = start_in(options, self.options)
+        start_seat = seat_at(start, self._fixed_seat) if start else None
         listed = self._listed_seeds(seed)
         rng = self.np_random if seed is None else np.random.default_rng(_one_seed(seed, listed))
         if (partial := options.get("reset_mask")) is not None:
@@ -104,6 +108,9 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         for place, row in enumerate(rows.tolist() if listed else []):
             if row in listed:
                 seats[place] = np.random.default_rng(listed[row]).integers(2)
+        if start:
+            batch.set_games(rows, start)
+            seats[:] = start_seat
         self._sit_down(rows, seats)
         scores = batch.scores.astype(np.int32)
         return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_), chosen)
@@ -144,6 +151,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             done = terminated | truncated
             ended, self.finished = done.nonzero()[0], Finished.of(batch, terminated.nonzero()[0])
+            self._finished_games = batch.take_logged(self.finished.rows)
             final = self._final_info(ended, self._info(scores.copy(), illegal.copy(), done), done)
         else:
             rewards[ended], terminated[ended], truncated[ended], final = 0, False, False, {}
@@ -157,6 +165,13 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
             self.render()
         info = self._info(scores, illegal, self._everyone) | final
         return self._observe(), rewards, terminated, truncated, info
+
+    def finished_records(self) -> list[Record | None]:
+        """The records of the games that the last step terminated, in the order of their rows."""
+        self._require_live()
+        if self.autoreset_mode != AutoresetMode.SAME_STEP:  # they have not been dealt again
+            self._finished_games = self.batch.take_logged(np.flatnonzero(self.batch.done))
+        return super().finished_records()
 
     def action_masks(self) -> Array:
         """The legal actions of each game, as booleans."""

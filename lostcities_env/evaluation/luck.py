@@ -17,6 +17,7 @@ from ..agents.policy.architecture import POINTS_PER_UNIT
 from ..agents.search.utility import expected_result
 from ..agents.specs import load_agent
 from ..game.batch import Batch
+from ..game.rules import Rules
 
 CRITIC = "champion-v1"
 
@@ -37,7 +38,13 @@ class TurnLuck(NamedTuple):
 
 @functools.cache
 def critic() -> Policy:
-    return load_agent(CRITIC)
+    policy: Policy = load_agent(CRITIC)
+    policy._trained_on = None  # its callers say what other rules mean for their results
+    return policy
+
+
+def outside_its_rules(rules: Rules, consequence: str) -> str:
+    return f"the judge, {CRITIC}, knows the standard rules and not {rules}, so {consequence}"
 
 
 def luck_of(played: Batch) -> Luck:

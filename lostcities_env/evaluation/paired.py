@@ -1,19 +1,19 @@
 """Play each deal from both seats."""
 
+import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from .._core.cards import WIDEST_COLOR_MARGIN
+from .._core.cards import widest_margin
 from .._core.state import Array
 from ..agents.base import BatchAgent
 from ..agents.specs import AgentLike, batch_agent
 from ..game import checks, seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
-from ..game.rules import Rules
+from ..game.rules import Rules, RulesLike
 from ..game.vector import Finished
 from ..version import __version__
 from . import luck, statistics
@@ -28,15 +28,17 @@ def evaluate(
     a: AgentLike,
     b: AgentLike = "heuristic",
     deals: int = 1000,
-    colors: int = Rules.colors,
-    rounds: int = Rules.rounds,
+    colors: int | None = None,
+    rounds: int | None = None,
     seed: int = 0,
-    piles_close_after: int = Rules.piles_close_after,
+    piles_close_after: int | None = None,
     *,
+    rules: RulesLike = None,
     adjust_luck: bool = False,
     on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
     trust_code: bool = False,
+    **keys: Any,
 ) -> Result:
     """Play one agent against another on each deal twice, with the seats swapped.
 
@@ -44,18 +46,24 @@ def evaluate(
         a: The agent or spec that the result is about.
         b: Its opponent.
         deals: Each gives two games.
-        colors: 5 or 6.
+        colors: From 2 to 6; 5 unless the rules say otherwise.
         rounds: 1, or 3 for a match.
         seed: Fixes the deals, and the random choices of built-in agents.
         piles_close_after: Turns of a round until the piles close for drawing.
+        rules: `Rules`, a mapping of their keys, or a name such as "small".
         adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
         on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
         on_progress: Called with the number of deals done so far.
         trust_code: Lets both agents' policy files import the code that they name.
+        keys: Any other key of `Rules`.
     """
-    rules = Rules(colors, rounds, piles_close_after)
+    keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+    rules = Rules.of(rules, **keys)
     adjust_luck = checks.one_of("adjust_luck", adjust_luck, (False, True))
     a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
+    if adjust_luck and not rules.is_standard:
+        consequence = "the adjusted figures have no bias, but may be noisier than the plain ones"
+        warnings.warn(luck.outside_its_rules(rules, consequence), stacklevel=2)
     return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, adjust_luck)
 
 
@@ -114,14 +122,14 @@ def play_pairs(
 
     games, points = 2 * deals, statistics.pair_points(margins)
     rounds_played = games * rules.rounds
-    widest = float(WIDEST_COLOR_MARGIN * rules.colors * rules.rounds)
+    widest = float(widest_margin(rules))
     score, opponent_score = (totals["scores"] / games).tolist()
     expeditions, opponent_expeditions = (totals["expeditions"] / rounds_played).tolist()
     wagers, opponent_wagers = (totals["wagers"] / rounds_played).tolist()
     return Result(
         agent=first.name,
         opponent=second.name,
-        **asdict(rules),
+        **rules._as_fields(),
         seed=seed,
         version=__version__,
         deals=deals,

@@ -10,7 +10,7 @@ import numpy as np
 from .._core.state import Array
 from ..agents.specs import ALIASES, AgentLike, batch_agent
 from ..errors import InputError
-from ..game.rules import Rules
+from ..game.rules import Rules, RulesLike
 from ..tables import aligned
 from .bradley_terry import Fit
 from .equilibrium import equilibrium
@@ -79,21 +79,23 @@ class Ladder:
         return "\n".join(lines) + (
             f"\n\nIntervals are 95%, and the reference is {self.reference}. "
             f"Win rates are each row's,\nover {one.games:,} games a pairing: "
-            f"seed {one.seed}, {one.colors} colours, {one.rounds} round(s)."
+            f"seed {one.seed}, {one.rules._in_words()}."
         )
 
 
 def ladder(
     agents: Sequence[AgentLike],
     deals: int = 1000,
-    colors: int = Rules.colors,
-    rounds: int = Rules.rounds,
+    colors: int | None = None,
+    rounds: int | None = None,
     seed: int = 0,
-    piles_close_after: int = Rules.piles_close_after,
+    piles_close_after: int | None = None,
     *,
+    rules: RulesLike = None,
     reference: AgentLike | None = None,
     on_pairing: Callable[[Result], None] | None = None,
     trust_code: bool = False,
+    **keys: Any,
 ) -> Ladder:
     """Play every pair of agents on the same deals, and rate them in Elo.
 
@@ -107,7 +109,8 @@ def ladder(
     """
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("a ladder needs a list of at least two agents")
-    rules = Rules(colors, rounds, piles_close_after)
+    keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+    rules = Rules.of(rules, **keys)
     loaded = [batch_agent(agent, trust_code=trust_code) for agent in agents]
     names = [player.name for player in loaded]
     players = [

@@ -1,13 +1,14 @@
 """The result of an evaluation."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from .._core.state import Array
+from ..game.rules import StatesRules, Variant
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(StatesRules):
     """How `agent` did against `opponent`. Intervals are 95%, and cover the luck of the deals."""
 
     agent: str
@@ -40,15 +41,20 @@ class Result:
     adjusted_win_rate_ci: tuple[float, float] | None = None
     adjusted_margin: float | None = None
     adjusted_margin_ci: tuple[float, float] | None = None
+    variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `lostcities eval --json` prints: every field that has a value, but `margins`."""
-        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "margins"}
+        """What `lostcities eval --json` prints: every field that has a value, but `margins`.
+
+        Outside the standard game, `rules` holds every rule, in place of `variant`.
+        """
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        del values["margins"], values["variant"]
+        values["rules"] = None if self.rules.is_standard else asdict(self.rules)
         return {name: value for name, value in values.items() if value is not None}
 
     def __str__(self) -> str:
         low, high = self.win_rate_ci
-        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
         return (
             f"{self.agent} against {self.opponent}\n"
             f"  win rate     {self.win_rate:.1%} (95% interval {low:.1%} to {high:.1%})\n"
@@ -62,7 +68,7 @@ class Result:
             f"  length       {self.length:.0f} turns a round; the piles closed in "
             f"{self.piles_closed:.1%}\n"
             f"  setting      {self.deals:,} deals from both seats, seed {self.seed}, "
-            f"{self.colors} colours, {rounds}, version {self.version}"
+            f"{self.rules._in_words()}, version {self.version}"
         )
 
     def _adjusted_line(self) -> str:

@@ -16,7 +16,6 @@ from .._core.cards import WAGER
 from ..agents.search import Effort, Search
 from ..errors import InputError
 from ..game.batch import MAX_LOGGED_TURNS
-from ..game.codec import rules_of
 from ..game.game import Record
 from ..game.rules import Rules
 from ..game.view import View
@@ -120,7 +119,9 @@ def require_watchable(record: Record) -> None:
 
 
 def weak_judge_caution(rules: Rules) -> str | None:
-    """The champion never trained with piles that close before the deck runs out."""
+    """The champion never trained on a variant, or with piles that close early."""
+    if not rules.is_standard:
+        return luck.outside_its_rules(rules, "these costs may be wrong")
     if rules.piles_close_after >= rules.deck_size + _USUAL_PILE_DRAWS:
         return None
     return (
@@ -179,5 +180,5 @@ def _kind(view: View, action: int) -> str:
 
 
 def _stage(view: View) -> str:
-    drawn = 1 - view.deck_size / rules_of(view).deck_size
+    drawn = 1 - view.deck_size / view.rules.deck_size
     return STAGES[int(drawn * len(STAGES))]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._core import layout, stepping
+from .._core.cards import NO_CARD
 from .._core.state import NOBODY, Array
 from ..errors import IllegalActionError
 from . import codec, seeds, words
@@ -50,6 +51,10 @@ class Batch(OwnsGames):
         self.deal_seeds: Array | None = None  # where known, for error messages
         self._movers = np.full(len(games), NOBODY, np.int8)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.games = codec.from_raw(codec.upgraded(codec.raw(self.games), self.rules))
+
     @classmethod
     def dealt(cls, rules: Rules, deal_seeds: Array, **options: Any) -> Self:
         """Game i is `Game(seed=deal_seeds[i])`."""
@@ -83,9 +88,18 @@ class Batch(OwnsGames):
         return self.games["turns"]
 
     @property
+    def deck_sizes(self) -> Array:
+        return self.games["deck_size"]
+
+    @property
     def deal_keys(self) -> Array:
         """A random 64-bit word that stays the same all through a game, and through a checkpoint."""
         return self.games["deal_rng"][:, 0]
+
+    @property
+    def is_drawing(self) -> Array:
+        """Whether each game is in the draw phase of a turn."""
+        return self.games["laid"] != NO_CARD
 
     def leads(self, seats: Array | int = 0) -> Array:
         """How many points `seats` are ahead in each game."""
@@ -99,7 +113,7 @@ class Batch(OwnsGames):
         return codec.raw(self.games).copy()
 
     def restore(self, snapshot: Array, rows: Array | slice = slice(None)) -> None:
-        codec.raw(self.games)[rows] = snapshot[rows]
+        codec.raw(self.games)[rows] = codec.upgraded(snapshot, self.rules)[rows]
         self.forget(self.rows[rows])
 
     def trial_turns(self, rows: Array, play: Callable[["Batch", Array], None]) -> Array:
@@ -138,9 +152,27 @@ class Batch(OwnsGames):
         self.games["decks"][:, : len(coded), : len(coded[0])] = coded
         stepping.deal(self.games, self.rows, False)
 
+    def set_games(self, rows: Array, source: "Batch") -> None:
+        """Make each of `rows` a copy of a lone game. They keep their own random streams."""
+        self.deal(rows)  # the streams move on, as for any new game
+        streams = {name: self.games[name][rows] for name in ("deal_rng", "agent_rng")}
+        copy = source.take(source.rows)
+        copy.report(np.zeros(1, np.int8), np.zeros(3))  # points made so far earn no reward
+        codec.raw(self.games)[rows] = codec.raw(copy.games)
+        for name, stream in streams.items():
+            self.games[name][rows] = stream
+        self.games["is_sampled"][rows] |= not source.logs.size
+        self.logs[rows, : source.logs.shape[1]] = source.logs
+
     def take(self, rows: Array) -> "Batch":
         """Copies of some games, without their logs."""
         return Batch(self.rules, codec.from_raw(codec.raw(self.games)[rows]))
+
+    def take_logged(self, rows: Array) -> "Batch":
+        """Copies of some games, with their logs."""
+        copies = self.take(rows)
+        copies.logs = self.logs[rows]
+        return copies
 
     def rounds_left(self) -> Array:
         """With the round under way counted by the share of its deck that is left."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.cards import COUNTS, MAX_COLORS, SCORE, VALUES, card_of
+from .._core.cards import COUNTS, MAX_COLORS, VALUES, card_of, score
+from .rules import STANDARD, Rules
 
 COLOR_NAMES = ("yellow", "blue", "white", "green", "red", "purple")
 
@@ -44,5 +45,5 @@ def turn_text(turn: Turn) -> str:
     return f"{'discarded' if discarded else 'played'} {card_name(card)} and {drawn}"
 
 
-def expedition_score(values: Sequence[int]) -> int:
-    return int(SCORE[SETS[tuple(values)]])
+def expedition_score(values: Sequence[int], rules: Rules = STANDARD) -> int:
+    return score(rules, SETS[tuple(values)])

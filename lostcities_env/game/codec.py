@@ -3,6 +3,7 @@
 import functools
 import struct
 from collections import Counter
+from dataclasses import asdict
 from itertools import chain, repeat
 from typing import Any
 
@@ -10,44 +11,60 @@ import numpy as np
 
 from .._core import loading, stepping
 from .._core.actions import DRAW_PILE
-from .._core.cards import COLOR_VALUES, MAX_COLORS, NO_CARD, card_of, value_of
+from .._core.cards import MAX_COLORS, NO_CARD, card_of, value_of, whole_color
 from .._core.rules import NO_PILE
-from .._core.state import HAND_SIZE, STATE, Array
+from .._core.state import STATE, Array
 from ..errors import InputError
 from . import checks
 from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name
-from .rules import Rules
+from .rules import Rules, rules_of
 from .view import Piles, View
 
-_FULL_SETS = {n: sorted(card_of(c, v) for c in range(n) for v in COLOR_VALUES) for n in (5, 6)}
+_RELEASED_BYTES = STATE.fields["max_value"][1]  # type: ignore[index]
+_MAX_DECK, _MAX_BANKED = 70, 5000  # no rules allow more
 _ACTION_BITS = {action: 1 << action for action in range(DRAW_PILE + MAX_COLORS)}
 _FACT_NAMES = (
-    *("colors", "rounds", "piles_close_after", "player", "starter", "round"),
-    *("turn", "deck_size", "banked", "opponent_banked", "legal_actions", "forfeited"),
+    *("player", "starter", "round", "turn", "deck_size"),
+    *("banked", "opponent_banked", "legal_actions", "forfeited"),
     *("laid", "blocked_pile", "last_laid", "last_discarded", "last_taken"),
 )
 _FACTS = np.dtype([(name, "i8") for name in _FACT_NAMES])
 _FACTS_STRUCT = struct.Struct(f"{len(_FACT_NAMES)}q")
 _PROBLEMS = {
-    loading.NO_SUCH_CARD: "a card's value is 0 (a wager) or from 2 to 10",
+    loading.NO_SUCH_CARD: "a card's value is 0 (a wager) or from 2 to the rules' max_value",
     loading.OUT_OF_ORDER: "an expedition must be its wagers, and then rising numbers",
     loading.NOT_A_FULL_SET: "its hands, table and deck do not add up to a full set of cards",
     loading.LAID_ELSEWHERE: "the card laid is not on top of the blocked pile or of its expedition",
     loading.OTHER_ACTIONS: "its legal_actions disagree with its cards",
 }
-_rules = functools.lru_cache(maxsize=16, typed=True)(Rules)
+
+
+@functools.lru_cache(maxsize=64)
+def _blank(rules: Rules) -> Array:
+    """The bytes of a game that holds its rules and no cards."""
+    game = np.zeros(1, STATE)
+    game["hands"] = NO_CARD
+    for key, value in asdict(rules).items():
+        game[key] = value
+    return raw(game)
 
 
 def blank_games(rules: Rules, count: int) -> Array:
-    games = np.zeros(count, STATE)
-    games["colors"], games["rounds"] = rules.colors, rules.rounds
-    games["piles_close_after"] = rules.piles_close_after
-    return games
+    return from_raw(_blank(rules).repeat(count, axis=0))
+
+
+def upgraded(rows: Array, rules: Rules) -> Array:
+    """Games as rows of bytes, with the fields added that an earlier release did not store."""
+    if rows.shape[1] == STATE.itemsize:
+        return rows
+    grown = raw(blank_games(rules, len(rows)))
+    grown[:, :_RELEASED_BYTES] = rows[:, :_RELEASED_BYTES]
+    return grown
 
 
 def raw(games: Array) -> Array:
     """Games as rows of bytes, which NumPy copies far faster than records."""
-    return games.view(np.uint8).reshape(len(games), STATE.itemsize)
+    return games.view(np.uint8).reshape(len(games), games.itemsize)
 
 
 def from_raw(rows: Array) -> Array:
@@ -67,19 +84,22 @@ def last_cards(games: Array) -> tuple[Array, Array, Array]:
 
 def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
     try:
-        coded = [[_code(card, rules.colors) for card in deck] for deck in decks]
+        coded = [[_code(card, rules) for card in deck] for deck in decks]
     except TypeError:
         raise InputError("decks must hold one list of (color, value) for each round") from None
     if len(coded) != rules.rounds:
         raise InputError(
             f"decks must hold one deck for each round: {rules.rounds}, not {len(coded)}"
         )
+    values = VALUES_IN[whole_color(rules)]
+    full_set = [card_of(color, value) for color in range(rules.colors) for value in values]
     for number, deck in enumerate(coded):
-        if sorted(deck) != _FULL_SETS[rules.colors]:
-            have, want = Counter(deck), Counter(_FULL_SETS[rules.colors])
+        if sorted(deck) != full_set:
+            have, want = Counter(deck), Counter(full_set)
             faults = (("lacks", want - have), ("has too many of", have - want))
             raise InputError(
-                f"deck {number} is not a full set of {want.total()} cards: it has {len(deck)}, and "
+                f"deck {number} is not a full set of {want.total()} cards, as the rules {rules} "
+                f"have: it has {len(deck)}, and "
                 + " and ".join(f"{fault} {_some(codes)}" for fault, codes in faults if codes)
             )
     return coded
@@ -90,18 +110,18 @@ def _some(codes: Counter[int]) -> str:
     return ", ".join(names[:4] + ["..."] * (len(names) > 4))
 
 
-def _code(card: Any, colors: int) -> int:
+def _code(card: Any, rules: Rules) -> int:
     try:
         color, value = card
         if type(color) is not int or type(value) is not int:
             color, value = checks.integer("color", color, 0), checks.integer("value", value, 0)
-        if color < colors:
+        if color < rules.colors and value <= rules.max_value:
             return CODES[color, value]
     except (TypeError, ValueError, KeyError):
         pass
     raise InputError(
-        f"{card!r} is not a card: that is (color, value), with a colour from 0 to {colors - 1} "
-        "and a value of 0 (a wager) or from 2 to 10"
+        f"{card!r} is not a card of the rules {rules}: that is (color, value), with a colour from "
+        f"0 to {rules.colors - 1} and a value of 0 (a wager) or from 2 to {rules.max_value}"
     )
 
 
@@ -141,6 +161,7 @@ def read_view(game: Array, rules: Rules, seat: int | None = None) -> View:
         rounds=rules.rounds,
         banked=(banked[me], banked[1 - me]),
         legal_actions=legal_actions(game, rules, me),
+        variant=rules._variant,
     )
 
 
@@ -155,25 +176,21 @@ def _cards(by_color: list[int]) -> tuple[Card, ...]:
 def write_view(view: View) -> Array:
     """A lone game that holds this view, with the other hand and the decks left blank."""
     try:
-        facts = _facts(view, rules_of(view))
+        facts = _facts(view, rules := rules_of(view))
         hands = view.hand, view.known, view.opponent_known
         stacks = (*view.expeditions, *view.opponent_expeditions, *view.piles)
         if not len(stacks) / 3 == len(view.expeditions) == len(view.piles) == view.colors:
             raise InputError("it must have expeditions and a pile for each colour")
         sizes = bytes(map(len, (*hands, *stacks)))
-        cards = bytes([_code(card, view.colors) for hand in hands for card in hand])
+        cards = bytes([_code(card, rules) for hand in hands for card in hand])
         values = bytes(chain.from_iterable(stacks))
     except (AttributeError, TypeError, ValueError, struct.error) as error:
         raise InputError(f"not a view of a possible game: {error}") from None
-    game = np.zeros(1, STATE)
+    game = blank_games(rules, 1)
     if (problem := loading.load_view(game, facts, sizes, cards, values)) != loading.POSSIBLE:
         cause = _PROBLEMS.get(problem) or f"it has too many of {card_name(CARDS[problem])}"
         raise InputError(f"not a view of a possible game: {cause}")
     return game
-
-
-def rules_of(view: View) -> Rules:
-    return _rules(view.colors, view.rounds, view.piles_close_after)
 
 
 def _facts(view: View, rules: Rules) -> Array:
@@ -184,10 +201,10 @@ def _facts(view: View, rules: Rules) -> Array:
         ("starter", view.starter, 0, 1),
         ("round", view.round, 0, rules.rounds - 1),
         ("turn", view.turn, 0, 2**30),
-        ("deck_size", view.deck_size, 0 if last_round and view.laid is None else 1, 56),
+        ("deck_size", view.deck_size, 0 if last_round and view.laid is None else 1, _MAX_DECK),
         ("blocked_pile", view.blocked_pile or 0, 0, colors - 1),
-        ("banked", own, -5000, 5000),
-        ("banked", other, -5000, 5000),
+        ("banked", own, -_MAX_BANKED, _MAX_BANKED),
+        ("banked", other, -_MAX_BANKED, _MAX_BANKED),
     ):
         if type(value) is not int or not low <= value <= high:
             checks.integer(name, value, low, high)
@@ -196,12 +213,12 @@ def _facts(view: View, rules: Rules) -> Array:
     last, discarded, taken = view.last_turn or (None, False, None)
     legal = sum(map(_ACTION_BITS.get, view.legal_actions, repeat(2**40)))
     packed = _FACTS_STRUCT.pack(
-        *(colors, rules.rounds, rules.piles_close_after, view.player, view.starter, view.round),
-        *(view.turn, view.deck_size, own, other, legal, len(view.hand) < HAND_SIZE and not legal),
-        NO_CARD if view.laid is None else _code(view.laid, colors),
+        *(view.player, view.starter, view.round, view.turn, view.deck_size),
+        *(own, other, legal, len(view.hand) < rules.hand_size and not legal),
+        NO_CARD if view.laid is None else _code(view.laid, rules),
         NO_PILE if view.blocked_pile is None else view.blocked_pile,
-        NO_CARD if last is None else _code(last, colors),
+        NO_CARD if last is None else _code(last, rules),
         bool(discarded),
-        NO_CARD if taken is None else _code(taken, colors),
+        NO_CARD if taken is None else _code(taken, rules),
     )
     return np.frombuffer(packed, _FACTS)

@@ -1,6 +1,6 @@
 """Reward shaping that follows how well the learner plays."""
 
-from .._core.cards import EXPEDITION_COST
+from .._core.cards import cards_per_color
 from .._core.state import NOBODY, Array
 from . import checks
 from .rules import Rules
@@ -26,9 +26,10 @@ class Curriculum:
     """
 
     def __init__(self, rules: Rules, num_envs: int = 1) -> None:
-        self._real_cost = float(EXPEDITION_COST)
+        self._real_cost = float(rules.cost)
         self.slack = _SLACK_SHARE * self._real_cost
-        self.wager_floor = _FLOOR_SHARE * rules.deck_size / 4
+        wagers_in_deck = rules.deck_size * rules.wager_cards / cards_per_color(rules)
+        self.wager_floor = _FLOOR_SHARE * wagers_in_deck
         self._rounds_per_game = rules.rounds
         self._memory = max(checks.integer("num_envs", num_envs, 1), _SHORTEST_MEMORY)
         # These are moving means for one round. They start as those of a learner that never plays.
@@ -46,6 +47,8 @@ class Curriculum:
     @property
     def wager_bonus(self) -> float:
         """What a wager earns in the rewards now."""
+        if not self.wager_floor:
+            return 0.0
         return _BONUS_SHARE * self._real_cost * max(self._shortfall + self._wager_gap, 0.0)
 
     @property

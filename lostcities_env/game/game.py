@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._core import stepping
 from .._core.actions import split_turn
-from .._core.cards import CARDS_PER_COLOR, NO_CARD
+from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY
 from ..errors import IllegalActionError, InputError, RecordError
 from ..files import read_limited, write_atomically
@@ -18,7 +18,7 @@ from . import checks, codec, record_file, seeds
 from .batch import MAX_LOGGED_TURNS, Batch
 from .cards import CARDS, Card
 from .options import Options
-from .rules import Rules
+from .rules import Rules, RulesLike, StatesRules, Variant
 from .sampling import sample_games
 from .view import View
 
@@ -39,23 +39,29 @@ class Game:
     """A round or a match. A turn is two steps by one player: lay a card, then draw one.
 
     Args:
-        colors: 5 or 6.
+        colors: From 2 to 6; 5 unless the rules say otherwise.
         rounds: 1, or 3 for a match.
         seed: Fixes the deal.
         decks: Sets the cards instead. For each round, a list of `(color, value)`: seat 0's hand,
             seat 1's, and then the deck from the top.
         piles_close_after: Turns of a round until the piles close for drawing.
+        rules: `Rules`, a mapping of their keys, or a name such as "small".
+        keys: Any other key of `Rules`.
     """
 
     def __init__(
         self,
-        colors: int = Rules.colors,
-        rounds: int = Rules.rounds,
+        colors: int | None = None,
+        rounds: int | None = None,
         seed: int | None = None,
         decks: Decks | None = None,
-        piles_close_after: int = Rules.piles_close_after,
+        piles_close_after: int | None = None,
+        *,
+        rules: RulesLike = None,
+        **keys: Any,
     ) -> None:
-        self.batch = _dealt(Rules(colors, rounds, piles_close_after), seed, decks)
+        keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+        self.batch = _dealt(Rules.of(rules, **keys), seed, decks)
 
     @classmethod
     def under(cls, rules: Rules, seed: int | None = None, decks: Decks | None = None) -> Self:
@@ -70,9 +76,7 @@ class Game:
     @classmethod
     def of(cls, batch: Batch, row: int) -> Self:
         """A copy of one game of a batch."""
-        game = cls._around(batch.take(np.array([row])))
-        game.batch.logs = batch.logs[row : row + 1].copy()
-        return game
+        return cls._around(batch.take_logged(np.array([row])))
 
     @classmethod
     def from_view(cls, view: View, seed: int | None = None) -> Self:
@@ -102,7 +106,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
-        """`colors`, `rounds` and `piles_close_after`, as one object."""
+        """All the rules, as one object."""
         return self.batch.rules
 
     @property
@@ -153,14 +157,14 @@ class Game:
     ) -> "Record":
         """All that is needed to replay the game so far. It shows the hidden cards."""
         s, log, rules = self.batch.games[0], self.batch.logs[0], self.rules
-        if len(log) == 0:
+        if s["is_sampled"] or len(log) == 0:
             raise RecordError("a game that was sampled from a view has no record")
         if s["turns"] > len(log):
             raise RecordError(f"a game of over {MAX_LOGGED_TURNS:,} turns has no record")
         actions = np.column_stack(split_turn(log[: s["turns"]], rules.colors)).ravel().tolist()
-        decks = s["decks"][: rules.rounds, : rules.colors * CARDS_PER_COLOR].tolist()
+        decks = s["decks"][: rules.rounds, : card_count(rules)].tolist()
         return Record(
-            **asdict(rules),
+            **rules._as_fields(),
             decks=tuple(tuple(CARDS[code] for code in deck) for deck in decks),
             actions=(*actions, *([] if s["laid"] == NO_CARD else [int(s["card_action"])])),
             scores=self.scores,
@@ -173,8 +177,27 @@ class Game:
         return str(self.view())
 
 
+def start_position(game: Any, options: Options) -> Batch:
+    """The batch of a game that an environment with these options can go on from."""
+    if not isinstance(game, Game):
+        raise InputError(
+            f"a start position must be an lc.Game, not {type(game).__name__}. "
+            "Make one with lc.Game.from_view(view) or record.replay(steps)"
+        )
+    if game.rules != options.rules:
+        raise InputError(
+            f"that game has the rules {game.rules}, and the environment has {options.rules}. "
+            "Make the environment with rules=game.rules"
+        )
+    if game.done:
+        raise InputError("that game is over; a start position must have a move to make")
+    if options.whole_turn and game.batch.is_drawing[0]:
+        raise InputError("with whole_turn=True, a start position must not be in its draw phase")
+    return game.batch
+
+
 @dataclass(frozen=True)
-class Record:
+class Record(StatesRules):
     """A game's rules, decks and actions, which replay it exactly."""
 
     colors: int
@@ -186,11 +209,7 @@ class Record:
     forfeiter: int | None = None
     agents: tuple[str, str] | None = None
     digests: tuple[str, str] | None = None  # of each seat's policy; "" for another agent
-
-    @property
-    def rules(self) -> Rules:
-        """`colors`, `rounds` and `piles_close_after`, as one object."""
-        return Rules(self.colors, self.rounds, self.piles_close_after)
+    variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
 
     def replay(self, steps: int | None = None) -> Game:
         """The game after the first `steps` actions; by default, all of them."""
@@ -198,7 +217,7 @@ class Record:
 
     def to_json(self) -> str:
         """The record as one line of JSON."""
-        return record_file.encode(asdict(self))
+        return record_file.encode(asdict(self), self.rules)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as a JSON file."""

@@ -1,19 +1,17 @@
 """The validated options that games and environments share."""
 
-from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 
 from .._core import rewards
-from .._core.cards import EXPEDITION_COST
 from .._core.state import Array
 from ..errors import InputError
 from . import checks
 from .batch import Batch
 from .copying import OwnsGames
 from .curriculum import Curriculum
-from .rules import Rules  # earlier releases' pickles look for `Rules` in this module
+from .rules import KEYS, Rules, RulesLike  # earlier releases' pickles look for `Rules` here
 
 MAX_NUM_ENVS = 1_000_000
 
@@ -25,7 +23,7 @@ class Options(OwnsGames):
     scores_as_array: bool | None = None
     curriculum: Curriculum | None = None
     NAMES = (
-        *(field.name for field in fields(Rules)),
+        *("rules", *KEYS),
         *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
         *("curriculum", "observation_dtype", "scores_as_array"),
     )
@@ -44,9 +42,10 @@ class Options(OwnsGames):
         curriculum: bool = False,
         observation_dtype: Any = "int8",
         scores_as_array: bool | None = None,
-        **rules: int,
+        rules: RulesLike = None,
+        **keys: int,
     ) -> None:
-        self.rules = Rules(**rules)
+        self.rules = Rules.of(rules, **keys)
         self.whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
         self.reward = checks.one_of("reward", reward, ("win", "score"))
         self.on_illegal = checks.one_of("on_illegal", on_illegal, ("forfeit", "raise"))
@@ -61,7 +60,7 @@ class Options(OwnsGames):
         self.action_count = self.rules.action_count(self.whole_turn)
         self.scheme = np.zeros(3)
         self.scheme[rewards.BY_SCORE] = self.reward == "score"
-        self.scheme[rewards.COST] = EXPEDITION_COST
+        self.scheme[rewards.COST] = self.rules.cost
         if checks.one_of("curriculum", curriculum, (False, True)):
             self.curriculum = Curriculum(self.rules, num_envs)
             self._pay(self.curriculum.expedition_cost, self.curriculum.wager_bonus)
@@ -103,9 +102,14 @@ class Options(OwnsGames):
 
 
 class Shapeable(OwnsGames):
-    """Gives an environment `curriculum` and `set_shaping`."""
+    """Gives an environment `rules`, `curriculum` and `set_shaping`."""
 
     options: Options
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of its games."""
+        return self.options.rules
 
     @property
     def curriculum(self) -> Curriculum | None:
@@ -115,7 +119,7 @@ class Shapeable(OwnsGames):
     def set_shaping(
         self, expedition_cost: float | None = None, wager_bonus: float | None = None
     ) -> None:
-        """Reward as if an expedition cost this much (really 20) and a wager earned a bonus.
+        """Reward as if an expedition cost this much, and a wager earned a bonus.
 
         Scores never change. An argument left out keeps its value.
         """

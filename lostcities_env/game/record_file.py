@@ -7,18 +7,21 @@ from typing import Any
 from ..errors import InputError
 from . import checks, codec
 from .cards import CARDS
-from .rules import Rules
+from .rules import BASIC_KEYS, Rules
 
-FORMAT, VERSION = "lostcities-record", 2
+FORMAT, VERSION = "lostcities-record", 3
 MAX_BYTES = 2**20
-_KEYS = (*asdict(Rules()), "decks", "actions", "scores", "forfeiter", "agents", "digests")
+_KEYS = (*BASIC_KEYS, "rules", "decks", "actions", "scores", "forfeiter", "agents", "digests")
 
 
-def encode(fields: dict[str, Any]) -> str:
-    """Version 2 adds `digests`, so a record without them is written as version 1."""
-    version = VERSION if fields["digests"] else 1
-    fields = {key: value for key, value in fields.items() if key != "digests" or value}
-    return json.dumps({"format": FORMAT, "version": version, **fields}, separators=(",", ":"))
+def encode(fields: dict[str, Any], rules: Rules) -> str:
+    """A record has the lowest version that holds it: 2 adds `digests`, and 3 adds `rules`."""
+    version = 3 if not rules.is_standard else 2 if fields["digests"] else 1
+    left_out = {"variant"} if fields["digests"] else {"variant", "digests"}
+    fields = {key: value for key, value in fields.items() if key not in left_out}
+    header = {"format": FORMAT, "version": version}
+    header |= {} if rules.is_standard else {"rules": asdict(rules)}
+    return json.dumps(header | fields, separators=(",", ":"))
 
 
 def decode(text: str | bytes) -> dict[str, Any]:
@@ -38,11 +41,11 @@ def decode(text: str | bytes) -> dict[str, Any]:
 
 def _validated(fields: dict[str, Any]) -> dict[str, Any]:
     checks.known_options(fields, _KEYS)
-    rules = Rules(fields["colors"], fields["rounds"], fields["piles_close_after"])
+    rules = Rules.of(fields.get("rules"), **{key: fields[key] for key in BASIC_KEYS})
     decks = codec.encode_decks(fields["decks"], rules)
     if not isinstance(fields["actions"], list):
         raise InputError("actions must be a list of integers")
-    return asdict(rules) | {
+    return rules._as_fields() | {
         "decks": tuple(tuple(CARDS[code] for code in deck) for deck in decks),
         "actions": tuple(fields["actions"]),
         "scores": _pair(fields, "scores", int),

@@ -1,41 +1,199 @@
-"""The options that change the game itself."""
+"""The options that change the game itself, and the ways in which users state them."""
 
-from dataclasses import dataclass
+import functools
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any, TypeAlias
 
+from .. import literals
 from .._core.actions import action_count
-from .._core.cards import CARDS_PER_COLOR
-from .._core.state import HAND_SIZE
+from .._core.cards import MAX_CARDS_PER_COLOR, MAX_COLORS, MAX_WAGERS, VALUES, card_count
+from .._core.state import SLOTS
+from ..errors import InputError
 from . import checks
 
 MAX_PILES_CLOSE_AFTER = 10**9
+COLOR_COUNTS, STANDARD_COLOR_COUNTS = range(2, MAX_COLORS + 1), (5, 6)
+NAMED = {
+    "standard": {},
+    "small": {"colors": 3, "max_value": 7, "wager_cards": 2, "hand_size": 5}
+    | {"cost": 10, "bonus": 10, "bonus_length": 5},
+}
+# Views, records, results and configs have a field of their own for each of these.
+BASIC_KEYS = ("colors", "rounds", "piles_close_after")
+_RANGES = {
+    "colors": (COLOR_COUNTS[0], COLOR_COUNTS[-1]),
+    "piles_close_after": (0, MAX_PILES_CLOSE_AFTER),
+    "max_value": (3, VALUES[-1]),
+    "wager_cards": (0, MAX_WAGERS),
+    "hand_size": (1, SLOTS),
+    "cost": (0, 100),
+    "bonus": (0, 100),
+    "bonus_length": (1, MAX_CARDS_PER_COLOR),
+}
+
+Variant: TypeAlias = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The options that change the game itself."""
+    """The options that change the game itself.
+
+    Args:
+        colors: From 2 to 6.
+        rounds: 1, or 3 for a match.
+        piles_close_after: Turns of a round until the piles close for drawing.
+        max_value: The numbers run from 2 to this, which is from 3 to 10.
+        wager_cards: In each colour, from 0 to 3.
+        hand_size: From 1 to 8.
+        cost: Of an expedition, from 0 to 100.
+        bonus: For a long expedition, from 0 to 100.
+        bonus_length: The cards that make an expedition long, from 1 to 12.
+    """
 
     colors: int = 5
     rounds: int = 1
     piles_close_after: int = 400
+    max_value: int = 10
+    wager_cards: int = 3
+    hand_size: int = 8
+    cost: int = 20
+    bonus: int = 20
+    bonus_length: int = 8
 
     def __post_init__(self) -> None:
-        turns = checks.integer(
-            "piles_close_after", self.piles_close_after, 0, MAX_PILES_CLOSE_AFTER
-        )
-        object.__setattr__(self, "colors", checks.one_of("colors", self.colors, (5, 6)))
-        object.__setattr__(self, "rounds", checks.one_of("rounds", self.rounds, (1, 3)))
-        object.__setattr__(self, "piles_close_after", turns)
+        for key, value in asdict(self).items():
+            object.__setattr__(self, key, _checked(key, value))
+        if self.deck_size < 1:
+            raise InputError(
+                f"too few cards: colors={self.colors}, max_value={self.max_value} and "
+                f"wager_cards={self.wager_cards} make {card_count(self)}, and two hands of "
+                f"{self.hand_size} and a deck need at least {2 * self.hand_size + 1}. Add cards, "
+                f"or choose a hand_size from 1 to {(card_count(self) - 1) // 2}"
+            )
+
+    @classmethod
+    def of(cls, rules: "RulesLike" = None, **keys: Any) -> "Rules":
+        """From a name, a mapping, text such as "small,cost=15", or `Rules`; and further keys."""
+        return cls(**stated(rules, **keys))
 
     @property
     def deck_size(self) -> int:
         """The cards left once the hands are dealt."""
-        return self.colors * CARDS_PER_COLOR - 2 * HAND_SIZE
+        return card_count(self) - 2 * self.hand_size
 
     @property
     def longest_game(self) -> int:
         """The most turns that a game can have."""
         return self.rounds * (self.piles_close_after + self.deck_size)
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether it has the published cards and scoring, with five colours or six."""
+        return self._is_like(STANDARD)
+
     def action_count(self, whole_turn: bool) -> int:
         """The size of the action space."""
         return action_count(self.colors, whole_turn)
+
+    def __str__(self) -> str:
+        """As `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
+        own = asdict(self)
+        name = [name for name, keys in NAMED.items() if keys.items() <= own.items()][-1]
+        changes = [f"{key}={value}" for key, value in self._changes_from(Rules.of(name)).items()]
+        return ",".join(changes if changes and name == "standard" else [name, *changes])
+
+    def _changes_from(self, other: "Rules") -> dict[str, int]:
+        return {
+            key: getattr(self, key) for key in KEYS if getattr(self, key) != getattr(other, key)
+        }
+
+    def _is_like(self, other: "Rules") -> bool:
+        """Whether a policy that has learnt one of the two games knows the other."""
+        counts = {self.colors, other.colors}
+        same_colors = len(counts) == 1 or counts <= {*STANDARD_COLOR_COUNTS}
+        return same_colors and self._variant == other._variant
+
+    @functools.cached_property
+    def _variant(self) -> Variant:
+        changes = self._changes_from(STANDARD)
+        return tuple((key, value) for key, value in changes.items() if key not in BASIC_KEYS)
+
+    def _as_fields(self) -> dict[str, Any]:
+        """The fields of a dataclass that `StatesRules`."""
+        return {key: getattr(self, key) for key in BASIC_KEYS} | {"variant": self._variant}
+
+    def _in_words(self) -> str:
+        words = [
+            f"{self.colors} colours",
+            "1 round" if self.rounds == 1 else f"{self.rounds} rounds",
+        ]
+        if self._variant or self.piles_close_after != STANDARD.piles_close_after:
+            words.append(f"rules {self}")
+        return ", ".join(words)
+
+
+RulesLike: TypeAlias = Rules | Mapping[str, int] | str | None
+
+
+def _checked(key: str, value: Any) -> int:
+    if key == "rounds":
+        return checks.one_of(key, value, (1, 3))
+    return checks.integer(key, value, *_RANGES[key])
+
+
+KEYS = tuple(field.name for field in fields(Rules))
+STANDARD = Rules()
+
+
+def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
+    """The keys that the arguments set. `Rules` sets them all, and a keyword of None sets none."""
+    if isinstance(rules, Rules):
+        rules = asdict(rules)
+    elif isinstance(rules, str):
+        rules = _parsed(rules)
+    elif not isinstance(rules, Mapping | None):
+        raise InputError(f"rules must be lc.Rules, a mapping or a name, not {rules!r}")
+    checks.known_options([*(rules or ()), *keys], KEYS)
+    found = {key: _checked(key, value) for key, value in (rules or {}).items()}
+    for key, value in keys.items():
+        if value is not None and found.setdefault(key, _checked(key, value)) != value:
+            raise InputError(
+                f"{key} is {value}, but the rules set it to {found[key]}. Give it in one place"
+            )
+    return found
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    first, *others = parts = literals.split_commas(text)
+    name, settings = ("standard", parts) if "=" in first else (first, others)
+    if name not in NAMED:
+        raise InputError(
+            f"unknown rules {name!r}.{checks.suggestion(name, NAMED)} The names are "
+            f"{', '.join(NAMED)}; or give keys, as in colors=3,cost=15"
+        )
+    keys: dict[str, Any] = {}
+    for setting in settings:
+        key, _, value = (part.strip() for part in setting.partition("="))
+        if not value or key in keys:
+            raise InputError(f"rules {text!r}: expected each key once, as in colors=3,cost=15")
+        keys[key] = literals.typed(value)
+    return NAMED[name] | keys
+
+
+class StatesRules:
+    """Gives `rules` to a dataclass with a field for each of `BASIC_KEYS`, and `variant`."""
+
+    @property
+    def rules(self) -> Rules:
+        """All the rules, as one object."""
+        return rules_of(self)
+
+
+def rules_of(holder: Any) -> Rules:
+    # A view that a user's own engine makes may have no `variant`, or lists in place of tuples.
+    variant = dict(getattr(holder, "variant", ()))
+    return _cached_rules(holder.colors, holder.rounds, holder.piles_close_after, **variant)
+
+
+_cached_rules = functools.lru_cache(maxsize=64, typed=True)(Rules)

@@ -10,9 +10,10 @@ from .._core.state import Array
 from . import codec, seeds
 from .batch import Batch
 from .observing import observation_layout, observe
+from .rules import COLOR_COUNTS, rules_of
 from .view import View
 
-_UNSEEN = {colors: observation_layout(colors)["unseen"] for colors in (5, 6)}
+_UNSEEN = {colors: observation_layout(colors)["unseen"] for colors in COLOR_COUNTS}
 
 
 def rng_of_view(view: View, seed: int) -> np.random.Generator:
@@ -28,7 +29,7 @@ def sample_games(
 
     `belief` [colors, 10] adds to each card's log-odds of being in the other hand.
     """
-    game, rules = codec.write_view(view), codec.rules_of(view)
+    game, rules = codec.write_view(view), rules_of(view)
     copies = observe(view)["observation"][_UNSEEN[rules.colors]]
     colors, ranks = np.divmod(np.repeat(np.arange(copies.size), copies.ravel()), len(VALUES))
     cards = card_of(colors, np.take(VALUES, ranks)).astype(np.int8)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._core.cards import BONUS, BONUS_LENGTH, EXPEDITION_COST
 from .cards import COLOR_NAMES, Turn, expedition_score
 from .game import Game
+from .rules import Rules
 from .view import View, totals
 
 
@@ -28,11 +28,11 @@ def view_at_round_end(game: Game, seat: int) -> View:
     )
 
 
-def working(expedition: Sequence[int]) -> str:
+def working(expedition: Sequence[int], rules: Rules) -> str:
     if not expedition:
         return "-"
-    bonus = f" + {BONUS}" if len(expedition) >= BONUS_LENGTH else ""
-    return f"({sum(expedition)} - {EXPEDITION_COST}) x {1 + expedition.count(0)}{bonus}"
+    bonus = f" + {rules.bonus}" if len(expedition) >= rules.bonus_length else ""
+    return f"({sum(expedition)} - {rules.cost}) x {1 + expedition.count(0)}{bonus}"
 
 
 def score_sheet(view: View) -> str:
@@ -41,7 +41,8 @@ def score_sheet(view: View) -> str:
 
     lines = [f"{f'Round {view.round + 1}':<9}{'you':>28}{'opponent':>28}"]
     for name, *both in zip(COLOR_NAMES, view.expeditions, view.opponent_expeditions, strict=False):
-        lines.append(line(name, *((working(values), expedition_score(values)) for values in both)))
+        cells = ((working(own, view.rules), expedition_score(own, view.rules)) for own in both)
+        lines.append(line(name, *cells))
     if view.round > 0:
         lines.append(line("earlier", *(("", points) for points in view.banked)))
     return "\n".join([*lines, line("total", *(("", points) for points in totals(view)))])

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.state import Array
-from ..errors import InputError
+from ..errors import InputError, RecordError
 from . import checks, seeds
 from .batch import Batch, Observation
-from .game import Game, Record
+from .game import Game, Record, start_position
 from .options import MAX_NUM_ENVS, Options, Shapeable
 from .view import View
 
@@ -40,10 +40,18 @@ def warn_of_forfeit(reason: str) -> None:
     )
 
 
+def _record_if_any(game: Game) -> Record | None:
+    try:
+        return game.record()
+    except RecordError:
+        return None
+
+
 class VectorBase(Shapeable):
     """What `VectorGame` and the vector environment have in common."""
 
     batch: Batch
+    _finished_games: Batch | None = None  # copies, since their rows are dealt again
 
     def __init__(self, num_envs: int, threads: int, options: Options) -> None:
         self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_NUM_ENVS)
@@ -59,6 +67,14 @@ class VectorBase(Shapeable):
     def record(self, index: int) -> Record:
         """The record of the game now at `index`."""
         return self._game(index).record()
+
+    def finished_records(self) -> list[Record | None]:
+        """The records of the games that ended in the last step, in the order of their rows.
+
+        A game that has no record, such as one that went on from `Game.from_view`, gives None.
+        """
+        games = self._finished_games
+        return [_record_if_any(Game.of(games, row)) for row in games.rows] if games else []
 
     def _game(self, index: int) -> Game:
         return Game.of(self.batch, checks.integer("index", index, 0, self.num_envs - 1))
@@ -132,6 +148,11 @@ class VectorGame(VectorBase):
         """The hidden cards with which `state()` ends. For a critic alone."""
         return self.batch.privileged()
 
+    def set_game(self, index: int, game: Game) -> None:
+        """Go on at `index` from a copy of `game`. When that ends, the row is dealt as ever."""
+        rows = np.array([checks.integer("index", index, 0, self.num_envs - 1)])
+        self.batch.set_games(rows, start_position(game, self.options))
+
     def step(self, actions: Any) -> tuple[Array, Array]:
         """Returns rewards [num_envs, 2] and done [num_envs].
 
@@ -140,6 +161,7 @@ class VectorGame(VectorBase):
         self._step_rows(self.batch.rows, checks.action_array(actions, self.num_envs))
         report = self.batch.report(self._seat_0, self.options.scheme)
         self.finished = Finished.of(self.batch, np.flatnonzero(report.done))
+        self._finished_games = self.batch.take_logged(self.finished.rows)
         self.options.follow(self.batch, self.finished.rows)
         self.batch.deal(self.finished.rows)
         return np.stack([report.rewards, 0 - report.rewards], axis=1), report.done

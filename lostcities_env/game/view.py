@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..tables import aligned
 from .cards import COLOR_NAMES, Card, Turn, card_name, expedition_score, turn_text
+from .rules import Rules, StatesRules, Variant
 
 Piles = tuple[tuple[int, ...], ...]
 
@@ -12,7 +13,7 @@ _ANSI_COLORS = ("93", "94", "97", "92", "91", "95")
 
 
 @dataclass(frozen=True)
-class View:
+class View(StatesRules):
     """What one player may see now, as immutable data. It does not hold the whole history."""
 
     colors: int
@@ -35,16 +36,21 @@ class View:
     rounds: int
     banked: tuple[int, int]  # from earlier rounds: own, then the opponent's
     legal_actions: tuple[int, ...]
+    variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
 
     def __str__(self) -> str:
         return table_text(self)
 
 
+def points(view: View, expeditions: Piles) -> list[int]:
+    """The score of each of one seat's expeditions."""
+    rules = view.rules
+    return [expedition_score(values, rules) for values in expeditions]
+
+
 def totals(view: View) -> tuple[int, int]:
     """The viewer's total and the opponent's, with the round under way."""
-    own, other = (
-        sum(map(expedition_score, e)) for e in (view.expeditions, view.opponent_expeditions)
-    )
+    own, other = (sum(points(view, side)) for side in (view.expeditions, view.opponent_expeditions))
     return view.banked[0] + own, view.banked[1] + other
 
 
@@ -75,8 +81,8 @@ def _values(values: Sequence[int]) -> str:
     return " ".join(str(value or "W") for value in values) or "-"
 
 
-def _scored(values: Sequence[int]) -> str:
-    return f"{_values(values)} ({expedition_score(values):+})" if values else "-"
+def _scored(values: Sequence[int], rules: Rules) -> str:
+    return f"{_values(values)} ({expedition_score(values, rules):+})" if values else "-"
 
 
 def table_text(view: View, color: bool = False) -> str:
@@ -84,7 +90,8 @@ def table_text(view: View, color: bool = False) -> str:
     rows = [("", "your hand", "your expedition", "pile (top last)", "opponent's")]
     for c, name in enumerate(COLOR_NAMES[: view.colors]):
         held = _values([value for card_color, value in view.hand if card_color == c])
-        mine, theirs = _scored(view.expeditions[c]), _scored(view.opponent_expeditions[c])
+        sides = view.expeditions[c], view.opponent_expeditions[c]
+        mine, theirs = (_scored(values, view.rules) for values in sides)
         rows.append((name, held, mine, _values(view.piles[c]), theirs))
     header, *lines = aligned(rows)
     if color:
@@ -98,6 +105,8 @@ def table_text(view: View, color: bool = False) -> str:
     if view.last_turn:
         yours = last_mover(view) == view.player
         lines.append(f"{'You' if yours else 'The opponent'} {turn_text(view.last_turn)}.")
+    if not view.rules.is_standard:
+        lines.append(f"Rules: {view.rules}.")
     if view.turn >= view.piles_close_after:
         lines.append("The piles are closed.")
     return "\n".join([*lines, f"{status_text(view)}."])

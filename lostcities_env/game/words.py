@@ -3,36 +3,47 @@
 import re
 from collections.abc import Sequence
 
-from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count, split_turn
+from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count, join_turn, split_turn
 from .._core.cards import VALUES
-from .._core.state import HAND_SIZE
+from .._core.state import SLOTS
 from ..errors import IllegalActionError, InputError
-from . import checks
+from . import checks, codec
 from .cards import COLOR_NAMES, Card, card_name
+from .rules import rules_of
 from .view import View
 
 _EXAMPLES = "try 'play red 7', 'discard blue wager', 'draw deck' or 'draw green'"
 _AROUND_A_MOVE = " \t\r\n.!\"'\u2018\u2019\u201c\u201d"
+_TURN_EXAMPLES = "try 'play red 7, draw deck' or 'discard blue wager, draw green'"
+_BETWEEN_MOVES = re.compile(r"(?:[,;.]|\band\b|\bthen\b)+|(?=\b(?:draw|take)\b)")
 _FILLER = {"from", "the", "pile", "a", "card"}
 
 
-def describe(view: View, action: int) -> str:
-    """An action in words, such as "play red 7" or "draw deck"."""
-    action = checks.action_index(action)
-    if not 0 <= action < DRAW_PILE + view.colors:
-        raise IllegalActionError(f"actions run from 0 to {DRAW_DECK + view.colors}, not {action}")
+def describe(view: View, action: int, whole_turn: bool = False) -> str:
+    """An action in words, such as "play red 7", or as a whole turn "play red 7, draw deck"."""
+    action, whole_turn = checks.action_index(action), _checked_whole_turn(view, whole_turn)
+    if not 0 <= action < (count := action_count(view.colors, whole_turn)):
+        raise IllegalActionError(f"actions run from 0 to {count - 1}, not {action}")
+    if whole_turn:
+        return ", ".join(describe(view, part) for part in split_turn(action, view.colors))
     if action >= DRAW_DECK:
         return f"draw {'deck' if action == DRAW_DECK else COLOR_NAMES[action - DRAW_PILE]}"
-    if action % HAND_SIZE >= len(view.hand):
+    if action % SLOTS >= len(view.hand):
         raise IllegalActionError(f"action {action} names an empty slot of the hand")
-    return f"{'play' if action < DISCARD else 'discard'} {card_name(view.hand[action % HAND_SIZE])}"
+    return f"{'play' if action < DISCARD else 'discard'} {card_name(view.hand[action % SLOTS])}"
+
+
+def _checked_whole_turn(view: View, whole_turn: bool) -> bool:
+    if checks.one_of("whole_turn", whole_turn, (False, True)) and view.phase == "draw":
+        raise InputError("a whole turn needs the view from its start, and not the draw phase")
+    return whole_turn
 
 
 def first_twin(view: View, action: int) -> int:
     """The same move with the lowest slot that holds its card. Only wagers have twins."""
     if action >= DRAW_DECK:
         return action
-    slot = action % HAND_SIZE
+    slot = action % SLOTS
     return action - slot + view.hand.index(view.hand[slot])
 
 
@@ -41,19 +52,44 @@ def distinct_actions(view: View) -> list[int]:
     return [action for action in view.legal_actions if first_twin(view, action) == action]
 
 
-def parse_action(view: View, text: str) -> int:
-    """The legal action that `text` names. Words may be cut short: "p r7", "d bw", "deck"."""
+def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
+    """The legal action that `text` names. Words may be cut short: "p r7", "d bw", "deck".
+
+    A whole turn is a card action and then a draw: "play red 7, draw deck".
+    """
+    examples = _TURN_EXAMPLES if _checked_whole_turn(view, whole_turn) else _EXAMPLES
     if not isinstance(text, str):
-        raise InputError(f"a move must be text, not {text!r}; {_EXAMPLES}")
+        raise InputError(f"a move must be text, not {text!r}; {examples}")
     # Language models, and people, write a move as a sentence or in Markdown.
     bare = re.sub(r"[*_`]", " ", text.lower()).strip(_AROUND_A_MOVE)
-    words = [word for word in re.findall(r"[a-z]+|\d+|\S", bare) if word not in _FILLER]
-    action = _parse_draw(view, words) if _is_draw(view, words) else _parse_card(view, words)
+    action = _parse_turn(view, bare) if whole_turn else _parse_step(view, _words(bare))
     if action is None:
-        raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {_EXAMPLES}")
-    if action not in view.legal_actions:
-        raise IllegalActionError(f"cannot {describe(view, action)}: {_obstacle(view, action)}")
+        raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {examples}")
+    legal = _legal_turns(view) if whole_turn else view.legal_actions
+    if action not in legal:
+        obstacle = (_turn_obstacle if whole_turn else _obstacle)(view, action)
+        raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {obstacle}")
     return action
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z]+|\d+|\S", text) if word not in _FILLER]
+
+
+def _legal_turns(view: View) -> tuple[int, ...]:
+    return codec.legal_actions(codec.write_view(view), rules_of(view), view.player, whole_turn=True)
+
+
+def _parse_step(view: View, words: list[str]) -> int | None:
+    return _parse_draw(view, words) if _is_draw(view, words) else _parse_card(view, words)
+
+
+def _parse_turn(view: View, text: str) -> int | None:
+    parts = [words for part in _BETWEEN_MOVES.split(text) if (words := _words(part))]
+    if len(parts) != 2:
+        return None
+    card, draw = _parse_card(view, parts[0]), _parse_draw(view, parts[1])
+    return None if card is None or draw is None else join_turn(card, draw, view.colors)
 
 
 def _is_draw(view: View, words: list[str]) -> bool:
@@ -99,11 +135,21 @@ def _obstacle(view: View, action: int) -> str:
         return "it is not your turn" if view.deck_size else "the game is over"
     if (action >= DRAW_DECK) != (view.phase == "draw"):
         return "a card must be drawn now" if view.phase == "draw" else "a card must be laid first"
+    if action < DRAW_DECK and action % SLOTS >= len(view.hand):
+        return f"that slot is empty, since a hand holds {len(view.hand)}"
     if action < DISCARD:
         color, value = view.hand[action]
         rule = "numbers must rise" if value else "wagers go before the first number"
         return f"{rule}, and that expedition is at {view.expeditions[color][-1]}"
     return _pile_obstacle(view, action - DRAW_PILE, view.blocked_pile)
+
+
+def _turn_obstacle(view: View, turn: int) -> str:
+    card_action, draw_action = split_turn(turn, view.colors)
+    if card_action not in view.legal_actions:
+        return _obstacle(view, card_action)
+    blocked = view.hand[card_action - DISCARD][0] if card_action >= DISCARD else None
+    return _pile_obstacle(view, draw_action - DRAW_PILE, blocked)
 
 
 def _pile_obstacle(view: View, pile: int, blocked: int | None) -> str:
@@ -114,16 +160,10 @@ def _pile_obstacle(view: View, pile: int, blocked: int | None) -> str:
 
 def why_illegal(view: View, action: int, legal: Sequence[int], whole_turn: bool = False) -> str:
     count = action_count(view.colors, whole_turn)
-    card_action, draw_action = split_turn(action, view.colors)
     if not legal:
         return f"action {action} is illegal: the game is over"
     if not 0 <= action < count:
         reason = f"actions run from 0 to {count - 1}"
-    elif not whole_turn:
-        reason = _obstacle(view, action)
-    elif card_action not in view.legal_actions:
-        reason = _obstacle(view, card_action)
     else:
-        blocked = view.hand[card_action - DISCARD][0] if card_action >= DISCARD else None
-        reason = _pile_obstacle(view, draw_action - DRAW_PILE, blocked)
+        reason = (_turn_obstacle if whole_turn else _obstacle)(view, action)
     return f"action {action} is illegal: {reason}. The legal actions are {list(legal)}"

@@ -10,6 +10,7 @@ from ..game.game import Game, Record
 from ..game.rules import Rules
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
+from ..game.words import describe
 
 
 class HumanGame:
@@ -42,6 +43,11 @@ class HumanGame:
         if self._hint is None:
             self._hint = int(self.adviser.actions(self.game.batch, self.game.batch.rows)[0])
         return self._hint
+
+    def hint_text(self) -> str:
+        advice = f"{self.adviser.name} would {describe(self.view, self.hint())}"
+        caution = self.adviser._caution(self.game.rules)
+        return f"{advice}; but {caution}" if caution else advice
 
     def step(self, action: int) -> None:
         """The person's action. An illegal one raises, and changes nothing."""

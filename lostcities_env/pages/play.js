@@ -1,6 +1,7 @@
 "use strict";
 // Shows the state that the server sends, and offers the moves that it lists. It knows no rules.
 const me = data.seat;
+const slots = data.rules.hand_size;
 let state = null;
 let picked = null; // a slot of the hand
 let hinted = null; // an action
@@ -119,12 +120,13 @@ function actionOf(key) {
   if (move) return () => send(move.action);
   if (/^[1-8]$/.test(key)) return () => pick(key - 1);
   return {
-    ArrowRight: () => pick(((picked ?? -1) + 1) % 8),
-    ArrowLeft: () => pick(((picked ?? 0) + 7) % 8),
+    ArrowRight: () => pick(((picked ?? -1) + 1) % slots),
+    ArrowLeft: () => pick(((picked ?? 0) + slots - 1) % slots),
     h: roundEnd() ? null : askForHint,
   }[key];
 }
 
+for (const blank of document.querySelectorAll("[data-rule]")) blank.textContent = data.rules[blank.dataset.rule];
 onKeys(actionOf);
 byId("hint").onclick = askForHint;
 byId("review").onclick = openReview;

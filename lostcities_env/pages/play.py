@@ -29,8 +29,7 @@ class BrowserGame:
     def page(self) -> str:
         human = self.human
         names = ["You", human.opponent.name][:: -1 if human.seat else 1]
-        data = {"names": names, "seat": human.seat, "rounds": human.game.rules.rounds}
-        return page("play", human.game.rules.colors, data)
+        return page("play", human.game.rules, {"names": names, "seat": human.seat})
 
     def state(self) -> dict[str, Any]:
         with self._moving:
@@ -65,9 +64,7 @@ class BrowserGame:
         with self._moving:
             if self.human.game.done:
                 raise IllegalActionError("the game is over")
-            action, view = self.human.hint(), self.human.view
-            text = f"{self.human.adviser.name} would {describe(view, action)}"
-            return {"action": action, "text": text}
+            return {"action": self.human.hint(), "text": self.human.hint_text()}
 
     def review(self, _request: dict[str, Any]) -> dict[str, Any]:
         if not self.human.game.done:

@@ -41,9 +41,9 @@ function moveLine({ move, sheet, table, step }) {
   if (data.forfeiter !== null && at === last) return [nameOf(data.forfeiter, who(data.forfeiter)), " forfeits"];
   if (!sheet) return ["The record ends here, unfinished"];
   const ofRound = outcome(sheet.seats.map((side) => sum(side.points)), `wins round ${sheet.round + 1}`);
-  const ofGame = outcome(table.seats.map((side) => side.total), data.rounds > 1 ? "wins the match" : "wins");
-  if (data.rounds === 1) return ofGame;
-  return sheet.round + 1 === data.rounds ? [...ofRound, ". ", ...ofGame] : ofRound;
+  const ofGame = outcome(table.seats.map((side) => side.total), data.rules.rounds > 1 ? "wins the match" : "wins");
+  if (data.rules.rounds === 1) return ofGame;
+  return sheet.round + 1 === data.rules.rounds ? [...ofRound, ". ", ...ofGame] : ofRound;
 }
 
 function showWeighing({ move }) {
@@ -75,13 +75,13 @@ function showReview() {
   const mistakes = visibleMistakes();
   const turnsBefore = (step) => Math.floor(step / 2);
   const marks = mistakes.map((one) => ({ ...one, turns: turnsBefore(one.step), title: `${one.played}: ${costOf(one)}` }));
-  const starts = data.rounds > 1 ? frames.filter((frame) => frame.move && frame.table.turn === 0 && frame.step % 2 === 0) : [];
+  const starts = data.rules.rounds > 1 ? frames.filter((frame) => frame.move && frame.table.turn === 0 && frame.step % 2 === 0) : [];
   const pick = (turns) => show(frameOf(marks.find((mark) => mark.turns === turns)?.step ?? 2 * turns));
   moveCursor = drawChart(byId("chart"), expected, starts.map((frame) => frame.step / 2), marks, pick);
   if (!data.mistakes) return;
   const rows = mistakes.map(({ step, seat, played, better, cost }) => {
     const { round, turn } = frames[frameOf(step)].table;
-    const cells = [`${data.rounds > 1 ? `round ${round + 1}, ` : ""}turn ${turn + 1}`, `${played}; better: ${better}`].map((text) => make("span", "", text));
+    const cells = [`${data.rules.rounds > 1 ? `round ${round + 1}, ` : ""}turn ${turn + 1}`, `${played}; better: ${better}`].map((text) => make("span", "", text));
     const row = make("button", `mistake seat-${seat}`, ...cells, make("b", "", `\u2212${cost.toFixed(1)}`));
     return Object.assign(row, { value: step, title: who(seat), onclick: () => show(frameOf(step)) });
   });

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..evaluation.luck import outside_its_rules
 from ..evaluation.review import Review, course_of, require_watchable, weak_judge_caution
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
@@ -32,13 +33,14 @@ def replay_page(
         warnings.warn(notice, stacklevel=2)
     if review and (caution := weak_judge_caution(record.rules)):
         notices.append(caution)
+    elif not record.rules.is_standard:
+        notices.append(outside_its_rules(record.rules, "the expected margins may be wrong"))
     frames = []
     for frame in _frames(record, advisers):
         frames.append(frame)
         on_progress(frame["step"])
     data = {
         "names": record.agents or ("Seat 0", "Seat 1"),
-        "rounds": record.rounds,
         "forfeiter": record.forfeiter,
         "frames": frames,
         "expected": [round(margin, 1) for margin in course_of(record).expected_margins],
@@ -47,7 +49,7 @@ def replay_page(
         "mistakes": review and [mistake._asdict() for mistake in review.mistakes],
         "split": review and review.split(),
     }
-    return page("replay", record.colors, data)
+    return page("replay", record.rules, data)
 
 
 def _frames(record: Record, advisers: Sequence[Adviser]) -> Iterator[dict[str, Any]]:

@@ -24,8 +24,8 @@ class Plot(NamedTuple):
 _PLOTS = (
     Plot("score", "Score", "A round, in training. Good play scores 30 to 40."),
     Plot("expeditions", "Expeditions", "Opened in a round. Near 0, the policy never plays."),
-    Plot("wagers", "Wagers", "Played in a round. Good play has about three."),
-    Plot("length", "Length", "Turns in a round. Good play has about 50."),
+    Plot("wagers", "Wagers", "Played in a round. Good play of the standard game has about three."),
+    Plot("length", "Length", "Turns in a round. Good play of the standard game has about 50."),
     Plot("expedition_cost", "Expedition cost", "In the rewards. It rises as the policy improves."),
     Plot("entropy", "Entropy", "Of a turn, in nats. It should fall slowly, and not to 0."),
     Plot("kl", "KL", "How far an update moves the policy."),

@@ -97,7 +97,7 @@ function scoreSheet(sheets, near) {
     const { working, points } = newest.seats[seat];
     return [make("small", "", working[color].replace("x", "\u00d7")), make("b", "", points[color])];
   }));
-  if (data.rounds > 1) {
+  if (data.rules.rounds > 1) {
     const roundRow = (sheet, className) => row(className, `round ${sheet.round + 1}`, (seat) => total(seat, [sheet]));
     rows.push(roundRow(newest, "sum"), ...sheets.slice(0, -1).reverse().map((sheet) => roundRow(sheet, "")));
   }
@@ -107,9 +107,11 @@ function scoreSheet(sheets, near) {
 }
 
 function stageOf({ round, turn, deck }) {
-  const prefix = data.rounds > 1 ? `Round ${round + 1} of ${data.rounds}, turn` : "Turn";
+  const prefix = data.rules.rounds > 1 ? `Round ${round + 1} of ${data.rules.rounds}, turn` : "Turn";
   return `${prefix} ${turn + (deck > 0)}`;
 }
+
+if (data.variant) document.querySelector("aside").append(make("section", "", make("h2", "", "Rules"), make("p", "variant", data.variant.replaceAll(",", ", "))));
 
 // A focused control keeps the keys that work it.
 function onKeys(handle) {

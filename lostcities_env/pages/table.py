@@ -2,25 +2,27 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
-from .._core.state import HAND_SIZE
-from ..game.cards import COLOR_NAMES, Card, expedition_score
+from ..game.cards import COLOR_NAMES, Card
+from ..game.rules import Rules
 from ..game.score_sheet import working
-from ..game.view import View, last_to_lay, totals
+from ..game.view import Piles, View, last_to_lay, points, totals
 from ..rendering.palette import SUITS
 
 
 def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, Any]:
     """All that `table.js` draws. Without `other_hand`, it holds only what the viewer may see."""
     own_total, other_total = totals(view)
-    other_is_drawing = view.laid is not None and len(view.hand) == HAND_SIZE
+    hand_size = view.rules.hand_size
+    other_is_drawing = view.laid is not None and len(view.hand) == hand_size
     seats = [
         {"hand": view.hand, "known": view.known, "held": len(view.hand)}
-        | _side(view.expeditions, own_total),
-        {"hand": other_hand, "known": view.opponent_known, "held": HAND_SIZE - other_is_drawing}
-        | _side(view.opponent_expeditions, other_total),
+        | _side(view, view.expeditions, own_total),
+        {"hand": other_hand, "known": view.opponent_known, "held": hand_size - other_is_drawing}
+        | _side(view, view.opponent_expeditions, other_total),
     ]
     return {
         "round": view.round,
@@ -34,9 +36,8 @@ def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, 
     }
 
 
-def _side(expeditions: Sequence[Sequence[int]], total: int) -> dict[str, Any]:
-    points = [expedition_score(values) for values in expeditions]
-    return {"expeditions": expeditions, "points": points, "total": total}
+def _side(view: View, expeditions: Piles, total: int) -> dict[str, Any]:
+    return {"expeditions": expeditions, "points": points(view, expeditions), "total": total}
 
 
 def _place_of_newest(view: View) -> str | int:
@@ -53,20 +54,27 @@ def sheet_of(view: View) -> dict[str, Any]:
     return {
         "round": view.round,
         "seats": [
-            {"working": list(map(working, side)), "points": list(map(expedition_score, side))}
+            {"working": [working(own, view.rules) for own in side], "points": points(view, side)}
             for side in sides
         ],
     }
 
 
-def page(name: str, colors: int, data: dict[str, Any]) -> str:
+def page(name: str, rules: Rules, data: dict[str, Any]) -> str:
     """One self-contained file, with the styles, the scripts and the data in it."""
     files = resources.files(__package__)
     html = files.joinpath(f"{name}.html").read_text("utf-8")
     for asset in files.iterdir():
         if (mark := f"/*{asset.name}*/") in html:
             html = html.replace(mark, asset.read_text("utf-8"))
-    suits = [{"name": COLOR_NAMES[color], **SUITS[color]._asdict()} for color in range(colors)]
+    suits = [
+        {"name": COLOR_NAMES[color], **SUITS[color]._asdict()} for color in range(rules.colors)
+    ]
+    data = data | {
+        "suits": suits,
+        "rules": asdict(rules),
+        "variant": not rules.is_standard and str(rules),
+    }
     # With "<" escaped, no name can close the script element that holds the data.
-    text = json.dumps(data | {"suits": suits}, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return html.replace("/*data*/", text)

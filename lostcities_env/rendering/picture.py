@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._core.state import HAND_SIZE, Array
-from ..game.cards import COLOR_NAMES, Card, expedition_score
-from ..game.view import View, last_to_lay, stage_text, status_text, totals
+from .._core.state import Array
+from ..game.cards import COLOR_NAMES, Card
+from ..game.view import View, last_to_lay, points, stage_text, status_text, totals
 from .palette import HIGHLIGHT, LANE, MUTED, SUITS, TABLE, TEXT
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would print to stdout
@@ -25,7 +25,7 @@ def draw(view: View) -> pygame.Surface:
     canvas = _Canvas()
     own, other = totals(view)
     waiting_to_draw = view.phase == "draw" and not view.legal_actions
-    hidden = HAND_SIZE - waiting_to_draw - len(view.opponent_known)
+    hidden = view.rules.hand_size - waiting_to_draw - len(view.opponent_known)
     _draw_player(canvas, 20, "Opponent", other, [*view.opponent_known, *[None] * hidden])
     _draw_player(canvas, 614, f"You, seat {view.player}", own, view.hand)
 
@@ -34,6 +34,9 @@ def draw(view: View) -> pygame.Surface:
     canvas.text("in the deck", WIDTH - 82, 72, 19, MUTED, "midright")
     canvas.text(status_text(view), WIDTH - _MARGIN, 638, 24, HIGHLIGHT, "midright")
     canvas.text(stage_text(view), WIDTH - _MARGIN, 664, 19, MUTED, "midright")
+
+    if not view.rules.is_standard:
+        canvas.text(f"rules: {view.rules}", WIDTH // 2, 603, 16, MUTED)
 
     piles = "piles (closed)" if view.turn >= view.piles_close_after else "discard piles"
     canvas.text("your expeditions", _MARGIN + 10, 117, 19, MUTED, "midleft")
@@ -83,7 +86,7 @@ def _draw_lane(canvas: "_Canvas", view: View, color: int) -> None:
     for expeditions, x, score_x, just_moved in sides:
         fan(expeditions[color], x, _SPREAD - 6, just_moved and not discarded)
         if expeditions[color]:
-            canvas.text(f"{expedition_score(expeditions[color]):+}", score_x, middle, 26, TEXT)
+            canvas.text(f"{points(view, expeditions)[color]:+}", score_x, middle, 26, TEXT)
 
     pile = view.piles[color]
     if pile:
@@ -121,8 +124,10 @@ class _Canvas:
         self.surface.blit(glyphs, glyphs.get_rect(**{anchor: (x * _SCALE, y * _SCALE)}))
 
     def emblem(self, suit: int, x: float, y: float, size: float, color: str) -> None:
-        points = [((x + size * u) * _SCALE, (y + size * v) * _SCALE) for u, v in SUITS[suit].emblem]
-        pygame.draw.polygon(self.surface, color, points)
+        corners = [
+            ((x + size * u) * _SCALE, (y + size * v) * _SCALE) for u, v in SUITS[suit].emblem
+        ]
+        pygame.draw.polygon(self.surface, color, corners)
 
     def card(self, x: float, y: float, card: Card | None, marked: bool = False) -> None:
         """None is a card's back."""

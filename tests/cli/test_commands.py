@@ -57,7 +57,7 @@ def test_exploit(cli):
     [
         (["eval", "heurstic"], "Did you mean 'heuristic'"),
         (["eval", "greedy", "--deals", "0"], "deals must be from 1"),
-        (["eval", "greedy", "--colors", "4"], "5, 6"),
+        (["eval", "greedy", "--colors", "7"], "from 2 to 6"),
         (["eval", "."], "policy.safetensors: cannot be read"),
         (["ladder", "greedy"], "at least two"),
         (["train", "quik"], "Did you mean 'quick'"),

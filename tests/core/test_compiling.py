@@ -22,7 +22,7 @@ def test_the_cache_notices_a_change_to_a_callee_in_another_file(tmp_path):
     assert (warm.stdout, warm.stderr) == ("44\n", "")
 
     rules = package / "_core" / "rules.py"
-    rules.write_text(rules.read_text().replace("- 2 * HAND_SIZE", "- 2 * HAND_SIZE - 1"))
+    rules.write_text(rules.read_text().replace("- 2 * s.hand_size", "- 2 * s.hand_size - 1"))
     changed = run(PROBE, tmp_path)
     assert changed.stdout == "43\n"
     assert "compiling" in changed.stderr

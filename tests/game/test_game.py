@@ -62,8 +62,8 @@ def test_numpy_integers_are_actions(action):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"colors": 7}, "colors must be one of 5, 6"),
-        ({"colors": 5.0}, "colors must be one of 5, 6"),
+        ({"colors": 7}, "colors must be from 2 to 6"),
+        ({"colors": 5.0}, "colors must be an integer"),
         ({"rounds": True}, "rounds must be one of 1, 3"),
         ({"seed": -1}, "seed must be at least 0"),
         ({"piles_close_after": 2**40}, "piles_close_after must be from 0"),

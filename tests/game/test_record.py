@@ -32,7 +32,7 @@ def test_version_1_still_opens():
         ({"actions": [8, 16, 8, 3]}, r"move 4 \(turn 2\) goes wrong: action 3 is illegal"),
         ({"actions": [8, 16.0]}, "move 2 .* must be an integer"),
         ({"scores": [1, 2]}, "the scores are"),
-        ({"version": 3}, "upgrade"),
+        ({"version": 4}, "upgrade"),
         ({"version": "1"}, "should be a whole number such as 1, not '1'$"),
         ({"format": "other"}, "not a game record"),
         ({"decks": [[[0, 2]]]}, "not a full set"),

@@ -67,7 +67,7 @@ REFUSED = {
     "not-a-number": "line 7: ppo.learning_rate is '.nan': expected a finite number",
     "python-tag": "line 1: the tag .* is not allowed",
     "repeated-key": "line 8: seed is repeated; it is on line 1 too",
-    "seven-colors": "line 3: env.colors is '7': it should be 5 or 6",
+    "seven-colors": "line 3: env.colors is '7': it should be 2, 3, 4, 5 or 6",
     "tab-indent": "line 3: .*indent with spaces",
     "wrong-indent": "line 3: unknown key 'colors'. Did you mean 'env.colors'",
 }

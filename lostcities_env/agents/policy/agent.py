@@ -15,6 +15,7 @@ from ...errors import AgentError, InputError
 from ...game import checks
 from ...game.batch import Batch
 from ...game.observing import observe
+from ...game.rules import COLOR_COUNTS, rules_of
 from ...game.sampling import rng_of_view, sample_games
 from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
@@ -34,7 +35,7 @@ class Policy(BatchAgent, OldPolicy):
     ) -> None:
         super().__init__(name, seed)
         require_present_observations(weights)
-        self.weights = weights
+        self.weights, self._trained_on = weights, weights.rules
         self.temperature = checks.number("temperature", temperature, low=0)
         self.network = Inference(weights)
         self.has_critic = {"margin", "luck"} <= set(weights.heads)
@@ -113,6 +114,7 @@ class Policy(BatchAgent, OldPolicy):
         return Prior(_log_softmax(_phase_logits(view, outputs)), belief)
 
     def actions(self, batch: Batch, rows: Array) -> Array:
+        self._note_rules(batch.rules)
         starts, actions = batch.take(rows), np.empty(len(rows), np.int64)
         legal = starts.masks(starts.players.copy(), whole_turn=False)
         stepping.take_back(starts.games)
@@ -124,6 +126,7 @@ class Policy(BatchAgent, OldPolicy):
         return actions
 
     def play(self, batch: Batch, rows: Array) -> None:
+        self._note_rules(batch.rules)
         for part in chunks(len(rows)):
             observations, masks = batch.observe(rows[part], whole_turn=True).values()
             turns = self.choose(self.outputs(observations, masks), masks)
@@ -150,6 +153,7 @@ class Policy(BatchAgent, OldPolicy):
 
     def _outputs_of(self, view: View) -> Outputs[Array]:
         observation, mask = observe(view, whole_turn=True).values()
+        self._note_rules(rules_of(view))
         return self.outputs(observation[None], mask[None])
 
     def _noisy(self, logits: Array) -> Array:
@@ -187,10 +191,10 @@ def _log_softmax(logits: Array) -> Array:
 
 def _checked_inputs(observations: Any, masks: Any) -> tuple[Array, Array]:
     observations, masks = np.asarray(observations), np.asarray(masks)
-    sizes = [(layout.observation_size(c), action_count(c, whole_turn=True)) for c in (5, 6)]
+    sizes = [(layout.observation_size(c), action_count(c, whole_turn=True)) for c in COLOR_COUNTS]
     shapes = [((*masks.shape[:1], size), (*masks.shape[:1], count)) for size, count in sizes]
     if (observations.shape, masks.shape) not in shapes:
-        expected = " or ".join(f"[games, {size}] and [games, {count}]" for size, count in sizes)
+        expected = "[games, 150 * colors + 58] and [games, 16 * (colors + 1)]"
         raise InputError(
             f"expected observations and masks from whole_turn=True, of shapes {expected}; "
             f"not {list(observations.shape)} and {list(masks.shape)}"

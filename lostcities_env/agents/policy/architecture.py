@@ -1,7 +1,7 @@
 """The network's shape, shared by the NumPy player and the PyTorch learner.
 
-It is permutation-equivariant over the colours, as in Deep Sets, so one network plays five
-colours and six. For each colour the head scores playing each of its ten cards,
+It is permutation-equivariant over the colours, as in Deep Sets, so one network plays any
+number of colours. For each colour the head scores playing each of its ten cards,
 discarding each, taking from its pile, and drawing from the deck instead. A second head gives
 each unseen card's odds of being in the opponent's hand, from which search samples.
 """

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from ..._core.state import Array
 from ...errors import InputError, PolicyFileError
 from ...files import read_limited, write_atomically
 from ...game import checks
+from ...game.rules import COLOR_COUNTS, STANDARD, Rules
 from ...tuples import KeepsAttributes
 from .architecture import ENCODER_PREFIX, HEADS, MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 
@@ -48,6 +50,7 @@ class Weights(KeepsAttributes, _WeightsFields):
     """A policy of our network as it is stored: its shape, NumPy arrays, and the trained heads."""
 
     observation_version: int = OBSERVATION_VERSION  # of the observations that it reads
+    rules: Rules = STANDARD  # that it was trained on
 
     def to_bytes(self) -> bytes:
         """The content of the policy file."""
@@ -57,6 +60,7 @@ class Weights(KeepsAttributes, _WeightsFields):
             **self.shape.settings(),
             **({"colors": encoder.colors} if encoder else {}),
             **({"heads": self.heads} if self.heads != _unstated_heads(self.tensors) else {}),
+            **rules_entry(self.rules),
         }
         return pack(ENCODER_VERSION if encoder else PLAIN_VERSION, about, self.tensors)
 
@@ -67,6 +71,11 @@ class Weights(KeepsAttributes, _WeightsFields):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the policy file."""
         write_atomically(Path(path), self.to_bytes())
+
+    def _trained_under(self, rules: Rules) -> "Weights":
+        weights = self._replace()
+        weights.rules = rules
+        return weights
 
     def unsound_tensor(self) -> str | None:
         """The name of the first tensor that is not finite, or is absurdly large."""
@@ -92,6 +101,7 @@ class Weights(KeepsAttributes, _WeightsFields):
         tensors = read_tensors(data)
         weights = cls(shape, tensors, _read_heads(about, tensors))
         weights.observation_version = int(about["observation_version"])
+        weights.rules = read_rules(about)
         if name := weights.unsound_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
         return weights
@@ -100,6 +110,18 @@ class Weights(KeepsAttributes, _WeightsFields):
 def pack(version: int, about: dict[str, Any], tensors: dict[str, Array]) -> bytes:
     header = {"format": FORMAT, "version": version}
     return safetensors.numpy.save(tensors, {_METADATA_KEY: json.dumps(header | about)})
+
+
+def rules_entry(rules: Rules) -> dict[str, Any]:
+    """A policy of the standard game names no rules, so that its digest stays the same."""
+    return {} if rules.is_standard else {"rules": asdict(rules)}
+
+
+def read_rules(about: dict[str, Any]) -> Rules:
+    try:
+        return Rules.of(about.get("rules"))
+    except InputError as error:
+        raise InputError(f"the policy's rules: {error}") from None
 
 
 def require_present_observations(policy: Any) -> None:
@@ -179,7 +201,7 @@ def _read_encoder(about: dict[str, Any]) -> Encoder:
     if not (isinstance(spec, str) and user_code.SPEC.fullmatch(spec) and isinstance(options, dict)):
         raise InputError("its encoder must be a module:callable, with a mapping of options")
     return Encoder(
-        spec, options, checks.one_of("the encoder's colors", about.get("colors"), (5, 6))
+        spec, options, checks.one_of("the encoder's colors", about.get("colors"), COLOR_COUNTS)
     )
 
 

@@ -14,6 +14,7 @@ from ..._core.layout import OBSERVATION_VERSION
 from ..._core.state import Array
 from ...errors import InputError, needs_extra
 from ...files import write_atomically
+from ...game.rules import STANDARD, Rules
 from . import file
 from .file import Weights
 
@@ -28,12 +29,14 @@ class SavedAgent:
         tensors: Torch tensors or NumPy arrays by name, such as a `state_dict()`.
         options: Values that JSON can hold.
         observation_version: That of the observations which the agent reads.
+        rules: Those that it was trained on. A run fills in its own.
     """
 
     loader: str
     tensors: dict[str, Any] = field(repr=False)
     options: dict[str, Any] = field(default_factory=dict)
     observation_version: int = OBSERVATION_VERSION
+    rules: Rules = STANDARD
 
     def __post_init__(self) -> None:
         if not (isinstance(self.loader, str) and user_code.SPEC.fullmatch(self.loader)):
@@ -50,6 +53,7 @@ class SavedAgent:
             raise InputError(f"a SavedAgent's options should fit in JSON: {error}") from None
         object.__setattr__(self, "tensors", arrays)
         object.__setattr__(self, "options", options)
+        object.__setattr__(self, "rules", Rules.of(self.rules))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the policy file."""
@@ -58,7 +62,9 @@ class SavedAgent:
     def to_bytes(self) -> bytes:
         """The content of the policy file."""
         about = {key: getattr(self, key) for key in ("observation_version", "loader", "options")}
-        return file.pack(file.SAVED_AGENT_VERSION, about, self.tensors)
+        return file.pack(
+            file.SAVED_AGENT_VERSION, about | file.rules_entry(self.rules), self.tensors
+        )
 
     def digest(self) -> str:
         """A short hash of the policy file."""
@@ -70,6 +76,9 @@ class SavedAgent:
 
     def _replace(self, **changes: Any) -> Self:
         return replace(self, **changes)
+
+    def _trained_under(self, rules: Rules) -> Self:
+        return self if rules._is_like(self.rules) else replace(self, rules=rules)
 
     def _call_loader(self) -> Any:
         file.require_present_observations(self)
@@ -93,7 +102,8 @@ def stored_from_bytes(data: bytes) -> Stored:
     if about["version"] != file.SAVED_AGENT_VERSION:
         return Weights.from_bytes(data)
     loader, options = about.get("loader", ""), about.get("options", {})
-    saved = SavedAgent(loader, file.read_tensors(data), options, int(about["observation_version"]))
+    observed, rules = int(about["observation_version"]), file.read_rules(about)
+    saved = SavedAgent(loader, file.read_tensors(data), options, observed, rules)
     if name := saved.unsound_tensor():
         raise InputError(f"tensor '{name}' holds values that are not numbers")
     return saved

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import IllegalActionError, InputError
 from ...game import checks, seeds
+from ...game.rules import Rules
 from ...game.sampling import rng_of_view
 from ...game.view import View
 from ...game.words import why_illegal
@@ -39,6 +40,12 @@ class Search(BatchAgent):
         twin = super().seeded(seed)
         twin._seed = seed
         return twin
+
+    def _caution(self, rules: Rules) -> str | None:
+        return self.base._caution(rules)
+
+    def _note_rules(self, rules: Rules) -> None:
+        self.base._note_rules(rules)
 
     def act(self, view: View) -> int:
         """The best move that the search finds for the mover's view."""

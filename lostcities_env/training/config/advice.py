@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...agents.population import PAST
 from ...game.checks import suggestion
+from ...game.rules import KEYS as RULE_KEYS
 from .model import KEYS, SECTIONS, Config
 
 # Our key for each setting of Stable-Baselines3 and of CleanRL.
@@ -40,6 +41,8 @@ def unknown_key(key: str) -> str:
         return f"{message} Did you mean '{namesakes[0]}'? Check its indentation"
     if name in _OUR_KEYS:
         return f"{message} Did you mean '{_OUR_KEYS[name]}'?"
+    if section in ("env", key) and name in RULE_KEYS:
+        return f"{message} Did you mean 'env.rules.{name}'?"
     if section == "opponent":
         return f"{message} Give all of its weights at once, as in 'opponent={{self: 1, past: 1}}'"
     if name == "gamma":
@@ -58,7 +61,9 @@ def cautions(config: Config) -> Iterator[str]:
         if key in given and not (is_whole and given[key] == defaults[key]):
             yield f"{key} has no effect {reason}"
     turns, minutes = config.budget.limits
-    if not config.init_from and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
+    # A variant may be far quicker to learn.
+    is_from_nothing = not config.init_from and config.env.rules.is_standard
+    if is_from_nothing and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
         budget = f"{turns:,} turns" if turns < _LEAST_TURNS else f"{minutes:g} minutes"
         yield (
             f"a budget of {budget} is too small to learn the game from random weights; "

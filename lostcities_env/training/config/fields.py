@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from ... import literals, user_code
+from ...game.rules import NAMED, stated
 from .yaml_file import Plain
 
 
@@ -72,6 +73,14 @@ def _with_types(value: Any) -> Any:
     return value
 
 
+def _rules(value: Any) -> str | dict[str, int] | None:
+    """The keys that are set, or their name if they have one."""
+    if isinstance(value, Mapping):
+        value = {str(key): _whole(number) for key, number in value.items()}
+    keys = stated(value)
+    return next((name for name in NAMED if NAMED[name] == keys), keys) if keys else None
+
+
 def importable(*built_in: str) -> BeforeValidator:
     def check(spec: Any) -> str:
         if callable(spec):
@@ -91,11 +100,13 @@ Agents = Annotated[str | list[str], BeforeValidator(_specs)]
 Opponents = Annotated[str | list[str] | dict[str, float], BeforeValidator(_specs_or_weights)]
 Options = Annotated[dict[str, JsonValue], BeforeValidator(_with_types)]
 Real = Annotated[float, BeforeValidator(lambda value: float(_decimal(value)))]
+StatedRules = Annotated[str | dict[str, int] | None, BeforeValidator(_rules)]
 Whole = Annotated[int, WHOLE]
 
 
-def setting(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, json_schema_extra=_as_schema(limits), **limits)
+def setting(default: Any, description: str, alias: str | None = None, **limits: Any) -> Any:
+    extra = _as_schema(limits)
+    return Field(default, alias=alias, description=description, json_schema_extra=extra, **limits)
 
 
 def _as_schema(limits: dict[str, Any]) -> dict[str, Any]:

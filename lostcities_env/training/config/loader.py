@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic import ValidationError
 
 from ... import literals
-from ...errors import ConfigError
+from ...errors import ConfigError, blaming
 from ...game.checks import suggestion
+from ...game.rules import stated
 from . import advice, yaml_file
-from .model import KEYS, OPTION_KEYS, SECTIONS, Config
+from .model import KEYS, OPTION_KEYS, RULES_KEY, SECTIONS, Config
 from .yaml_file import Plain
 
 ConfigLike: TypeAlias = Config | Mapping[str, Any] | str | os.PathLike[str]
@@ -45,7 +46,7 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
     source, entries = _layers(config)
     entries = _updated(entries, _overriding(overrides))
     _warn_of_two_budgets(entries)
-    return _validate(entries, source)
+    return _validate(_with_whole_rules(entries), source)
 
 
 def dump_config(config: Config, given_only: bool = False) -> str:
@@ -132,7 +133,7 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
         elif key == "extends":
             raise ConfigError(f"{origin}: extends belongs in the config itself")
         elif not opens:
-            if key not in KEYS and key.rpartition(".")[0] not in OPTION_KEYS:
+            if key not in KEYS and key.rpartition(".")[0] not in (*OPTION_KEYS, RULES_KEY):
                 raise ConfigError(f"{origin}: {advice.unknown_key(key)}")
             if blank:
                 raise ConfigError(f"{origin}: {key} is empty; give a value, or null to unset it")
@@ -147,6 +148,17 @@ def _updated(older: dict[str, Entry], entries: Iterable[Entry]) -> dict[str, Ent
             raise ConfigError(f"{entry.origin}: {entry.key} is repeated; see {first.origin}")
     cleared = tuple(f"{key}." for key in newer)
     return {key: entry for key, entry in older.items() if not key.startswith(cleared)} | newer
+
+
+def _with_whole_rules(entries: dict[str, Entry]) -> dict[str, Entry]:
+    """Keys such as `env.rules.cost` change the rules that `env.rules` gives."""
+    merged = {key: entry for key, entry in entries.items() if not key.startswith(f"{RULES_KEY}.")}
+    for key, value, origin in (entry for key, entry in entries.items() if key not in merged):
+        base = merged[RULES_KEY].value if RULES_KEY in merged else None
+        with blaming(RULES_KEY):
+            keys = dict(base) if isinstance(base, Mapping) else stated(base)
+        merged[RULES_KEY] = Entry(RULES_KEY, keys | {key.rpartition(".")[2]: value}, origin)
+    return merged
 
 
 def _warn_of_two_budgets(entries: dict[str, Entry]) -> None:

@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, model_serializer, model_validator
 
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...agents.policy.deprecated import OldConfig, OldNetworkSection
 from ...agents.population import PAST, SELF
-from ...game.rules import MAX_PILES_CLOSE_AFTER, Rules
+from ...game.rules import (
+    BASIC_KEYS,
+    MAX_PILES_CLOSE_AFTER,
+    STANDARD_COLOR_COUNTS,
+    Rules,
+    stated,
+)
 from .fields import (
     WHOLE,
     Agents,
@@ -18,6 +24,7 @@ from .fields import (
     Options,
     Real,
     Section,
+    StatedRules,
     Text,
     Whole,
     importable,
@@ -35,6 +42,8 @@ TRAINERS = {
     "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
 }
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
+RULES_KEY = "env.rules"
+_MAPPINGS = ("opponent", RULES_KEY)  # their values may be mappings, which are not sections
 # These decide only which files a run keeps.
 BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints", "keep_policies")
 
@@ -42,7 +51,14 @@ BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints"
 class Env(Section):
     """The games that a run trains on."""
 
-    colors: Annotated[Literal[5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
+    # The field has another name, because `rules` has always been the property below.
+    variant: StatedRules = setting(
+        None,
+        "A name such as `small`, or a mapping of the keys of `Rules`. One key may also be set as "
+        "`env.rules.cost`.",
+        alias="rules",
+    )
+    colors: Annotated[Literal[2, 3, 4, 5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
     both_colors: bool = setting(
         False, "Train half of the games with five colours and half with six (not under `sb3`)."
     )
@@ -55,13 +71,36 @@ class Env(Section):
     )
     num_envs: Whole = setting(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
 
+    @model_validator(mode="after")
+    def _follow_the_rules(self) -> Self:
+        """Learners read `env.colors` and the like, so these take the values that the rules set."""
+        given = {key: getattr(self, key) for key in BASIC_KEYS if key in self.model_fields_set}
+        rules = Rules(
+            **{"piles_close_after": self.piles_close_after} | stated(self.variant, **given)
+        )
+        vars(self).update({key: getattr(rules, key) for key in BASIC_KEYS})
+        if self.both_colors and self.colors not in STANDARD_COLOR_COUNTS:
+            raise ValueError(f"both_colors trains with five colours and six, not {self.colors}")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _with_users_names(self, dump: Any) -> Any:
+        return {"rules" if key == "variant" else key: value for key, value in dump(self).items()}
+
     @property
     def rules(self) -> Rules:
-        return Rules(self.colors, self.rounds, self.piles_close_after)
+        """Those of the training games."""
+        return Rules(**stated(self.variant) | {key: getattr(self, key) for key in BASIC_KEYS})
+
+    @property
+    def evaluation_rules(self) -> Rules:
+        """The same, but the piles close early only if `env.rules` says so."""
+        turns = stated(self.variant).get("piles_close_after", Rules.piles_close_after)
+        return replace(self.rules, piles_close_after=turns)
 
     @property
     def all_rules(self) -> list[Rules]:
-        counts = (5, 6) if self.both_colors else (self.colors,)
+        counts = STANDARD_COLOR_COUNTS if self.both_colors else (self.colors,)
         return [replace(self.rules, colors=colors) for colors in counts]
 
 
@@ -346,7 +385,7 @@ def _as_list(specs: str | list[str]) -> list[str]:
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
-        is_value = prefix.removesuffix(".") in OPTION_KEYS or f"{prefix}{name}" == "opponent"
+        is_value = prefix.removesuffix(".") in OPTION_KEYS or f"{prefix}{name}" in _MAPPINGS
         if isinstance(value, dict) and not is_value:
             yield from _flattened(value, f"{prefix}{name}.")
         else:

@@ -3,29 +3,34 @@
 import math
 from typing import NamedTuple
 
-from ..._core.cards import EXPEDITION_COST
+from ...game.rules import Rules
+from ...tuples import KeepsAttributes
 from .model import Config
 
 _BONUS_RAMPS = 3
 
 
-def shaping_at(ramps: float, wager_bonus: float) -> tuple[float, float]:
+def shaping_at(ramps: float, real_cost: int, wager_bonus: float) -> tuple[float, float]:
     """The expedition cost, which rises over one ramp, and the bonus, which fades over three."""
-    return EXPEDITION_COST * min(ramps, 1), wager_bonus * max(1 - ramps / _BONUS_RAMPS, 0)
+    return real_cost * min(ramps, 1), wager_bonus * max(1 - ramps / _BONUS_RAMPS, 0)
 
 
-class Schedule(NamedTuple):
-    """The settings for one update."""
-
+class _ScheduleFields(NamedTuple):
     learning_rate: float
     entropy_weight: float
     expedition_cost: float
     wager_bonus: float
 
+
+class Schedule(KeepsAttributes, _ScheduleFields):
+    """The settings for one update."""
+
+    _real_cost = Rules.cost
+
     @property
     def is_shaped(self) -> bool:
         """Whether the rewards differ from the true ones."""
-        return self.expedition_cost != EXPEDITION_COST or self.wager_bonus != 0
+        return self.expedition_cost != self._real_cost or self.wager_bonus != 0
 
     @property
     def shapes(self) -> bool:
@@ -43,11 +48,14 @@ class Schedule(NamedTuple):
         ramp = config.shaping.ramp
         if ramp is None:
             ramp = 0 if config.init_from else default_ramp
-        return cls(
+        real_cost = config.env.rules.cost
+        schedule = cls(
             warmth * ppo.learning_rate * (1 - (1 - ppo.final_learning_share) * progress),
             ppo.entropy * (1 - (1 - ppo.final_entropy_share) * progress),
-            *shaping_at(_ramps_done(ramp, progress, turns), config.shaping.wager_bonus),
+            *shaping_at(_ramps_done(ramp, progress, turns), real_cost, config.shaping.wager_bonus),
         )
+        schedule._real_cost = real_cost
+        return schedule
 
 
 def _ramps_done(ramp: float | None, progress: float, turns: int) -> float:

@@ -81,8 +81,9 @@ class Group:
     def setting(self) -> str:
         """What its win rates are measured on. Those of other settings do not compare."""
         config = self.logs[0].config
-        rounds = "1 round" if config.env.rounds == 1 else f"{config.env.rounds} rounds"
-        return f"against {config.evaluation.baselines[0]}, {config.env.colors} colours, {rounds}"
+        return (
+            f"against {config.evaluation.baselines[0]}, {config.env.evaluation_rules._in_words()}"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The mean over seeds of the last evaluation, and its 95% interval."""

@@ -1,5 +1,6 @@
 """The network of `agents.policy.architecture`, in PyTorch."""
 
+import functools
 from collections.abc import Callable
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor, nn
 
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, action_count, by_card, split_turn
-from ..._core.cards import SCORE, VALUES, set_of
+from ..._core.cards import EVERY_CARD, VALUES, score, set_of
 from ..._core.choosing import DECK_OUTPUT, ILLEGAL, OUTPUTS, PILE_OUTPUT, RANKS, card_output
 from ...agents.policy import encoder as user_encoder
 from ...agents.policy.architecture import (
@@ -24,11 +25,11 @@ from ...agents.policy.architecture import (
     table_block,
 )
 from ...errors import InputError
+from ...game.rules import COLOR_COUNTS, STANDARD, Rules, RulesLike
 from .distribution import turn_log_probabilities
 from .layers import ScaledLinear, gated_mix, layers, mix, side_by_side, widened
 
 _CARD_SETS = torch.tensor([set_of(value) for value in VALUES])
-_SCORES = torch.tensor(SCORE.tolist())
 _PLACE_VALUES = torch.tensor([100, 10, 1])
 
 
@@ -37,6 +38,8 @@ class Network(nn.Module):
 
     Inputs are what a `whole_turn=True` environment returns, as tensors of any number type.
     """
+
+    rules: Rules = STANDARD  # that its weights were trained on
 
     def __init__(self, shape: Shape, heads: tuple[str, ...] = HEADS) -> None:
         # Checkpoints know the parameters by name, and their optimiser's state by their order.
@@ -86,8 +89,11 @@ class Network(nn.Module):
         joint = turn_log_probabilities(self.outputs(observations, masks), masks)
         return torch.where(masks != 0, joint, ILLEGAL)
 
-    def value(self, states: Tensor) -> Tensor:
-        """The mover's expected final margin in points, [games], from `state()`."""
+    def value(self, states: Tensor, rules: RulesLike = None) -> Tensor:
+        """The mover's expected final margin in points, [games], from `state()`.
+
+        The table is scored by `rules`, or else by those that the network was trained on.
+        """
         if "margin" not in self.heads:
             raise InputError("this network has no critic that was trained on points")
         _require_rows(states, layout.state_size, "states")
@@ -97,7 +103,8 @@ class Network(nn.Module):
         critic = self._critic(self.critic_seen(self._encode(observations)), privileged)
         to_move = table_block(observations)[:, TABLE["to_move"]] != 0
         margins = widened(self.margin(critic))[..., 0].T * to_move
-        return POINTS_PER_UNIT * expected_leads(_leads(observations), margins)
+        leads = _leads(observations, self.rules if rules is None else Rules.of(rules))
+        return POINTS_PER_UNIT * expected_leads(leads, margins)
 
     def outputs(
         self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
@@ -177,19 +184,25 @@ class Network(nn.Module):
 
 
 def _require_rows(rows: Tensor, size_of: Callable[[int], int], name: str) -> None:
-    if rows.shape[1:] not in ((size_of(5),), (size_of(6),)):
-        expected = f"[games, {size_of(5)}] or [games, {size_of(6)}]"
+    if rows.shape[1:] not in [(size_of(colors),) for colors in COLOR_COUNTS]:
+        expected = f"[games, {size_of(5)}] with five colours"
         raise InputError(f"{name} must have the shape {expected}, not {list(rows.shape)}")
 
 
 def _card_places(observations: Tensor) -> Tensor:
     """Where each card action is among the head's outputs. Identical wagers are neighbours."""
     table = table_block(observations)
-    starts, ranks = table[:, TABLE["slot_colors"]].long() * OUTPUTS, table[:, TABLE["slot_ranks"]]
+    colors = table[:, TABLE["slot_colors"]].long().clamp(min=0)  # an empty slot's is -1
+    starts, ranks = colors * OUTPUTS, table[:, TABLE["slot_ranks"]]
     return torch.cat([starts + card_output(ranks.long(), discarded) for discarded in (0, 1)], 1)
 
 
-def _leads(observations: Tensor) -> Tensor:
+@functools.lru_cache(maxsize=16)
+def _scores(rules: Rules) -> list[int]:
+    return [score(rules, expedition) for expedition in range(EVERY_CARD + 1)]
+
+
+def _leads(observations: Tensor, rules: Rules) -> Tensor:
     """The viewer's lead in points, with the earlier rounds, read back from the observation."""
     values, device = observations.long(), observations.device
     blocks, table = color_blocks(values), table_block(values)
@@ -197,6 +210,6 @@ def _leads(observations: Tensor) -> Tensor:
     def total(expeditions: str, banked: str) -> Tensor:
         sets = (blocks[..., COLOR[expeditions]] * _CARD_SETS.to(device)).sum(2)
         earlier = (table[:, TABLE[banked]] * _PLACE_VALUES.to(device)).sum(1)
-        return earlier + _SCORES.to(device)[sets].sum(1)
+        return earlier + torch.tensor(_scores(rules), device=device)[sets].sum(1)
 
     return total("expedition", "banked") - total("opponent_expedition", "opponent_banked")

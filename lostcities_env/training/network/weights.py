@@ -21,6 +21,7 @@ def network_of(weights: Weights) -> Network:
     with seeded_globals(0):
         network = Network(weights.shape, weights.heads)
     network.load_state_dict(as_tensors(weights))
+    network.rules = weights.rules
     return network
 
 
@@ -38,7 +39,7 @@ def weights_of(network: Network) -> Weights:
         name: tensor.float() if tensor.dtype == network.head.weight.dtype else tensor
         for name, tensor in network.state_dict().items()
     }
-    return Weights(network.shape, as_arrays(tensors), network.heads)
+    return Weights(network.shape, as_arrays(tensors), network.heads)._trained_under(network.rules)
 
 
 def uncompiled(module: T) -> T:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ class PpoLearner:
         self.workers, self.device = setup.workers, setup.device
         self.network = network_of(own_network(setup.weights)._replace(heads=config.trained_heads))
         self.network.to(self.device)
+        self.network.rules = config.env.evaluation_rules
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable)
         self._bfloat16 = uses_bfloat16(config.network, self.device)
@@ -185,7 +186,7 @@ class PpoLearner:
             VectorGame(
                 env.num_envs // len(env.all_rules),
                 seeds.derive(seed, f"training with {rules.colors} colours"),
-                **asdict(rules),
+                rules=rules,
                 whole_turn=True,
                 reward="score",
                 on_illegal="raise",

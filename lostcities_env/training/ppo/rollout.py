@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..._core.actions import split_turn
-from ..._core.state import HAND_SIZE, Array
+from ..._core.state import SLOTS, Array
 from ...agents.base import BatchAgent
 from ...agents.mixture import Opponent, as_opponent
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
@@ -169,7 +169,7 @@ class Collector:
         games, players, actions = self.games, self.games.player, turns.actions.cpu().numpy()
         rows, colors = self._rows, games.options.rules.colors
         slot_colors = table_block(turns.observations)[:, TABLE["slot_colors"]].cpu().numpy()
-        laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % HAND_SIZE]
+        laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % SLOTS]
         rewards, done = games.step(actions)
 
         margin_rewards = np.zeros((len(actions), colors), np.float32)

@@ -20,7 +20,7 @@ _OWN_METRICS = ("turns", "seconds", "progress", "win_rate")
 
 class CheckedLearner:
     def __init__(self, setup: Setup, trust_code: bool) -> None:
-        self._trust_code = trust_code
+        self._trust_code, self._rules = trust_code, setup.config.env.evaluation_rules
         self._spec, options = setup.config.trainer_spec, setup.config.trainer_options
         self._learner: Learner = user_code.resolve(self._spec)(setup, **options)
         if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
@@ -55,7 +55,7 @@ class CheckedLearner:
         if not isinstance(weights := self._learner.weights(), Weights | SavedAgent):
             expected = "SavedAgent('module:load', tensors, options), or the Weights of our network"
             raise self._wrong("weights", expected, weights)
-        return weights
+        return weights._trained_under(self._rules)
 
     def update_pools(self, turns: int) -> None:
         """Tell `self` and `past` what the learner is after this many turns, on all workers."""

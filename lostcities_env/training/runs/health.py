@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from ...game.rules import STANDARD, Rules
 from ..config import Config
 from ..metrics import Row
 
@@ -29,20 +30,22 @@ class Symptom(NamedTuple):
 
 _NO_LIMIT = float("inf")
 _TRAP_CURE = "leave the shaping keys unset, so that it paces itself, or train for longer"
-TRAPS = (
-    Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, _TRAP_CURE),
-    Symptom("never wagering", "wagers", 0.1, _NO_LIMIT, _TRAP_CURE),
-)
-_SYMPTOMS = (
-    *TRAPS,
+_NEVER_PLAYING = Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, _TRAP_CURE)
+_NEVER_WAGERING = Symptom("never wagering", "wagers", 0.1, _NO_LIMIT, _TRAP_CURE)
+_OTHER_SYMPTOMS = (
     Symptom("stalling", "piles_closed", 0, 0.25, "raise ppo.stall_penalty"),
     Symptom("KL too high", "kl", -_NO_LIMIT, 0.1, "lower ppo.learning_rate"),
 )
 
 
+def _traps(rules: Rules) -> list[Symptom]:
+    return [_NEVER_PLAYING, _NEVER_WAGERING] if rules.wager_cards else [_NEVER_PLAYING]
+
+
 def health(rows: Sequence[Row], config: Config) -> list[str]:
     """What is amiss at the end of a run's metrics."""
-    found = [text for symptom in _SYMPTOMS if (text := symptom.seen_in(rows))]
+    symptoms = [*_traps(config.env.rules), *_OTHER_SYMPTOMS]
+    found = [text for symptom in symptoms if (text := symptom.seen_in(rows))]
     turns = rows[-1]["turns"] if rows else 0
     if len(rows) < WINDOW or (turns < _FEWEST_TURNS and not config.init_from):
         found.append(f"too short to judge: {turns:,} turns")
@@ -52,13 +55,13 @@ def health(rows: Sequence[Row], config: Config) -> list[str]:
 class TrapWatch:
     """Notices, while a run goes on, the two habits that PPO falls into and does not leave."""
 
-    def __init__(self) -> None:
+    def __init__(self, rules: Rules = STANDARD) -> None:
         self._recent: deque[Row] = deque(maxlen=WINDOW)
-        self._waiting = list(TRAPS)
+        self._waiting = _traps(rules)
 
     def warnings(self, row: Row) -> Iterator[str]:
         """Each trap is reported once."""
-        if all(trap.metric in row for trap in TRAPS):
+        if all(trap.metric in row for trap in self._waiting):
             self._recent.append(row)
         for trap in list(self._waiting) if len(self._recent) == WINDOW else []:
             if text := trap.seen_in(self._recent):

@@ -14,7 +14,6 @@ from ...agents.policy import Stored
 from ...agents.policy.saved_agent import stored_from_bytes
 from ...agents.specs import stored_agent
 from ...evaluation.paired import play_pairs
-from ...game.rules import Rules
 from ..config import Config, Schedule
 from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals
@@ -57,7 +56,7 @@ class Leader:
         self.error: Exception | None = None  # from a user's code; it is raised after saving
         self._saved_at = self.clock.seconds
         metrics_bytes = checkpoint["metrics_bytes"] if checkpoint else 0
-        self.logs = Logs(folder.run.path, self.clock.turns, metrics_bytes)
+        self.logs = Logs(folder.run.path, self.clock.turns, metrics_bytes, self.config.env.rules)
         # A run that began under an earlier release has no curriculum, and keeps its ramp.
         is_paced = checkpoint.get("curriculum") if checkpoint else self.config.is_paced
         self._pacer = Pacer(self.config) if is_paced else None
@@ -164,7 +163,7 @@ class Leader:
     def _evaluate(self) -> Row:
         """The first baseline's metrics have plain names, and the others' end in their specs."""
         config, row = self.config, {}
-        rules, deals = Rules(config.env.colors, config.env.rounds), config.evaluation.deals
+        rules, deals = config.env.evaluation_rules, config.evaluation.deals
         for place, (spec, baseline) in enumerate(self.baselines.items()):
             with seeded_globals(config.seed):
                 agent = stored_agent(self.policy, "policy")

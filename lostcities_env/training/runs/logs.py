@@ -7,6 +7,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from ...game.rules import Rules
 from ..metrics import Row, win_rate_text
 from .health import TrapWatch
 from .run import METRICS_NAME
@@ -17,7 +18,7 @@ _SECONDS_BETWEEN_LINES = 10
 class Logs:
     """It writes in the caller's thread, so that a full disk is an error that the run sees."""
 
-    def __init__(self, folder: Path, turns: int, metrics_bytes: int) -> None:
+    def __init__(self, folder: Path, turns: int, metrics_bytes: int, rules: Rules) -> None:
         """Rows after the checkpoint at `turns` are dropped, as the run is about to redo them."""
         self._metrics = folder / METRICS_NAME
         with self._metrics.open("ab") as file:
@@ -29,7 +30,7 @@ class Logs:
             warnings.warn(f"no TensorBoard events are written: {error}", stacklevel=2)
         else:
             self._events = Events(folder / "tensorboard", turns)
-        self._traps, self._next_line = TrapWatch(), 0.0
+        self._traps, self._next_line = TrapWatch(rules), 0.0
 
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:

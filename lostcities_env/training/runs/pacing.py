@@ -1,6 +1,5 @@
 """A run's curriculum: it follows the learner's games, and fades before the budget ends."""
 
-from ..._core.cards import EXPEDITION_COST
 from ...agents.policy import Stored
 from ...agents.specs import stored_agent
 from ...evaluation.paired import play_pairs
@@ -25,7 +24,7 @@ class Pacer:
 
     def shaped(self, schedule: Schedule, progress: float) -> Schedule:
         """The schedule with the curriculum's shaping, faded for this share of the budget."""
-        least_cost = EXPEDITION_COST * _share_of(_COST_RISES, progress)
+        least_cost = self._config.env.rules.cost * _share_of(_COST_RISES, progress)
         bonus = self._bonus_scale * self.curriculum.wager_bonus
         return schedule._replace(
             expedition_cost=max(self.curriculum.expedition_cost, least_cost),

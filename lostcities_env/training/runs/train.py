@@ -40,7 +40,7 @@ class Start(NamedTuple):
         # A pool begins with these, and must not run the loader of a file that nobody trusted.
         is_ours = isinstance(self.weights, Weights)
         first = self.weights if is_ours else random_weights(self.config.shape, self.config.seed)
-        opponent = self.policies.opponent(self.config, first)
+        opponent = self.policies.opponent(self.config, first._trained_under(self.config.env.rules))
         return Setup(self.config, self.weights, opponent, workers, device)
 
 

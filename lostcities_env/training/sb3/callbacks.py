@@ -1,6 +1,7 @@
 """Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -14,8 +15,13 @@ from ...game.rules import Rules
 from ..config.schedule import shaping_at
 from ..metrics import evaluation_metrics
 from .export import to_agent
-from .policy import rules_of
+from .policy import colors_and_turns, rules_of_env
 from .selves import EarlierSelves
+
+
+def _rules(model: Any) -> Rules:
+    spaces = model.observation_space, model.action_space
+    return rules_of_env(model) or Rules(colors=colors_and_turns(*spaces)[0])
 
 
 class _Periodic(BaseCallback):
@@ -71,7 +77,7 @@ class ShapingCallback(_Periodic):
 
     def _on_rollout_start(self) -> None:
         ramps = self.model.num_timesteps / self.ramp_steps if self.ramp_steps else math.inf
-        shaping = shaping_at(ramps, self.wager_bonus)
+        shaping = shaping_at(ramps, _rules(self.model).cost, self.wager_bonus)
         self.training_env.env_method("set_shaping", *shaping)
 
 
@@ -102,8 +108,8 @@ class EvaluationCallback(_Periodic):
         self.logger.dump(self.model.num_timesteps)
 
     def _evaluate(self) -> None:
-        colors, _ = rules_of(self.model.observation_space, self.model.action_space)
-        rules, agent = Rules(colors, self.rounds), to_agent(self.model)
+        agent, turns = to_agent(self.model), Rules.piles_close_after
+        rules = replace(_rules(self.model), rounds=self.rounds, piles_close_after=turns)
         result = play_pairs(agent, self.against, self.deals, rules, self.seed, "validation")
         self.results.append((self.model.num_timesteps, result))
         for name, value in evaluation_metrics(result).items():

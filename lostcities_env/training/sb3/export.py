@@ -18,9 +18,10 @@ from ...agents.base import BatchAgent
 from ...agents.observation_agent import ObservationAgent
 from ...agents.policy import Policy
 from ...errors import InputError
+from ...game.rules import STANDARD, Rules, RulesLike
 from ..network import uncompiled, weights_of
 from ..network.seeding import seeded_globals
-from .policy import ColorSharingPolicy, rules_of
+from .policy import ColorSharingPolicy, colors_and_turns, rules_of_env
 
 
 def to_agent(
@@ -39,10 +40,18 @@ def to_agent(
     """
     policy, normalizer = _policy_of(model), _normalizer_of(model, normalizer)
     name += "" if deterministic else "[deterministic=false]"
+    rules = rules_of_env(model)
     if isinstance(policy, ColorSharingPolicy):
-        return Policy(weights_of(policy.network), name, temperature=float(not deterministic))
+        weights = weights_of(policy.network)._trained_under(rules or STANDARD)
+        agent: BatchAgent = Policy(weights, name, temperature=float(not deterministic))
+    else:
+        agent = _predicting_agent(policy, normalizer, deterministic, name)
+    agent._trained_on = rules
+    return agent
 
-    colors, whole_turn = rules_of(policy.observation_space, policy.action_space)
+
+def _predicting_agent(policy: Any, normalizer: Any, deterministic: bool, name: str) -> BatchAgent:
+    colors, whole_turn = colors_and_turns(policy.observation_space, policy.action_space)
     # The last distribution holds a graph, which cannot be copied, and the optimiser is not needed.
     skipped = (getattr(policy.action_dist, "distribution", None), policy.optimizer)
     frozen = copy.deepcopy(policy, dict.fromkeys(map(id, skipped)))
@@ -70,15 +79,19 @@ def load(path: str, deterministic: bool = True, normalizer: str | None = None) -
     return to_agent(model, deterministic, name, statistics)
 
 
-def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a model of `ColorSharingPolicy` as a policy file, which every command takes."""
+def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = None) -> None:
+    """Write a model of `ColorSharingPolicy` as a policy file, which every command takes.
+
+    It records the rules of the model's environment. For a model of a variant that was loaded
+    without one, give `rules`.
+    """
     policy = _policy_of(model)
     if not isinstance(policy, ColorSharingPolicy):
         raise InputError(
             "only a ColorSharingPolicy fits a policy file. For another, save the model and name it "
             "as the module:callable 'lostcities_env.training.sb3:load[path=model.zip]'"
         )
-    weights_of(policy.network).save(path)
+    weights_of(policy.network)._trained_under(Rules.of(rules or rules_of_env(model))).save(path)
 
 
 class _Scaling(NamedTuple):

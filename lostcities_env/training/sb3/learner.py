@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from dataclasses import asdict
 from statistics import fmean
 from typing import Any, cast
 
@@ -91,7 +90,7 @@ class Sb3Learner:
         self.env = _OngoingEnv(
             config.env.num_envs,
             opponent=setup.opponent,
-            **asdict(config.env.rules),
+            rules=config.env.rules,
             reward="score" if by_margin else "win",
             reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
             on_illegal="raise",

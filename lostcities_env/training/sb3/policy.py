@@ -1,6 +1,7 @@
 """Our colour-sharing network as a policy for `MaskablePPO`."""
 
 import warnings
+from itertools import product
 from typing import Any
 
 import torch
@@ -11,10 +12,10 @@ from stable_baselines3.common.torch_layers import CombinedExtractor
 from torch import Tensor
 
 from ..._core import layout
-from ..._core.actions import DRAW_DECK, by_card, join_turn
+from ..._core.actions import DRAW_DECK, action_count, by_card, join_turn
 from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
 from ...errors import InputError
-from ...game.rules import Rules
+from ...game.rules import COLOR_COUNTS, Rules
 from ..network import Network, turn_log_probabilities
 from ..network.soundness import warn_if_unsound
 from ..ppo.soap import Soap
@@ -28,11 +29,17 @@ _IDLE_ARGUMENTS = {
 }
 
 
-def rules_of(observation_space: Any, action_space: Any) -> tuple[int, bool]:
+def rules_of_env(model: Any) -> Rules | None:
+    """The rules of the games that a model trains on, if it has an environment of ours."""
+    env = getattr(model, "env", None)
+    return env.get_attr("rules")[0] if env is not None and env.has_attr("rules") else None
+
+
+def colors_and_turns(observation_space: Any, action_space: Any) -> tuple[int, bool]:
     """The colours, and whether turns are whole, of the environment that has these spaces."""
     if isinstance(observation_space, spaces.Dict) and "observation" in observation_space.spaces:
-        for colors, whole_turn in ((5, False), (5, True), (6, False), (6, True)):
-            actions = spaces.Discrete(Rules(colors).action_count(whole_turn))
+        for colors, whole_turn in product(COLOR_COUNTS, (False, True)):
+            actions = spaces.Discrete(action_count(colors, whole_turn))
             size = layout.observation_size(colors)
             if observation_space["observation"].shape == (size,) and action_space == actions:
                 return colors, whole_turn
@@ -71,7 +78,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         encoder_options: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        colors, whole_turn = rules_of(observation_space, action_space)
+        colors, whole_turn = colors_and_turns(observation_space, action_space)
         if not whole_turn:
             raise InputError("ColorSharingPolicy needs an environment made with whole_turn=True")
         for name, default in _IDLE_ARGUMENTS.items():

@@ -21,6 +21,7 @@ from ...game import checks
 from ...game.copying import OwnsGames
 from ...game.curriculum import Curriculum
 from ...game.options import Options
+from ...game.rules import Rules
 
 
 class LostCitiesVecEnv(OwnsGames, VecEnv):
@@ -92,6 +93,11 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
     def action_masks(self) -> Array:
         """The legal actions of each game, as booleans."""
         return self.env.action_masks()
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of its games."""
+        return self.env.rules
 
     @property
     def curriculum(self) -> Curriculum | None:
