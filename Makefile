@@ -29,7 +29,6 @@ docs: .venv/installed
 	$(BIN)/python docs/generate.py
 
 bench: .venv/installed
-	$(BIN)/pip install --quiet open_spiel
 	$(BIN)/python benchmarks/stepping.py
 	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/workers.py
@@ -48,5 +47,5 @@ test-install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(or $(PYTHON),$(error Python 3.11 or later is needed; name one with PYTHON=)) -m venv .venv
-	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[train,render,dev]'
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[train,render,openspiel,dev]'
 	touch $@

@@ -7,7 +7,7 @@ import re
 import typer
 
 import lostcities_env as lc
-from lostcities_env import errors, training
+from lostcities_env import errors, open_spiel, training
 from lostcities_env.cli.app import app
 from lostcities_env.envs.aec import LostCitiesAEC
 from lostcities_env.envs.single import LostCitiesEnv
@@ -38,6 +38,7 @@ def sections():
         | {"Network": training.Network, "Workers": training.Workers, "exploit.exploit": exploit},
         "`lostcities_env.training.ppo`": exported(ppo),
         "`lostcities_env.training.sb3`": exported(sb3),
+        "`lostcities_env.open_spiel`": exported(open_spiel),
         "Environments": {environment.__name__: environment for environment in ENVIRONMENTS},
         "`lostcities_env.errors`": every_error,
     }

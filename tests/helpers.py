@@ -24,6 +24,9 @@ TINY = {
     "checkpoint_every": 512,
     "budget.turns": 2048,
 }
+# The rules of a game that is small enough to solve.
+SOLVABLE = {"colors": 2, "max_value": 4, "wager_cards": 0, "hand_size": 1, "cost": 5}
+SOLVABLE |= {"piles_close_after": 2}
 
 
 def random_views(seed, colors=5, rounds=1, **rules):

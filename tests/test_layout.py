@@ -11,7 +11,7 @@ from helpers import ROOT
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
     *("version", "errors", "files", "literals", "tables", "tuples", "user_code", "_core", "game"),
-    *("agents", "rendering", "envs", "evaluation", "training", "pages", "cli"),
+    *("agents", "rendering", "envs", "evaluation", "open_spiel", "training", "pages", "cli"),
 )
 
 
@@ -28,6 +28,7 @@ def imports(path):
 
 def test_imports_point_one_way_and_heavy_libraries_stay_in_their_layer():
     homes = {"numba": "_core", "torch": "training", "pygame": "rendering", "typer": "cli"}
+    homes["pyspiel"] = "open_spiel"
     for path in PACKAGE.glob("*/**/*.py"):
         layer = path.relative_to(PACKAGE).parts[0]
         for top, *inner in imports(path):

@@ -21,10 +21,15 @@ class Bot(BatchAgent):
         self._bot = BOTS[name]
         self._styles = np.array([style or Style()], _STYLE)
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it picks among the legal actions at random."""
+        return self._bot == bots.RANDOM
+
     def act(self, view: View) -> int:
         game = codec.write_view(view)
         require_move(view)
-        if self._bot == bots.RANDOM:
+        if self.is_uniform:
             codec.seed_agents(game, self.rng.bit_generator.random_raw())
         return int(self._choose(game, _FIRST)[0])
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core import stepping
 from .._core.state import Array
 from ..agents.policy import Policy
 from ..agents.policy.agent import chunks, seat_0_expects
@@ -50,7 +49,7 @@ def outside_its_rules(rules: Rules, consequence: str) -> str:
 def luck_of(played: Batch) -> Luck:
     """Replay games from their logs, and sum the luck of both seats' draws."""
     batch, points, wins = played.take(played.rows), *np.zeros((2, len(played.rows)))
-    stepping.deal(batch.games, batch.rows, False)
+    batch.restart()
     for turn in range(min(played.turns.max(), played.logs.shape[1])):
         live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
         for rows in (live[part] for part in chunks(len(live))):

@@ -4,13 +4,13 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._core import layout, stepping
-from .._core.cards import NO_CARD
+from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY, Array
 from ..errors import IllegalActionError
 from . import codec, seeds, words
@@ -148,8 +148,16 @@ class Batch(OwnsGames):
 
     def deal_decks(self, decks: Any) -> None:
         """Start every game again from the given decks."""
-        coded = codec.encode_decks(decks, self.rules)
-        self.games["decks"][:, : len(coded), : len(coded[0])] = coded
+        self.stack_decks(list(chain.from_iterable(codec.encode_decks(decks, self.rules))))
+        self.restart()
+
+    def stack_decks(self, cards: list[int]) -> None:
+        """Set every game's first cards, through all its rounds, in the order that they come."""
+        rounds, places = np.divmod(np.arange(len(cards)), card_count(self.rules))
+        self.games["decks"][:, rounds, places] = cards
+
+    def restart(self) -> None:
+        """Start every game again, with the decks that it has."""
         stepping.deal(self.games, self.rows, False)
 
     def set_games(self, rows: Array, source: "Batch") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.cards import COUNTS, MAX_COLORS, VALUES, card_of, score
+from .._core.cards import COUNTS, MAX_COLORS, VALUES, card_of, score, whole_color
 from .rules import STANDARD, Rules
 
 COLOR_NAMES = ("yellow", "blue", "white", "green", "red", "purple")
@@ -32,6 +32,12 @@ VALUES_IN = [
     for counts in COUNTS.tolist()
 ]
 SETS = {values: cards for cards, values in enumerate(VALUES_IN)}
+
+
+def full_set(rules: Rules) -> list[Card]:
+    """Every card of the game, in order."""
+    values = VALUES_IN[whole_color(rules)]
+    return [Card(color, value) for color in range(rules.colors) for value in values]
 
 
 def card_name(card: tuple[int, int]) -> str:

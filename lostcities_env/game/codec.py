@@ -11,12 +11,12 @@ import numpy as np
 
 from .._core import loading, stepping
 from .._core.actions import DRAW_PILE
-from .._core.cards import MAX_COLORS, NO_CARD, card_of, value_of, whole_color
+from .._core.cards import MAX_COLORS, NO_CARD, value_of
 from .._core.rules import NO_PILE
 from .._core.state import STATE, Array
 from ..errors import InputError
 from . import checks
-from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name
+from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name, full_set
 from .rules import Rules, rules_of
 from .view import Piles, View
 
@@ -91,11 +91,10 @@ def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
         raise InputError(
             f"decks must hold one deck for each round: {rules.rounds}, not {len(coded)}"
         )
-    values = VALUES_IN[whole_color(rules)]
-    full_set = [card_of(color, value) for color in range(rules.colors) for value in values]
+    every_card = [CODES[card] for card in full_set(rules)]
     for number, deck in enumerate(coded):
-        if sorted(deck) != full_set:
-            have, want = Counter(deck), Counter(full_set)
+        if sorted(deck) != every_card:
+            have, want = Counter(deck), Counter(every_card)
             faults = (("lacks", want - have), ("has too many of", have - want))
             raise InputError(
                 f"deck {number} is not a full set of {want.total()} cards, as the rules {rules} "

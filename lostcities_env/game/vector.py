@@ -74,7 +74,7 @@ class VectorBase(Shapeable):
         A game that has no record, such as one that went on from `Game.from_view`, gives None.
         """
         games = self._finished_games
-        return [_record_if_any(Game.of(games, row)) for row in games.rows] if games else []
+        return [_record_if_any(Game.of(games, int(row))) for row in games.rows] if games else []
 
     def _game(self, index: int) -> Game:
         return Game.of(self.batch, checks.integer("index", index, 0, self.num_envs - 1))

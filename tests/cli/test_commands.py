@@ -78,13 +78,17 @@ def test_a_mistake_exits_2_with_a_message(cli, arguments, message):
 def test_the_plain_install_evaluates_and_names_the_missing_extras(tmp_path):
     code = """
 import sys
-sys.modules.update(torch=None, pygame=None, matplotlib=None)
+sys.modules.update(torch=None, pygame=None, matplotlib=None, pyspiel=None)
 import lostcities_env as lc
 from lostcities_env.cli.app import main
 env = lc.env(render_mode="rgb_array")
 env.reset()
 try:
     env.render()
+except ImportError as error:
+    print(error)
+try:
+    from lostcities_env import open_spiel
 except ImportError as error:
     print(error)
 for args in (["eval", "champion", "--deals", "2"], ["train", "quick"], ["report", "x"]):
@@ -102,6 +106,7 @@ for args in (["eval", "champion", "--deals", "2"], ["train", "quick"], ["report"
         "exit 2",
     ]
     assert "'render' extra" in done.stdout
+    assert "'openspiel' extra" in done.stdout
     assert done.stderr.count("'train' extra") == 2
 
 

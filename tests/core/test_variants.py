@@ -11,11 +11,10 @@ from lostcities_env.envs.spaces import state_space
 from lostcities_env.game.options import Options
 
 import referee
-from helpers import random_rules
+from helpers import SOLVABLE, random_rules
 
-TINY = {"colors": 2, "max_value": 4, "wager_cards": 0, "hand_size": 1, "cost": 5}
 ONE_CARD_DECK = {"colors": 3, "max_value": 3, "wager_cards": 1, "hand_size": 4, "cost": 1}
-EDGES = [TINY, ONE_CARD_DECK, ONE_CARD_DECK | {"rounds": 3}, {"colors": 6, "hand_size": 1}]
+EDGES = [SOLVABLE, ONE_CARD_DECK, ONE_CARD_DECK | {"rounds": 3}, {"colors": 6, "hand_size": 1}]
 VARIANTS = EDGES + [random_rules(random.Random(seed)) for seed in range(200)]
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")

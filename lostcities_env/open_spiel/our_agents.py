@@ -1,0 +1,118 @@
+"""Our agents as OpenSpiel's policies and bots."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyspiel
+from open_spiel.python import policy
+
+from .._core.state import Array
+from ..agents.base import BatchAgent
+from ..agents.bots import Bot
+from ..agents.mixture import Mixture
+from ..agents.policy import Policy
+from ..agents.specs import AgentLike, batch_agent
+from ..errors import IllegalActionError, InputError
+from ..game import checks, seeds
+from ..game.view import View
+from ..game.words import why_illegal
+from .game import LostCitiesGame, checked_game
+from .history import BY_CHANCE, Event, numbering
+
+
+def as_policy(agent: AgentLike, game: LostCitiesGame, *, trust_code: bool = False) -> Any:
+    """One of our agents as an OpenSpiel `Policy` for both players.
+
+    The probabilities are exact for a saved policy at any temperature, for `random` and for a
+    `Mixture`. Any other agent's move counts as certain, so that agent should not sample.
+    """
+    return _AgentPolicy(batch_agent(agent, 0, trust_code=trust_code), checked_game(game))
+
+
+def as_bot(
+    agent: AgentLike, game: LostCitiesGame, seed: int | None = None, *, trust_code: bool = False
+) -> Any:
+    """One of our agents as an OpenSpiel `Bot`, for either seat. `seed` makes it repeatable."""
+    seed = seeds.resolve(seed)
+    played = _AgentPolicy(batch_agent(agent, seed, trust_code=trust_code), checked_game(game))
+    return _PolicyBot(played, np.random.default_rng(seeds.derive(seed, "bot")))
+
+
+class _AgentPolicy(policy.Policy):  # type: ignore[misc]
+    def __init__(self, agent: BatchAgent, game: LostCitiesGame) -> None:
+        super().__init__(game, [0, 1])
+        self._agent = agent
+
+    def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        if not state.is_player_node() or player_id not in (None, state.current_player()):
+            raise InputError("a policy gives probabilities only for the player who is to move")
+        views, taken = self._own_decisions(state) if self._agent.has_memory else ([], [])
+        chances = _chances(self._agent, [*views, state.view()], taken)[-1]
+        return {action: float(chances[action]) for action in state.legal_actions()}
+
+    def _own_decisions(self, state: Any) -> tuple[list[View], list[int]]:
+        """The mover's earlier views and actions, which an agent with memory is shown again."""
+        position, views, taken = self.game.new_initial_state().position, [], []
+        for event, action in zip(state.position.history, state.history(), strict=True):
+            if event.seat == state.current_player() and event.kind not in BY_CHANCE:
+                views.append(position.view)
+                taken.append(action)
+            position = position.after(action)
+        return views, taken
+
+
+def _chances(agent: BatchAgent, views: Sequence[View], taken: Sequence[int]) -> Array:
+    """For each of one seat's views in turn, the probability of each of OpenSpiel's actions."""
+    if not isinstance(agent, Mixture):
+        agent._note_rules(views[0].rules)
+        player = agent.new_game()
+        return np.array([_chances_at(player, view) for view in views])
+    # A mixture keeps one member for a game, so the actions taken so far say which one it is.
+    by_member = np.array([_chances(member, views, taken) for member in agent.members])
+    weights = [agent.shares]
+    for step, action in enumerate(taken):
+        likelihoods = weights[-1] * by_member[:, step, action]
+        weights.append(likelihoods / likelihoods.sum() if likelihoods.any() else weights[-1])
+    return np.einsum("sm,msa->sa", weights, by_member)
+
+
+def _chances_at(player: Any, view: View) -> Array:
+    if isinstance(player, Policy) and player.temperature:
+        log_p = player.prior(view).log_probabilities[list(view.legal_actions)]
+        tempered = np.exp((log_p - log_p.max()) / player.temperature)
+        weights = dict(zip(view.legal_actions, tempered, strict=True))
+    elif isinstance(player, Bot) and player.is_uniform:
+        weights = dict.fromkeys(view.legal_actions, 1.0)
+    elif (action := checks.action_index(player.act(view))) in view.legal_actions:
+        weights = {action: 1.0}
+    else:
+        raise IllegalActionError(why_illegal(view, action, view.legal_actions))
+    numbers = numbering(view.rules)
+    actions = [numbers.action_of(Event.of_move(view, action)) for action in weights]
+    chances = np.bincount(actions, list(weights.values()), len(numbers.names))
+    return chances / chances.sum()
+
+
+class _PolicyBot(pyspiel.Bot):  # type: ignore[misc]
+    """Unlike OpenSpiel's own `PolicyBot`, it is tied to no seat."""
+
+    def __init__(self, played: _AgentPolicy, rng: np.random.Generator) -> None:
+        super().__init__()
+        self._policy, self._rng = played, rng
+
+    def restart_at(self, state: Any) -> None:
+        """It keeps nothing from one step to the next."""
+
+    def provides_policy(self) -> bool:
+        return True
+
+    def get_policy(self, state: Any) -> list[tuple[int, float]]:
+        return list(self._policy.action_probabilities(state).items())
+
+    def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
+        actions, chances = zip(*(listed := self.get_policy(state)), strict=True)
+        return listed, int(self._rng.choice(actions, p=chances))
+
+    def step(self, state: Any) -> int:
+        return self.step_with_policy(state)[1]
