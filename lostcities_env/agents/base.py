@@ -110,12 +110,14 @@ class BatchAgent(ABC):
         return f"{self.name} was trained on the rules {self._trained_on}, and not on {rules}"
 
     def _note_rules(self, rules: Rules) -> None:
+        """Give the caution for these rules as a warning, once."""
         # An agent from the pickle of an earlier release has no set yet.
-        if (caution := self._caution(rules)) and rules not in (
+        if self._trained_on and rules not in (
             noted := vars(self).setdefault("_noted_rules", set())
         ):
             noted.add(rules)
-            warnings.warn(caution, stacklevel=3)
+            if caution := self._caution(rules):
+                warnings.warn(caution, stacklevel=3)
 
     def _player(self, batch: Batch, row: int) -> Any:
         """The object that plays the mover's seat of that game."""

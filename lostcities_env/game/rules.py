@@ -114,10 +114,9 @@ class Rules:
         same_colors = len(counts) == 1 or counts <= {*STANDARD_COLOR_COUNTS}
         return same_colors and self._variant == other._variant
 
-    @functools.cached_property
+    @property
     def _variant(self) -> Variant:
-        changes = self._changes_from(STANDARD)
-        return tuple((key, value) for key, value in changes.items() if key not in BASIC_KEYS)
+        return _variant_of(self)
 
     def _as_fields(self) -> dict[str, Any]:
         """The fields of a dataclass that `StatesRules`."""
@@ -144,6 +143,12 @@ def _checked(key: str, value: Any) -> int:
 
 KEYS = tuple(field.name for field in fields(Rules))
 STANDARD = Rules()
+
+
+@functools.lru_cache(maxsize=64)
+def _variant_of(rules: Rules) -> Variant:
+    changes = rules._changes_from(STANDARD)
+    return tuple((key, value) for key, value in changes.items() if key not in BASIC_KEYS)
 
 
 def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:

@@ -71,7 +71,9 @@ def test_the_text_of_rules_reads_back():
     assert [str(r) for r in (lc.Rules(), SMALL, lc.Rules(6))] == ["standard", "small", "colors=6"]
     for seed in range(50):
         rules = lc.Rules(**random_rules(random.Random(seed)))
-        assert lc.Rules.of(str(rules)) == rules == pickle.loads(pickle.dumps(rules))
+        assert (
+            lc.Rules.of(str(rules)) == lc.Rules(**vars(rules)) == pickle.loads(pickle.dumps(rules))
+        )
 
 
 def test_a_deck_or_a_view_of_other_rules_is_refused():

@@ -26,8 +26,8 @@ def serve(tmp_path):
             with contextlib.suppress(lc.AgentError):
                 server.serve(game)
 
-        def start(against="heuristic", hints="greedy", rounds=1, seat=0):
-            human = HumanGame(Rules(rounds=rounds), 1, seat, against, hints, tmp_path / "game.json")
+        def start(against="heuristic", hints="greedy", seat=0, **rules):
+            human = HumanGame(Rules.of(**rules), 1, seat, against, hints, tmp_path / "game.json")
             threading.Thread(target=run, args=[BrowserGame(human)], daemon=True).start()
             return server, human
 
@@ -48,6 +48,27 @@ def ask(server, path, body=None, **headers):
 def settled(page):
     page.wait_for_selector("body[aria-busy=false]", state="attached")
     return page
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
+def test_a_variant_has_its_own_table_help_and_hint(serve, open_page):
+    server, _ = serve(hints="champion", rules="small")
+    page = settled(open_page(server.address))
+    assert [page.locator(part).count() for part in (".lane", "#near .card", "#far .card")] == [
+        3,
+        5,
+        5,
+    ]
+    assert "less 10, times one more than its wagers, and 10 more for 5 cards" in page.inner_text(
+        "aside"
+    )
+    assert page.inner_text(".variant") == "small"
+    page.keyboard.press("ArrowLeft")
+    assert page.get_attribute(".picked", "id") == "card-4"
+    page.click("#hint")
+    assert "was trained on the rules standard, and not on small" in settled(page).inner_text(
+        "#message"
+    )
 
 
 def test_a_match_by_keyboard_with_a_reload(serve, open_page):
