@@ -66,7 +66,7 @@ def replay(
     trust_code: TrustCode = False,
 ) -> None:
     """Write a page that steps through a game."""
-    rules = stated(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = _rules(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
     check_output(out, source)
     advisers = None
     if against is None:
@@ -117,7 +117,7 @@ def review(
     trust_code: TrustCode = False,
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
-    rules = stated(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = _rules(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
     if against is None:
         if idle := _given(deals=deals, seed=seed, save_games=save_games):
             raise InputError(f"{_flag(next(iter(idle)))} is for fresh games; add --against AGENT")
@@ -185,6 +185,12 @@ def _load(source: str, rules: dict[str, int]) -> Record:
                 f"{what} is {rules[name]}, but {source} was played with {own}; leave it out"
             )
     return record
+
+
+def _rules(text: str | None, **flags: int | None) -> dict[str, int]:
+    """What a record must agree with. `--rules` implies the standard value of what it leaves out."""
+    implied = {key: value for key, value in asdict(Rules()).items() if key not in BASIC_KEYS}
+    return (implied if text else {}) | stated(text, **flags)
 
 
 def _given(**options: Any) -> dict[str, Any]:

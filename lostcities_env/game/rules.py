@@ -98,10 +98,8 @@ class Rules:
 
     def __str__(self) -> str:
         """As `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
-        own = asdict(self)
-        name = [name for name, keys in NAMED.items() if keys.items() <= own.items()][-1]
-        changes = [f"{key}={value}" for key, value in self._changes_from(Rules.of(name)).items()]
-        return ",".join(changes if changes and name == "standard" else [name, *changes])
+        name = min(NAMED, key=lambda name: len(self._changes_from(Rules.of(name))))
+        return as_text(name, self._changes_from(Rules.of(name)))
 
     def _changes_from(self, other: "Rules") -> dict[str, int]:
         return {
@@ -167,6 +165,11 @@ def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
                 f"{key} is {value}, but the rules set it to {found[key]}. Give it in one place"
             )
     return found
+
+
+def as_text(name: str, changes: Mapping[str, int]) -> str:
+    settings = [f"{key}={value}" for key, value in changes.items()]
+    return ",".join(settings if settings and name == "standard" else [name, *settings])
 
 
 def _parsed(text: str) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def test_a_config_states_the_rules_and_reads_back(settings, rules):
 
 def test_later_rules_replace_earlier_ones_whole():
     assert load_config(ON_SMALL, ["env.rules=standard"]).env.rules.is_standard
+    assert load_config(ON_SMALL, ["env.rules.cost=5"]).flat()["env.rules"] == "small,cost=5"
     assert load_config(ON_SMALL, {"env.rules": SMALL}).env.rules == SMALL
 
 
@@ -154,8 +155,8 @@ def test_the_commands_take_the_rules(cli, monkeypatch):
     _, out, err = cli("review", "random", "--against", "greedy", "--deals", 1, "--rules", "small")
     assert "--rules=small" in out
     assert "knows the standard rules and not small" in err
-    _, _, err = cli("review", "games", "--rules", "cost=20")
-    assert "the rule cost is 20, but games" in err
+    _, _, err = cli("review", "games", "--rules", "standard")
+    assert "the rule max_value is 10, but games" in err
 
     answers = iter(["hint", "quit"])
     monkeypatch.setattr("builtins.input", lambda _prompt: next(answers))

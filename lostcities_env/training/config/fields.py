@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from ... import literals, user_code
-from ...game.rules import NAMED, stated
+from ...game.rules import NAMED, as_text, stated
 from .yaml_file import Plain
 
 
@@ -74,11 +74,15 @@ def _with_types(value: Any) -> Any:
 
 
 def _rules(value: Any) -> str | dict[str, int] | None:
-    """The keys that are set, or their name if they have one."""
+    """The keys that are set. Where they are mostly those of a name, they are written with it."""
     if isinstance(value, Mapping):
         value = {str(key): _whole(number) for key, number in value.items()}
-    keys = stated(value)
-    return next((name for name in NAMED if NAMED[name] == keys), keys) if keys else None
+    keys = dict(sorted(stated(value).items()))
+    for name, named in NAMED.items():
+        changes = {key: number for key, number in keys.items() if named.get(key) != number}
+        if named.keys() <= keys.keys() and len(changes) < len(named) / 2:
+            return as_text(name, changes)
+    return keys or None
 
 
 def importable(*built_in: str) -> BeforeValidator:
