@@ -1,6 +1,6 @@
 """The one encoder of observations, action masks and the critic's hidden features."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,17 @@ _QUARTER_POINTS = (POINTS + 2) // 4
 _FIFTHS = np.clip((np.r_[0:1024, -1024:0] + 2) // 5, -LIMIT, LIMIT).astype(np.int8)
 
 
+class _Scoring(NamedTuple):
+    cost: int
+    bonus: int
+    bonus_length: int
+
+
+# Working out the scores makes an observation a tenth slower, so the usual ones are in a table.
+_USUAL = _Scoring(cost=20, bonus=20, bonus_length=8)
+_USUAL_FIFTHS = _FIFTHS[[score(_USUAL, cards) for cards in range(EVERY_CARD + 1)]]
+
+
 @helper
 def write_observation(s: State, me: int, out: Array) -> None:
     me &= 1
@@ -69,6 +80,7 @@ def write_observation(s: State, me: int, out: Array) -> None:
 
 @helper
 def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> None:
+    has_usual_scoring = (s.cost, s.bonus, s.bonus_length) == _USUAL
     held, known = _set(s.held[me, color]), _set(s.known[me ^ 1, color])
     mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
     hidden, piled = _set(unseen(s, me, color)), _set(s.piled[color])
@@ -89,8 +101,14 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     _copy(out.opponent_expedition, _CARD_SETS, theirs)
 
     sides = blocks.view(np.int8)[_SIDES_START:_SIDES_END].view(_SIDE)
-    _write_side(s, sides[0], mine, held, hidden, share * 3 // 4, top, second, piled)
-    _write_side(s, sides[1], theirs, known, hidden, 56 - share, top, second, piled)
+    _write_side(sides[0], mine, held, hidden, top, second, piled)
+    _write_side(sides[1], theirs, known, hidden, top, second, piled)
+    if has_usual_scoring:
+        _write_usual_scores(sides[0], mine, held, hidden, share * 3 // 4)
+        _write_usual_scores(sides[1], theirs, known, hidden, 56 - share)
+    else:
+        _write_scores(s, sides[0], mine, held, hidden, share * 3 // 4)
+        _write_scores(s, sides[1], theirs, known, hidden, 56 - share)
 
     lowest = LOWEST[playable]
     skipped = to_come & ((1 << lowest) - 1)
@@ -109,28 +127,31 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
 
 @helper
 def _write_side(
-    s: State,
-    out: Any,
-    expedition: int,
-    held: int,
-    hidden: int,
-    share: int,
-    top: int,
-    second: int,
-    pile: int,
+    out: Any, expedition: int, held: int, hidden: int, top: int, second: int, pile: int
 ) -> None:
     fitting = FITS[expedition]
     ready, to_come = held & fitting, hidden & fitting
-    with_ready = _set(expedition + ready)
     out.started, out.wagers = expedition != 0, multiplier(expedition) - 1
     out.length, out.points = SIZE[expedition], _QUARTER_POINTS[expedition]
-    out.score, out.ready_score = _fifth(score(s, expedition)), _fifth(score(s, with_ready))
     out.ready_count, out.ready_points = SIZE[ready], _QUARTER_POINTS[ready]
     out.to_come_count, out.to_come_points = SIZE[to_come], _QUARTER_POINTS[to_come]
-    out.outlook = _outlook(s, with_ready, to_come, share)
     out.pile_top_fits, out.pile_second_fits = top & fitting != 0, second & fitting != 0
     out.pile_top_points = _quarter(POINTS[top & fitting] * multiplier(expedition))
     out.pile_points = _QUARTER_POINTS[pile & fitting]
+
+
+@helper
+def _write_scores(s: State, out: Any, expedition: int, held: int, hidden: int, share: int) -> None:
+    with_ready = _set(expedition + (held & FITS[expedition]))
+    out.score, out.ready_score = _fifth(score(s, expedition)), _fifth(score(s, with_ready))
+    out.outlook = _outlook(s, with_ready, hidden & FITS[expedition], share)
+
+
+@helper
+def _write_usual_scores(out: Any, expedition: int, held: int, hidden: int, share: int) -> None:
+    with_ready = _set(expedition + (held & FITS[expedition]))
+    out.score, out.ready_score = _USUAL_FIFTHS[expedition], _USUAL_FIFTHS[with_ready]
+    out.outlook = _outlook(_USUAL, with_ready, hidden & FITS[expedition], share)
 
 
 @helper
@@ -216,11 +237,11 @@ def _write_turn_mask(s: State, out: Array) -> None:
 
 
 @helper
-def _outlook(s: State, cards: int, to_come: int, share: int) -> int:
+def _outlook(rules: Any, cards: int, to_come: int, share: int) -> int:
     """The score of `cards` with `share` 64ths of those to come, the bonus phased in, in fifths."""
-    points = 64 * (POINTS[cards] - s.cost) + share * POINTS[to_come]
+    points = 64 * (POINTS[cards] - rules.cost) + share * POINTS[to_come]
     length = 64 * SIZE[cards] + share * SIZE[to_come]
-    bonus = s.bonus * min(max(length - (s.bonus_length - 2) * 64, 0), 128) // 2
+    bonus = rules.bonus * min(max(length - (rules.bonus_length - 2) * 64, 0), 128) // 2
     return _fifth((points * multiplier(cards) + bonus) // 64)
 
 

@@ -40,17 +40,17 @@ _PROBLEMS = {
 
 
 @functools.lru_cache(maxsize=64)
-def _blank(rules: Rules) -> Array:
+def _blank(rules: Rules) -> bytes:
     """The bytes of a game that holds its rules and no cards."""
     game = np.zeros(1, STATE)
     game["hands"] = NO_CARD
     for key, value in asdict(rules).items():
         game[key] = value
-    return raw(game)
+    return game.tobytes()
 
 
 def blank_games(rules: Rules, count: int) -> Array:
-    return from_raw(_blank(rules).repeat(count, axis=0))
+    return np.frombuffer(bytearray(_blank(rules)) * count, STATE)
 
 
 def upgraded(rows: Array, rules: Rules) -> Array:

@@ -200,8 +200,9 @@ class StatesRules:
 
 def rules_of(holder: Any) -> Rules:
     # A view that a user's own engine makes may have no `variant`, or lists in place of tuples.
-    variant = dict(getattr(holder, "variant", ()))
-    return _cached_rules(holder.colors, holder.rounds, holder.piles_close_after, **variant)
+    variant = getattr(holder, "variant", ())
+    basic = holder.colors, holder.rounds, holder.piles_close_after
+    return _cached_rules(*basic, **dict(variant)) if variant else _cached_rules(*basic)
 
 
 _cached_rules = functools.lru_cache(maxsize=64, typed=True)(Rules)
