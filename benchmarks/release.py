@@ -48,4 +48,6 @@ if __name__ == "__main__":
     with timer(ROOT) as now, timer(unpacked()) as then:
         for name in AGAINST_RELEASE:
             if all(word in name for word in sys.argv[1:]):
-                compare(name, partial(now, name), partial(then, name))
+                compare(
+                    name, partial(now, name), partial(then, name), 7 if "trained" in name else 101
+                )

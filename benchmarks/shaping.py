@@ -33,10 +33,11 @@ SETTINGS = [
 FEWEST_EXPEDITIONS, FEWEST_WAGERS = 2, 1
 
 
-def trained(package_folder, setting, turns, seed):
+def trained(package_folder, setting, turns, seed, horizon):
     """The last tenth of the run's training games, and its policy's 4,000 against `heuristic`."""
     with tempfile.TemporaryDirectory() as out:
         keys = [f"budget.turns={turns}", "budget.minutes=null", "evaluation.deals=0", "device=cpu"]
+        keys += [] if "horizon" in setting else [f"ppo.horizon={horizon}"]
         command = ["-m", "lostcities_env", "train", "quick", "--out", out, f"seed={seed}", *keys]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = python_with(package_folder, *command, *setting.split(), **pipes)
@@ -63,6 +64,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, nargs="+", default=[330_000, 1_000_000])
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--horizon", type=int, default=32, help="for both releases alike")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--no-peer", action="store_true", help=f"leave out release {RELEASE}")
     args = parser.parse_args()
@@ -73,7 +75,7 @@ if __name__ == "__main__":
     print("| `quick`, with |", " | ".join(f"{name}, {turns:,}" for name, turns in columns), "|")
     print("|---" * (1 + len(columns)) + "|")
     with ThreadPoolExecutor(args.jobs) as pool:
-        start = partial(pool.submit, trained, seed=args.seed)
+        start = partial(pool.submit, trained, seed=args.seed, horizon=args.horizon)
         rows = {s: [start(folders[name], s, turns) for name, turns in columns] for s in SETTINGS}
         for setting, runs in rows.items():
             cells = " | ".join(cell(*run.result()) for run in runs)

@@ -92,6 +92,7 @@ def training(config, settings, updates):
 
 AGAINST_RELEASE = {
     "vector `step()`, 1,024 games against `random`": lambda: vector(1024),
+    "AEC steps": lambda: aec(lc.env()),
     "`lc.observe(view)`": lambda: on_views(lc.observe),
     "`heuristic.act(view)`": lambda: on_views(lc.load_agent("heuristic").act),
     "`champion.act(view)`": lambda: on_views(lc.load_agent("champion").act),
@@ -103,4 +104,4 @@ AGAINST_RELEASE = {
 if __name__ == "__main__":
     made = functools.cache(lambda name: AGAINST_RELEASE[name]())
     for line in sys.stdin:
-        print(rate(made(line.strip())), flush=True)
+        print(rate(made(line.strip()), duration=0.05), flush=True)
