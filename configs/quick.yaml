@@ -3,5 +3,6 @@
 budget:
   minutes: 2.25
 ppo:
+  horizon: 16
   minibatch: 1024
   average_updates: 8

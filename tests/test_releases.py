@@ -80,6 +80,16 @@ def test_a_run_of_0_2_0_resumes_on_the_default_ramp_of_that_release(tmp_path, na
         assert row["wager_bonus"] == pytest.approx(3 * max(1 - earlier["progress"] / 0.9, 0))
 
 
+def test_a_script_that_names_quick_resumes_its_run_of_0_2_0_though_quick_was_retuned(tmp_path):
+    path = shutil.copytree(SECOND_RELEASE / "quick-run", tmp_path / "run")
+    settings = {"budget.minutes": None, "budget.turns": 4096, "env.num_envs": 32, "device": "cpu"}
+    settings |= {"network.width": 8, "network.blocks": 1, "evaluation.deals": 0}
+    for on_metrics in (lambda _row: False, None):  # the second launch finds a checkpoint of today
+        with pytest.warns(UserWarning, match=r"began with ppo\.horizon=32, and keeps it"):
+            run = train("quick", path, settings, resume=True, on_metrics=on_metrics)
+    assert [row["turns"] for row in run.metrics] == [1024, 2048, 3072, 4096]
+
+
 def test_the_pickles_of_0_2_0_play_on_as_they_did():
     game, view, games = (
         pickle.loads((SECOND_RELEASE / f"{name}.pickle").read_bytes())

@@ -7,5 +7,6 @@ network:
   encoder_options: {heads: 2}
 ppo:
   learning_rate: 0.006
+  horizon: 32
 shaping:
   ramp: 0.1

@@ -86,7 +86,7 @@ class RunFolder:
                 )
             if state is not None:
                 state = migration.upgraded(state, self.run)
-                self.config = migration.as_it_began(self.config, state)
+                self.config = migration.as_it_began(self.config, state, self.run)
                 saved = load_config(state["config"])  # and not the file, which may have been edited
                 self._require_same_run(saved, state["clock"])
                 self._keep_if_spent(saved, state["clock"])

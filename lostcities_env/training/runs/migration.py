@@ -9,7 +9,9 @@ from ...agents.population import PAST
 from ..config import Config, load_config
 from .run import Run
 
-_RETUNED = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}  # in 0.1.0, and now
+# The keys in which `quick` has been retuned: their values in a release, and now.
+_RETUNED_SINCE_0_2_0 = {"ppo.horizon": (32, 16)}
+_RETUNED_SINCE_0_1_0 = {"ppo.minibatch": (2048, 1024), "ppo.average_updates": (4, 8)}
 
 
 def upgraded(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
@@ -35,24 +37,31 @@ def _pools(state: dict[str, Any], config: Config) -> dict[str, Any]:
     return {PAST: {"selves": dict(enumerate(files, state["turns"] + 1 - len(files))), "drawn": {}}}
 
 
-def as_it_began(config: Config, checkpoint: dict[str, Any]) -> Config:
-    """A script that resumes a `quick` run of 0.1.0 by name goes on, though `quick` was retuned."""
+def as_it_began(config: Config, checkpoint: dict[str, Any], run: Run) -> Config:
+    """A script that resumes an earlier release's `quick` run by name goes on as that run began."""
+    retuned = _RETUNED_SINCE_0_2_0 if _earlier_release(run) else {}
     if checkpoint["clock"]["default_ramp"] == FIRST_RELEASE_RAMP:
-        saved = load_config(checkpoint["config"]).flat()
-        for key, values in _RETUNED.items():
-            if (saved[key], config.flat()[key]) == values:
-                warnings.warn(f"the run began with {key}={saved[key]}, and keeps it", stacklevel=2)
-                config = load_config(config, {key: saved[key]})
+        retuned = retuned | _RETUNED_SINCE_0_1_0
+    saved = load_config(checkpoint["config"]).flat()
+    for key, values in retuned.items():
+        if (saved[key], config.flat()[key]) == values:
+            warnings.warn(f"the run began with {key}={saved[key]}, and keeps it", stacklevel=2)
+            config = load_config(config, {key: saved[key]})
     return config
 
 
 def older_schedule(run: Run, config: Config) -> str | None:
     """How a run's schedule differs from the one that its config would get today, if it does."""
-    began_under = next((launch.get("versions") for launch in run.history), None) or {}
-    release = began_under.get("lostcities-env")
-    if config.is_paced and release in ("0.1.0", "0.2.0"):
+    if config.is_paced and (release := _earlier_release(run)):
         return f"it has the default ramp of release {release}"
     return None
+
+
+def _earlier_release(run: Run) -> str | None:
+    """The release that a run began under, if that came before this one."""
+    began_under = next((launch.get("versions") for launch in run.history), None) or {}
+    release = began_under.get("lostcities-env")
+    return release if release in ("0.1.0", "0.2.0") else None
 
 
 def _arrays(tensors: dict[str, Any]) -> dict[str, Any]:
