@@ -92,10 +92,7 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
 class LostCitiesState(pyspiel.State):  # type: ignore[misc]
     """A state of `LostCitiesGame`. A turn is two decisions by one player: a card, then a draw."""
 
-    def __init__(
-        self,
-        game: LostCitiesGame,
-    ) -> None:
+    def __init__(self, game: LostCitiesGame) -> None:
         super().__init__(game)
         self.position: Position = game._first
 
