@@ -48,7 +48,8 @@ def show(result: Any, as_json: bool) -> None:
 def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
     """Gives `show(done, total)`. Without a terminal, a slow job gets a line now and then."""
     console, due = Console(stderr=True), time.monotonic() + _SECONDS_BETWEEN_LINES
-    hidden = not console.is_terminal
+    # Older versions of rich print a blank line even for a disabled bar.
+    hidden = console.quiet = not console.is_terminal
     with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
         task = bar.add_task(unit, total=None)
 
