@@ -33,8 +33,8 @@ class Seat(NamedTuple):
     command: str  # shows the game
 
     @property
-    def moves(self) -> list[Move]:
-        return [move for move in self.review.moves if move.seat == self.seat]
+    def points_lost(self) -> list[tuple[Move, float]]:
+        return self.review._points_lost(self.seat)
 
 
 class PointsLost(NamedTuple):
@@ -48,7 +48,7 @@ class PointsLost(NamedTuple):
 
 @dataclass(frozen=True)
 class Losses:
-    """One agent's."""
+    """The points that one agent lost in the games reviewed, and where it lost them."""
 
     agent: str
     games: int
@@ -91,7 +91,10 @@ class Summary:
         return {"judge": CRITIC, "cautions": list(self.cautions), "agents": agents}
 
     def __str__(self) -> str:
-        note = f"Costs are by rollouts of {CRITIC}. Intervals are 95%, over deals."
+        note = (
+            f"Points lost are counted from the moves that {CRITIC} would make, by its rollouts. "
+            "Intervals are 95%, over deals."
+        )
         return "\n\n".join([*map(str, self.agents), note, *self.cautions])
 
 
@@ -99,7 +102,7 @@ def summarize(seats: Iterable[Seat]) -> Summary:
     by_agent, cautions = defaultdict(list), set()
     for seat in seats:
         cautions.add(weak_judge_caution(seat.review.record.rules))
-        if seat.moves:
+        if seat.points_lost:
             by_agent[seat.agent].append(seat)
     agents = [_losses(agent, own) for agent, own in by_agent.items()]
     return Summary(agents, tuple(sorted(filter(None, cautions))))
@@ -113,7 +116,8 @@ def _losses(agent: str, seats: Sequence[Seat]) -> Losses:
     rounds = np.bincount(deals, [_rounds_played(seat.review) for seat in seats])
 
     def loss(counts: Callable[[Move], bool]) -> PointsLost:
-        costs = np.bincount(deals, [sum(m.cost for m in s.moves if counts(m)) for s in seats])
+        by_game = [sum(lost for move, lost in seat.points_lost if counts(move)) for seat in seats]
+        costs = np.bincount(deals, by_game)
         mean = float(costs.sum() / rounds.sum())
         as_of_equal_length = mean + (costs - mean * rounds) / rounds.mean()
         interval = mean_interval(as_of_equal_length, -np.inf, np.inf)
@@ -125,8 +129,8 @@ def _losses(agent: str, seats: Sequence[Seat]) -> Losses:
     mistakes = [
         (move, f"{seat.command} --review --turn {move.turn}")
         for seat in seats
-        for move in seat.moves
-        if move.is_mistake
+        for move in seat.review.mistakes
+        if move.seat == seat.seat
     ]
     return Losses(
         agent=agent,

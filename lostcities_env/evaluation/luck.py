@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.actions import join_turn
 from .._core.state import Array
 from ..agents.policy import Policy
 from ..agents.policy.agent import chunks, seat_0_expects
@@ -16,23 +17,32 @@ from ..agents.policy.architecture import POINTS_PER_UNIT
 from ..agents.search.utility import expected_result
 from ..agents.specs import load_agent
 from ..game.batch import Batch
+from ..game.game import Record
 from ..game.rules import Rules
 
 CRITIC = "champion-v1"
 
 
 class Luck(NamedTuple):
-    """Seat 0's, in each game."""
+    """What the draws gave seat 0 in each game, beyond what it could expect."""
 
     points: Array
     wins: Array  # the change in its chance to win
 
 
 class TurnLuck(NamedTuple):
-    """Seat 0's, in one turn of each game."""
+    """Seat 0's expected lead, and the luck of the draw, in one turn of each game."""
 
     expected_leads: Array  # before the turn
     points: Array
+
+
+class Course(NamedTuple):
+    """How one game went for seat 0, as the critic sees it with both hands open."""
+
+    expected_margins: list[float]  # after 0, 1, 2 ... turns
+    deal: float  # the luck of the hands dealt, over all rounds
+    draws: list[float]  # the luck of each turn's draw
 
 
 @functools.cache
@@ -53,13 +63,26 @@ def luck_of(played: Batch) -> Luck:
     for turn in range(min(played.turns.max(), played.logs.shape[1])):
         live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
         for rows in (live[part] for part in chunks(len(live))):
-            leads, luck = play_turn(batch, rows, played.logs[rows, turn].astype(np.int64))
+            leads, luck = _play_turn(batch, rows, played.logs[rows, turn].astype(np.int64))
             points[rows] += luck
             wins[rows] += expected_result(leads, rounds_left[rows]).slope / 2 * luck
     return Luck(points, wins)
 
 
-def play_turn(batch: Batch, rows: Array, turns: Array) -> TurnLuck:
+def course_of(record: Record) -> Course:
+    batch, actions = record.replay(steps=0).batch, np.array(record.actions, np.int64)
+    margins, deal, draws = [], 0.0, []
+    for card, draw in actions[: len(actions) // 2 * 2].reshape(-1, 2, 1):
+        view = batch.view(0, seat=0)
+        (expected,), (drawn,) = _play_turn(batch, batch.rows, join_turn(card, draw, record.colors))
+        margins.append(float(expected))
+        draws.append(float(drawn))
+        if view.turn == 0:
+            deal += float(expected - view.banked[0] + view.banked[1])
+    return Course([*margins, float(critic().expected_leads(batch)[0])], deal, draws)
+
+
+def _play_turn(batch: Batch, rows: Array, turns: Array) -> TurnLuck:
     """Take these whole turns, and judge their draws."""
     before, network = batch.take(rows), critic().network
     privileged = before.privileged()

@@ -5,17 +5,22 @@ are played out on fresh guesses, so that the noise which favoured the pick canno
 """
 
 import warnings
-from collections.abc import Callable, Container
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._core.actions import DISCARD, DRAW_DECK, join_turn
+from .._core.actions import DISCARD, DRAW_DECK
 from .._core.cards import WAGER
+from .._core.state import Array
 from ..agents.search import Effort, Search
+from ..agents.search.decision import Decision
 from ..errors import InputError
 from ..game.batch import MAX_LOGGED_TURNS
+from ..game.cards import COLOR_NAMES
 from ..game.game import Record
 from ..game.rules import Rules
 from ..game.view import View
@@ -26,11 +31,12 @@ KINDS = ("opening", "wager", "play", "discard", "draw")
 STAGES = ("early", "middle", "late")  # thirds of the deck
 
 _PICKING = Effort(deals=64, moves=3)
-_COSTING_DEALS = (32, 160)  # the second lot is spared once the first leaves no doubt
-_NO_DOUBT, _ABOVE_NOISE = 5, 3  # in standard errors
+_COSTING_DEALS = (32, 160)  # the second batch is skipped if the first gives a clear result
+_CLEAR_RESULT, _ABOVE_NOISE = 5, 3  # in standard errors
+_FEWEST_DEALS = 8
 _LEAST_MISTAKE = 2.0  # points
 _USUAL_PILE_DRAWS = 6  # in a round of good play
-_USUAL_TURNS = 60  # a round that drags on is judged on fewer deals from here
+_USUAL_TURNS = 60  # in a round
 
 
 class Move(NamedTuple):
@@ -56,32 +62,61 @@ class Move(NamedTuple):
         return self.cost > max(_LEAST_MISTAKE, _ABOVE_NOISE * self.standard_error)
 
 
-class Course(NamedTuple):
-    """Seat 0's fortunes, as the critic sees them with both hands open."""
-
-    expected_margins: list[float]  # after 0, 1, 2 ... turns
-    deal: float
-    draws: float
-
-
 @dataclass(frozen=True)
 class Review:
     """What `review` returns."""
 
     record: Record
     moves: tuple[Move, ...]
+    # For each move, the champion's expected margin after its own choice, less that after the move.
+    _shortfalls: tuple[float, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def mistakes(self) -> list[Move]:
-        """The moves whose cost is clearly above the noise."""
-        return [move for move in self.moves if move.is_mistake]
+        """The moves whose cost is clearly above the noise. A repeated miss is listed once."""
+        return [move for move in self.moves if move.is_mistake and move.step in self._occasions]
+
+    def occasions(self, mistake: Move) -> list[Move]:
+        """Each move at which one of `mistakes` was made: itself, and any repeats of it."""
+        return [move for move in self._occasions.get(mistake.step, ()) if move.is_mistake]
 
     def split(self) -> dict[str, float]:
-        """Parts that add up to seat 0's margin. `rest` is smaller slips, and the judge's errors."""
-        course = course_of(self.record)
+        """Parts that add up to seat 0's margin: `deal`, `draws`, `seat_0`, `seat_1` and `rest`.
+
+        A seat's part is the cost of its `mistakes`. `rest` holds the smaller slips, the moves that
+        were not judged, the judge's errors, and the luck of what the opponent happened to hold.
+        """
+        course = luck.course_of(self.record)
         first, second = (sum(m.cost for m in self.mistakes if m.seat == seat) for seat in (0, 1))
-        parts = {"deal": course.deal, "draws": course.draws, "seat_0": -first, "seat_1": second}
+        parts = {"deal": course.deal, "draws": sum(course.draws)}
+        parts |= {"seat_0": -first, "seat_1": second}
         return parts | {"rest": course.expected_margins[-1] - sum(parts.values())}
+
+    def _points_lost(self, seat: int) -> list[tuple[Move, float]]:
+        """A seat's moves without repeats, each with what it lost beside the champion's choice.
+
+        By the performance difference lemma, these add up on average to the margin by which the
+        player loses to the champion. Costs do not, since the champion misses some better moves too.
+        """
+        pairs = zip(self.moves, self._shortfalls, strict=True)
+        return [(m, lost) for m, lost in pairs if m.seat == seat and m.step in self._occasions]
+
+    @cached_property
+    def _occasions(self) -> dict[int, list[Move]]:
+        """Moves that make the same choice between the same cards, by the step of the costliest.
+
+        A card that lies on a pile can be missed turn after turn, but it can be lost only once.
+        """
+        game, judged = self.record.replay(steps=0), {move.step: move for move in self.moves}
+        alike = defaultdict(list)
+        for step, action in enumerate(self.record.actions):
+            if move := judged.get(step):
+                alike[_choice(game.view(), move) if move.better else step].append(move)
+            game.step(action)
+        return {
+            max(moves, key=lambda move: (move.is_mistake, move.cost)).step: moves
+            for moves in alike.values()
+        }
 
 
 def review(
@@ -100,14 +135,16 @@ def review(
     if caution := weak_judge_caution(record.rules):
         warnings.warn(caution, stacklevel=2)
     record.replay()
-    game, moves = record.replay(steps=0), []
+    game, moves, shortfalls = record.replay(steps=0), [], []
     for step, action in enumerate(record.actions):
         if game.player in seats:
-            moves.append(_judge(game.view(), action, step))
+            move, shortfall = _judge(game.view(), action, step)
+            moves.append(move)
+            shortfalls.append(shortfall)
         game.step(action)
         if on_progress:
             on_progress(step + 1)
-    return Review(record, tuple(moves))
+    return Review(record, tuple(moves), tuple(shortfalls))
 
 
 def require_watchable(record: Record) -> None:
@@ -119,7 +156,7 @@ def require_watchable(record: Record) -> None:
 
 
 def weak_judge_caution(rules: Rules) -> str | None:
-    """The champion never trained on a variant, or with piles that close early."""
+    """A warning if the champion has not trained on these rules, and so may judge them badly."""
     if not rules.is_standard:
         return luck.outside_its_rules(rules, "these costs may be wrong")
     if rules.piles_close_after >= rules.deck_size + _USUAL_PILE_DRAWS:
@@ -130,43 +167,52 @@ def weak_judge_caution(rules: Rules) -> str | None:
     )
 
 
-def course_of(record: Record) -> Course:
-    batch, actions = record.replay(steps=0).batch, np.array(record.actions, np.int64)
-    margins, deal, draws = [], 0.0, 0.0
-    for card, draw in actions[: len(actions) // 2 * 2].reshape(-1, 2, 1):
-        view = batch.view(0, seat=0)
-        (expected,), (drawn,) = luck.play_turn(
-            batch, batch.rows, join_turn(card, draw, record.colors)
-        )
-        margins.append(float(expected))
-        deal += float(expected - view.banked[0] + view.banked[1]) * (view.turn == 0)
-        draws += float(drawn)
-    return Course([*margins, float(luck.critic().expected_leads(batch)[0])], float(deal), draws)
-
-
-def _judge(view: View, action: int, step: int) -> Move:
-    action, haste = first_twin(view, action), max(view.turn / _USUAL_TURNS, 1) ** 2
+def _judge(view: View, action: int, step: int) -> tuple[Move, float]:
+    """The move with its cost, and its shortfall from the champion's own choice."""
     decision = Search(luck.critic(), _PICKING, seed=0).decision(view, for_win=False)
-    best = decision.best(also=[action], deals=max(round(_PICKING.deals / haste), 8))
-    gains = np.zeros(0 if best != action else 2)
-    for deals in _COSTING_DEALS if best != action else ():
-        ours, theirs = decision.outcomes(np.array([best, action]), max(round(deals / haste), 8))
-        gains = np.append(gains, ours - theirs)
-        if gains.mean() > _NO_DOUBT * _standard_error(gains):
-            break
-    return Move(
+    action, champions = (first_twin(view, one) for one in (action, luck.critic().act(view)))
+    best = decision.best(also=[action], deals=_deals_at(view, _PICKING.deals))
+    gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, champions))}
+    move = Move(
         step=step,
         seat=view.player,
         kind=_kind(view, action),
         stage=_stage(view),
         played=describe(view, action),
         better=describe(view, best) if best != action else None,
-        cost=float(gains.mean()),
-        standard_error=_standard_error(gains),
+        cost=float(gains[best].mean()),
+        standard_error=_standard_error(gains[best]),
     )
+    return move, float(gains[champions].mean())
 
 
-def _standard_error(values: np.ndarray) -> float:
+def _gains(decision: Decision, other: int, played: int) -> Array:
+    """On each of some fresh deals, the points that `other` makes beyond `played`."""
+    if other == played:
+        return np.zeros(2)
+    gains = np.zeros(0)
+    for deals in _COSTING_DEALS:
+        outcomes = decision.outcomes(np.array([other, played]), _deals_at(decision.view, deals))
+        gains = np.append(gains, outcomes[0] - outcomes[1])
+        if gains.mean() > _CLEAR_RESULT * _standard_error(gains):
+            break
+    return gains
+
+
+def _deals_at(view: View, deals: int) -> int:
+    """Fewer deals once a round drags on, so that a review of it still ends soon."""
+    return max(round(deals / max(view.turn / _USUAL_TURNS, 1) ** 2), _FEWEST_DEALS)
+
+
+def _choice(view: View, move: Move) -> Hashable:
+    """The move made and the better one, with a draw from a pile named by the card that it takes."""
+    piles = zip(COLOR_NAMES, view.piles, strict=False)
+    tops = {f"draw {color}": pile[-1:] for color, pile in piles}
+    options = ((text, tops.get(text or "")) for text in (move.played, move.better))
+    return move.seat, view.round, *options
+
+
+def _standard_error(values: Array) -> float:
     return float(values.std(ddof=1) / len(values) ** 0.5)
 
 

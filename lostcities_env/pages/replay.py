@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..evaluation.luck import outside_its_rules
-from ..evaluation.review import Review, course_of, require_watchable, weak_judge_caution
+from ..evaluation.luck import course_of, outside_its_rules
+from ..evaluation.review import Review, require_watchable, weak_judge_caution
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View

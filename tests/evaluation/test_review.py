@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import lostcities_env as lc
+from lostcities_env.evaluation.losses import Seat, summarize
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.rules import Rules
 
@@ -37,6 +38,32 @@ def test_it_ranks_the_champion_above_the_heuristic_above_greedy(cli):
     low, high = greedy["lost"]["points_ci"]
     assert (greedy["agent"], greedy["rounds"]) == ("greedy-v1", 4)
     assert low < greedy["lost"]["points"] < high
+
+
+def test_the_champions_own_moves_lose_nothing_though_a_search_finds_better_ones():
+    review = lc.review(play_game("champion", "heuristic", Rules(), 3), seats=[0])
+    (champion,) = summarize([Seat("champion", review, 0, "")]).agents
+    assert any(move.better and move.cost for move in review.moves)
+    assert champion.lost.points == 0
+
+
+def test_a_card_that_is_missed_turn_after_turn_is_one_mistake():
+    """In the second round a red 6 lies on its pile for 26 turns, and the heuristic leaves it."""
+    record = play_game("heuristic", "champion", Rules(colors=6, rounds=3), 1)
+    review = lc.review(replace(record, actions=record.actions[:220], scores=None), seats=[0])
+    misses = [move for move in review.moves if move.is_mistake and move.better == "draw red"]
+    (listed,) = (mistake for mistake in review.mistakes if mistake.better == "draw red")
+    assert len(misses) > 10
+    assert (review.occasions(listed), listed.cost) == (misses, max(miss.cost for miss in misses))
+    # Different discards, each in place of the same play, are different mistakes.
+    assert [mistake.better for mistake in review.mistakes].count("play blue wager") == 2
+
+    split = review.split()
+    assert split["seat_0"] == -sum(mistake.cost for mistake in review.mistakes)
+    assert abs(split["rest"]) < 20
+    (losses,) = summarize([Seat("heuristic", review, 0, "")]).agents
+    assert losses.mistakes == len(review.mistakes)
+    assert losses.by_kind["draw"].points * losses.rounds < 1.5 * listed.cost
 
 
 def test_a_move_is_judged_only_on_what_its_player_could_see():
