@@ -30,7 +30,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="*", default=["heuristic", "greedy"])
     parser.add_argument("--colors", type=int, nargs="+", default=[5, 6])
-    parser.add_argument("--deals", type=int, default=50)
+    parser.add_argument("--deals", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     print(f"| agent | colours | loses by | points lost | clear mistakes alone |\n{'|---' * 5}|")

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .._core.actions import DISCARD, DRAW_DECK
 from .._core.cards import WAGER
@@ -103,15 +104,15 @@ class Review:
 
     @cached_property
     def _occasions(self) -> dict[int, list[Move]]:
-        """Moves that make the same choice between the same cards, by the step of the costliest.
+        """The moves in groups, each under the step of its costliest. Most groups are one move.
 
-        A card that lies on a pile can be missed turn after turn, but it can be lost only once.
+        A card on a pile can be missed turn after turn, but lost only once, so its misses are one.
         """
         game, judged = self.record.replay(steps=0), {move.step: move for move in self.moves}
         alike = defaultdict(list)
         for step, action in enumerate(self.record.actions):
             if move := judged.get(step):
-                alike[_choice(game.view(), move) if move.better else step].append(move)
+                alike[_missed_card(game.view(), move) or step].append(move)
             game.step(action)
         return {
             max(moves, key=lambda move: (move.is_mistake, move.cost)).step: moves
@@ -136,14 +137,16 @@ def review(
         warnings.warn(caution, stacklevel=2)
     record.replay()
     game, moves, shortfalls = record.replay(steps=0), [], []
-    for step, action in enumerate(record.actions):
-        if game.player in seats:
-            move, shortfall = _judge(game.view(), action, step)
-            moves.append(move)
-            shortfalls.append(shortfall)
-        game.step(action)
-        if on_progress:
-            on_progress(step + 1)
+    # The matrices are small. Threads gain nothing, and on a busy machine they wait for each other.
+    with threadpool_limits(1, user_api="blas"):
+        for step, action in enumerate(record.actions):
+            if game.player in seats:
+                move, shortfall = _judge(game.view(), action, step)
+                moves.append(move)
+                shortfalls.append(shortfall)
+            game.step(action)
+            if on_progress:
+                on_progress(step + 1)
     return Review(record, tuple(moves), tuple(shortfalls))
 
 
@@ -204,12 +207,12 @@ def _deals_at(view: View, deals: int) -> int:
     return max(round(deals / max(view.turn / _USUAL_TURNS, 1) ** 2), _FEWEST_DEALS)
 
 
-def _choice(view: View, move: Move) -> Hashable:
-    """The move made and the better one, with a draw from a pile named by the card that it takes."""
-    piles = zip(COLOR_NAMES, view.piles, strict=False)
-    tops = {f"draw {color}": pile[-1:] for color, pile in piles}
-    options = ((text, tops.get(text or "")) for text in (move.played, move.better))
-    return move.seat, view.round, *options
+def _missed_card(view: View, move: Move) -> Hashable | None:
+    """If the better move was to take a card from a pile: that card, and who passed it up."""
+    for color, pile in zip(COLOR_NAMES, view.piles, strict=False):
+        if move.better == f"draw {color}":
+            return move.seat, view.round, move.played, color, pile[-1]
+    return None
 
 
 def _standard_error(values: Array) -> float:
