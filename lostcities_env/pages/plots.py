@@ -11,12 +11,18 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._core.state import Array
 from ..evaluation.statistics import t_quantile
+from ..training.config import Config
 from ..training.experiments.comparison import Group, Log
 from ..training.experiments.history import History
 
 _MAX_POINTS = 160
+_LEGEND_ROW_INCHES = 0.22
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES = ("solid", "dashed", "dotted")
+_NEVER_NEGATIVE = (
+    *("win_rate", "expeditions", "wagers", "length", "expedition_cost", "entropy", "kl"),
+    *("value_loss", "grad_norm", "turns_per_second"),
+)
 
 
 class Line(NamedTuple):
@@ -44,14 +50,17 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figur
     for (_, color, dash), curve in curves:
         marker = "o" if len(curve.turns) < 30 else ""
         axes.plot(curve.turns, curve.mean, color=color, ls=dash, lw=1.6, marker=marker, ms=3.5)
-    # Few seeds give a wide band. It may run off the plot, and must not flatten the lines.
     low, high = axes.get_ylim()
     for line, curve in curves:
         if curve.band:
             axes.fill_between(curve.turns, *curve.band, color=line.color, alpha=0.15, linewidth=0)
-    reach = max(high - low, 0.2 * abs(high)) / 2
-    axes.set_ylim(*np.clip(axes.get_ylim(), low - reach, high + reach))
-    if metric == "win_rate":
+    axes.ticklabel_format(axis="y", useOffset=False)
+    if metric != "win_rate":
+        # Few seeds give a wide band, which runs off the plot so as not to flatten the lines.
+        reach = max(high - low, 0.2 * abs(high)) / 2
+        bottom, top = np.clip(axes.dataLim.intervaly, low - reach, high + reach)
+        axes.set_ylim(min(bottom, low), max(top, high))
+    else:
         axes.axhline(0.5, color="#777777", linewidth=0.8, linestyle="dashed")
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(lambda rate, _place: f"{100 * rate:g}%")
@@ -64,7 +73,10 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figur
 
 def draw_history(history: History) -> Figure:
     """A line for each run, with 95% intervals. Every other agent is a level band."""
-    figure = Figure((7, 4.4), layout="constrained")
+    levels = len(history.ladder.ratings) - sum(map(len, history.runs.values()))
+    figure = Figure(
+        (7, 4 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained"
+    )
     axes, colors = figure.subplots(), cycle(_COLORS)
     ratings, marks = {rating.agent: rating for rating in history.ladder.ratings}, {}
     for (run, names), color in zip(history.runs.items(), colors, strict=False):
@@ -106,7 +118,20 @@ def curve_of(group: Group, metric: str) -> Curve | None:
     values = np.array([np.interp(grid, *curve) for curve in curves])
     mean = values.mean(axis=0)
     reach = t_quantile(len(logs) - 1) * values.std(axis=0, ddof=1) / len(logs) ** 0.5
-    return Curve(grid, mean, (mean - reach, mean + reach))
+    low, high = np.clip([mean - reach, mean + reach], *_possible_range(metric, logs[0].config))
+    return Curve(grid, mean, (np.minimum(low, mean), np.maximum(high, mean)))
+
+
+def _possible_range(metric: str, config: Config) -> tuple[float, float]:
+    rules = config.env.rules
+    highest = {
+        "win_rate": 1,
+        "explained_variance": 1,
+        "expeditions": rules.colors,
+        "wagers": rules.colors * rules.wager_cards,
+        "expedition_cost": rules.cost,
+    }
+    return 0 if metric in _NEVER_NEGATIVE else -np.inf, highest.get(metric, np.inf)
 
 
 def _lone_curve(log: Log, metric: str) -> Curve:

@@ -1,6 +1,7 @@
 """Pages about training runs: a comparison with its plots, and the Elo of a history."""
 
 import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
@@ -19,6 +20,12 @@ class Plot(NamedTuple):
     metric: str
     title: str
     reading: str
+
+
+class WinRate(NamedTuple):
+    mean: float
+    low: float
+    high: float
 
 
 _PLOTS = (
@@ -47,8 +54,11 @@ def report_page(comparison: Comparison) -> str:
 
     rows = zip(lines, tables.rows(comparison), strict=True)
     groups = _table(
-        ["group", *tables.header(comparison)],
-        ([_swatch(line), *map(escape, cells)] for line, cells in rows),
+        ["group", *tables.header(comparison), "standing", "health"],
+        (
+            [_swatch(line), *map(escape, cells), standing, _group_health(line.group)]
+            for (line, cells), standing in zip(rows, _standings(comparison.groups), strict=True)
+        ),
     )
     runs = _table(
         ["run", "turns", "minutes", "last win rate", "state", "health"],
@@ -66,8 +76,10 @@ def history_file(history: History, kind: str) -> bytes:
     figure, picture = draw_history(history), io.BytesIO()
     if kind == "html":
         table = f"<section><pre>{escape(str(history))}</pre></section>"
-        return _page(f"<figure>{_svg(figure)}</figure><br>{table}").encode(errors="replace")
-    figure.savefig(picture, format=kind, dpi=150)
+        return _page(f"<figure>{_svg(figure, 'tight')}</figure><br>{table}").encode(
+            errors="replace"
+        )
+    figure.savefig(picture, format=kind, dpi=150, bbox_inches="tight")  # wider for long names
     return picture.getvalue()
 
 
@@ -80,9 +92,9 @@ def _page(body: str) -> str:
     )
 
 
-def _svg(figure: Figure) -> str:
+def _svg(figure: Figure, bounds: str | None = None) -> str:
     svg, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(svg, format="svg", metadata=no_metadata)
+    figure.savefig(svg, format="svg", metadata=no_metadata, bbox_inches=bounds)
     return svg.getvalue()[svg.getvalue().index("<svg") :]
 
 
@@ -97,15 +109,53 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     return f"<section><table><thead><tr><th>{'<th>'.join(names)}<tbody>{body}</table></section>"
 
 
+def _standings(groups: Sequence[Group]) -> list[str]:
+    """For each group, whether its interval overlaps that of the best one in its setting."""
+    results = [_win_rate(group) for group in groups]
+    by_setting: dict[str, list[WinRate]] = {}
+    for group, result in zip(groups, results, strict=True):
+        by_setting.setdefault(group.setting, []).extend([result] if result else [])
+
+    def standing(result: WinRate | None, rivals: list[WinRate]) -> str:
+        if result is None or len(rivals) < 2:
+            return "nothing to compare"
+        if result is not (best := max(rivals)):
+            return "<b>overlaps the highest</b>" if result.high >= best.low else "clearly lower"
+        overlaps = sum(rival.high >= best.low for rival in rivals) - 1
+        return (
+            f"highest, <b>but overlaps {overlaps} more</b>" if overlaps else "clearly the highest"
+        )
+
+    return [standing(r, by_setting[g.setting]) for g, r in zip(groups, results, strict=True)]
+
+
+def _win_rate(group: Group) -> WinRate | None:
+    """With the interval that the table shows: over seeds, or for a single run over deals."""
+    if (summary := group.to_dict())["win_rate_ci"]:
+        return WinRate(summary["win_rate"], *summary["win_rate_ci"])
+    row = next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
+    return WinRate(row["win_rate"], row["win_rate_low"], row["win_rate_high"]) if row else None
+
+
+def _group_health(group: Group) -> str:
+    """Each verdict, with the number of runs that have it. The table of runs gives the details."""
+    verdicts = Counter(text.partition(":")[0] for log in group.logs for text in log.health)
+    texts = (f"{name}: {count} of {len(group.logs)} runs" for name, count in verdicts.items())
+    return _warnings(texts) or "healthy"
+
+
+def _warnings(texts: Iterable[str]) -> str:
+    return "".join(f'<b class="warning">{escape(text)}</b>' for text in texts)
+
+
 def _run_cells(line: Line, log: Log) -> list[str]:
-    troubles = "".join(f'<b class="warning">{escape(text)}</b>' for text in log.health)
     return [
         _swatch(line) + escape(str(log.path)),
         f"{log.last['turns']:,}",
         f"{log.last['seconds'] / 60:.1f}",
         win_rate_text(log.last_evaluation) if log.last_evaluation else "not evaluated",
         escape(tables.state(log)),
-        troubles or "healthy",
+        _warnings(log.health) or "healthy",
     ]
 
 

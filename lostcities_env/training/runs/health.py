@@ -29,7 +29,7 @@ class Symptom(NamedTuple):
 
 
 _NO_LIMIT = float("inf")
-_TRAP_CURE = "leave the shaping keys unset, so that it paces itself, or train for longer"
+_TRAP_CURE = "unset any shaping keys, so that it paces itself; if none is set, train for longer"
 _NEVER_PLAYING = Symptom("never playing", "expeditions", 0.5, _NO_LIMIT, _TRAP_CURE)
 _NEVER_WAGERING = Symptom("never wagering", "wagers", 0.1, _NO_LIMIT, _TRAP_CURE)
 _OTHER_SYMPTOMS = (
@@ -39,7 +39,9 @@ _OTHER_SYMPTOMS = (
 
 
 def _traps(rules: Rules) -> list[Symptom]:
-    return [_NEVER_PLAYING, _NEVER_WAGERING] if rules.wager_cards else [_NEVER_PLAYING]
+    traps = [_NEVER_PLAYING, _NEVER_WAGERING] if rules.wager_cards else [_NEVER_PLAYING]
+    caveat = "" if rules.is_standard else ". Under some variants, though, this is the best play"
+    return [trap._replace(cure=trap.cure + caveat) for trap in traps]
 
 
 def health(rows: Sequence[Row], config: Config) -> list[str]:
