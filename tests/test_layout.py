@@ -10,8 +10,9 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "files", "literals", "tables", "tuples", "user_code", "_core", "game"),
-    *("agents", "rendering", "envs", "evaluation", "open_spiel", "training", "pages", "cli"),
+    *("version", "errors", "files", "literals", "shell", "tables", "tuples", "user_code"),
+    *("_core", "game", "agents", "rendering", "envs", "evaluation", "open_spiel", "training"),
+    *("pages", "cli"),
 )
 
 

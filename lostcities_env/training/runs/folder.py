@@ -16,6 +16,7 @@ from typing import Any, Self
 
 import filelock
 
+from ... import shell
 from ...errors import RunError, TrainingError
 from ...files import PARTIAL_SUFFIX, unused, write_atomically
 from ...version import __version__
@@ -111,9 +112,8 @@ class RunFolder:
 
     @property
     def how_to_resume(self) -> str:
-        config, out = (shlex.quote(str(p)) for p in (self.run.path / CONFIG_NAME, self.run.path))
-        flags = "--resume --trust-code" if self._trust_code else "--resume"
-        return f"To go on: lostcities train {config} --out {out} {flags}"
+        out, flags = self.run.path, ["--resume", *["--trust-code"] * self._trust_code]
+        return f"To go on: {shell.command('train', out / CONFIG_NAME, '--out', out, *flags)}"
 
     @property
     def _what_is_left(self) -> str:
