@@ -119,3 +119,14 @@ def ending_views(seed):
     while not game.done:
         game.step(rng.choice(game.legal_actions()))
         yield from (game.view(0), game.view(1))
+
+
+SWEPT = ("runs/rates/ppo.learning_rate=0.01,seed=0", "runs/rates/ppo.learning_rate=0.003,seed=0")
+_IN_SIGHT = """(element) => [...element.getClientRects()].every(({ left, right, top, bottom }) =>
+    [top + 2, bottom - 2].every((y) =>
+        element.contains(document.elementFromPoint((left + right) / 2, y))))"""
+
+
+def in_sight(page, selector):
+    """Whether all of that part of a page is on the screen, and nothing covers it."""
+    return page.is_visible(selector) and page.locator(selector).evaluate(_IN_SIGHT)

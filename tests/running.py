@@ -26,6 +26,13 @@ def stop_at(turns):
     return lambda row: row["turns"] < turns
 
 
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 def config_file(folder, config):
     (folder / "c.yaml").write_text(json.dumps(config))
     return folder / "c.yaml"

@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections import Counter
 
 from ..errors import IllegalActionError
 from ..game.cards import card_name, turn_text
@@ -22,7 +21,11 @@ Each turn, lay a card and then draw one. W is a wager.
 def play_in_terminal(human: HumanGame) -> None:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
+    if human.resumed_from:
+        print(f"You go on with the game in {human.resumed_from}.")
     print(f"You play {human.opponent.name}.\n{_HELP}")
+    if human.view.phase == "draw":
+        print(f"\n{human.view}")
     try:
         while not human.game.done:
             _play_step(human)
@@ -45,9 +48,8 @@ def _play_step(human: HumanGame) -> None:
         if is_theirs and end.last_turn:
             print(f"\nThe opponent {turn_text(end.last_turn)}.")
         print(f"\n{score_sheet(end)}")
-    elif before.phase == "draw":
-        (drawn,) = Counter(human.view.hand) - Counter(before.hand)
-        print(f"You draw the {card_name(drawn)}.")
+    elif human.drawn and not is_theirs:
+        print(f"You draw the {card_name(human.drawn)}.")
 
 
 def _ask(human: HumanGame) -> int:

@@ -1,13 +1,12 @@
 """`lostcities replay` and `lostcities review`."""
 
-import shlex
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from .. import shell
 from ..agents.specs import batch_agent
 from ..errors import InputError
 from ..evaluation import losses
@@ -15,11 +14,12 @@ from ..evaluation.paired import play_game
 from ..evaluation.review import review as review_game
 from ..game import checks, seeds
 from ..game.game import Record
-from ..game.rules import BASIC_KEYS, Rules, stated
+from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
 from ..training.runs.run import HISTORY_NAME
 from .outputs import check_output, new_records_folder, write_output
+from .records import flag, load_record, rules_of_flags
 from .shared import (
     AGENT_HELP,
     AsJson,
@@ -44,7 +44,7 @@ Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 
 class Source(NamedTuple):
     record: Record
     names: dict[int, str]  # of the seats to review
-    arguments: list[str]  # that make `replay` show it
+    arguments: list[str | Path]  # with these, `replay` shows the game
 
 
 def replay(
@@ -66,7 +66,9 @@ def replay(
     trust_code: TrustCode = False,
 ) -> None:
     """Write a page that steps through a game."""
-    rules = _rules(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = rules_of_flags(
+        rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after
+    )
     check_output(out, source)
     advisers = None
     if against is None:
@@ -117,10 +119,12 @@ def review(
     trust_code: TrustCode = False,
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
-    rules = _rules(rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after)
+    rules = rules_of_flags(
+        rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after
+    )
     if against is None:
         if idle := _given(deals=deals, seed=seed, save_games=save_games):
-            raise InputError(f"{_flag(next(iter(idle)))} is for fresh games; add --against AGENT")
+            raise InputError(f"{flag(next(iter(idle)))} is for fresh games; add --against AGENT")
         games = list(_recorded(sources, rules))
     elif len(sources) == 1:
         count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
@@ -137,7 +141,7 @@ def review(
                 show_progress(before + done / len(game.actions), len(games))
 
             judged = review_game(record, names, on_progress)
-            command = shlex.join(["lostcities", "replay", *arguments])
+            command = shell.command("replay", *arguments)
             seats += [losses.Seat(name, judged, seat, command) for seat, name in names.items()]
     show(losses.summarize(seats), as_json)
 
@@ -148,7 +152,7 @@ def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
         for file in files or [source]:
             record = _load(str(file), rules)
             names = record.agents or ("seat 0", "seat 1")
-            yield Source(record, dict(enumerate(names)), [_as_argument(file)])
+            yield Source(record, dict(enumerate(names)), [file])
 
 
 def _fresh(
@@ -168,38 +172,24 @@ def _fresh(
         for seat, (first, second) in enumerate([(spec, against), (against, spec)]):
             deal_seed = word >> 32  # short enough to type
             record = play_game(agents[first], agents[second], Rules(**rules), deal_seed)
-            arguments = [first, "--against", second, "--seed", str(deal_seed), *flags]
+            arguments: list[str | Path] = [
+                first,
+                "--against",
+                second,
+                "--seed",
+                str(deal_seed),
+                *flags,
+            ]
             if save:
-                arguments = [_as_argument(save(deal, seat, record))]
+                arguments = [save(deal, seat, record)]
             yield Source(record, {seat: agents[spec].name}, arguments)
 
 
 def _load(source: str, rules: dict[str, int]) -> Record:
     if Path(source).is_dir() or not Path(source).exists() or source.endswith(".safetensors"):
         raise InputError(f"{source} is not a record file; for an agent, add --against AGENT")
-    record = Record.load(source)
-    for name, own in asdict(record.rules).items():
-        if rules.get(name, own) != own:
-            what = _flag(name) if name in BASIC_KEYS else f"the rule {name}"
-            raise InputError(
-                f"{what} is {rules[name]}, but {source} was played with {own}; leave it out"
-            )
-    return record
-
-
-def _rules(text: str | None, **flags: int | None) -> dict[str, int]:
-    """What a record must agree with. `--rules` implies the standard value of what it leaves out."""
-    implied = {key: value for key, value in asdict(Rules()).items() if key not in BASIC_KEYS}
-    return (implied if text else {}) | stated(text, **flags)
+    return load_record(source, rules)
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _as_argument(path: Path) -> str:
-    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -67,8 +67,8 @@ def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
         raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {examples}")
     legal = _legal_turns(view) if whole_turn else view.legal_actions
     if action not in legal:
-        obstacle = (_turn_obstacle if whole_turn else _obstacle)(view, action)
-        raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {obstacle}")
+        reason = (_turn_obstacle if whole_turn else obstacle)(view, action)
+        raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {reason}")
     return action
 
 
@@ -129,7 +129,7 @@ def _parse_card(view: View, words: list[str]) -> int | None:
     return hand.index(Card(color, value)) + (0 if plays else DISCARD)
 
 
-def _obstacle(view: View, action: int) -> str:
+def obstacle(view: View, action: int) -> str:
     """The rule that stands in the way of an action that is in range."""
     if not view.legal_actions:
         return "it is not your turn" if view.deck_size else "the game is over"
@@ -147,7 +147,7 @@ def _obstacle(view: View, action: int) -> str:
 def _turn_obstacle(view: View, turn: int) -> str:
     card_action, draw_action = split_turn(turn, view.colors)
     if card_action not in view.legal_actions:
-        return _obstacle(view, card_action)
+        return obstacle(view, card_action)
     blocked = view.hand[card_action - DISCARD][0] if card_action >= DISCARD else None
     return _pile_obstacle(view, draw_action - DRAW_PILE, blocked)
 
@@ -155,7 +155,9 @@ def _turn_obstacle(view: View, turn: int) -> str:
 def _pile_obstacle(view: View, pile: int, blocked: int | None) -> str:
     if view.turn >= view.piles_close_after:
         return f"the piles closed after {view.piles_close_after} turns"
-    return "that pile has just been discarded on" if pile == blocked else "that pile is empty"
+    if pile == blocked:
+        return "that pile has just been discarded on, and the card cannot be taken straight back"
+    return "that pile is empty"
 
 
 def why_illegal(view: View, action: int, legal: Sequence[int], whole_turn: bool = False) -> str:
@@ -165,5 +167,5 @@ def why_illegal(view: View, action: int, legal: Sequence[int], whole_turn: bool 
     if not 0 <= action < count:
         reason = f"actions run from 0 to {count - 1}"
     else:
-        reason = (_turn_obstacle if whole_turn else _obstacle)(view, action)
+        reason = (_turn_obstacle if whole_turn else obstacle)(view, action)
     return f"action {action} is illegal: {reason}. The legal actions are {list(legal)}"

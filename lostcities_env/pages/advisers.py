@@ -9,12 +9,12 @@ from ..game.game import Record
 from ..game.view import View
 from ..game.words import describe
 
-_MOVES_SHOWN = 5
+_MOVES_SHOWN = 3
 _REMEDY = "To see a policy's, name it with --policy"
 
 
 class Adviser(NamedTuple):
-    """One seat's."""
+    """The policy, if there is one, whose probabilities are shown for one seat's moves."""
 
     policy: Any = None
     notice: str | None = None  # why there is none, or why it may not be the one that played
@@ -49,7 +49,8 @@ class Adviser(NamedTuple):
             return cls(policy)
         return cls(policy, f"The record has no digest, so {name} may have had other weights then")
 
-    def weighing(self, view: View, action: int) -> dict[str, Any]:
+    def weighing(self, view: View, action: int, better: str | None) -> dict[str, Any]:
+        """The chances of the likeliest moves, of the one made, and of the review's better one."""
         if self.policy is None:
             return {}
         chances: dict[str, float] = {}
@@ -58,7 +59,7 @@ class Adviser(NamedTuple):
             text = describe(view, legal)
             chances[text] = chances.get(text, 0) + float(probabilities[legal])
         ranked = sorted(chances, key=lambda text: -chances[text])
-        shown = dict.fromkeys([*ranked[:_MOVES_SHOWN], played])
+        shown = [text for text in ranked if text in (*ranked[:_MOVES_SHOWN], played, better)]
         return {
             "adviser": getattr(self.policy, "name", "the policy"),
             "weighed": [(text, round(chances[text], 4)) for text in shown],

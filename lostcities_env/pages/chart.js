@@ -1,6 +1,7 @@
 "use strict";
-// Seat 0's expected margin by turn.
+// One seat's expected margin by turn, with marks on the mistakes and the large swings of luck.
 const chart = { width: 352, height: 196, left: 32, right: 344, top: 16, bottom: 162 };
+const markSpacing = 10;
 
 function tickStep(span, most) {
   return [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000].find((step) => span / step <= most);
@@ -12,8 +13,9 @@ function ticks(low, high, most) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
-// `margins[t]` is after t turns. Each mark is { turns, seat, title }. Returns what moves the cursor.
-function drawChart(svg, margins, roundStarts, marks, onPick) {
+// `margins[t]` is `near`'s after t turns. Each mark is { kind, step, seat, title }, and `onPick`
+// gets a step. Returns the function that moves the cursor to a step.
+function drawChart(svg, margins, near, roundStarts, marks, onPick) {
   const { width, height, left, right, top, bottom } = chart;
   const turns = Math.max(margins.length - 1, 1);
   const [low, high] = [Math.min(...margins, -10) * 1.08, Math.max(...margins, 10) * 1.08];
@@ -23,6 +25,8 @@ function drawChart(svg, margins, roundStarts, marks, onPick) {
     const points = [[x(0), y(0)], ...crossing(margins).map(([t, m]) => [x(t), y(limit(m, 0))]), [x(margins.length - 1), y(0)]];
     return shape("polygon", { class: `area seat-${seat}`, points });
   };
+  const marginAt = (step) => (margins[Math.floor(step / 2)] + (margins[Math.ceil(step / 2)] ?? margins.at(-1))) / 2;
+  const placed = spreadOut(marks.map((mark) => ({ ...mark, x: x(mark.step / 2), y: y(marginAt(mark.step)) })));
   const cursor = shape("line", { id: "cursor", y1: top - 2, y2: bottom + 2 });
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   svg.replaceChildren(
@@ -36,19 +40,38 @@ function drawChart(svg, margins, roundStarts, marks, onPick) {
       shape("line", { class: "round", x1: x(turn), x2: x(turn), y1: 2, y2: bottom }),
       shape("text", { class: "start", x: x(turn) + 4, y: 11 }, `round ${round + 1}`),
     ]),
-    area(0, Math.max),
-    area(1, Math.min),
+    area(near, Math.max),
+    area(1 - near, Math.min),
     shape("polyline", { points: margins.map((margin, turn) => [x(turn), y(margin)]) }),
     cursor,
-    ...marks.map(({ turns: at, seat, title }) =>
-      shape("circle", { class: `seat-${seat}`, cx: x(at), cy: y(margins[at]), r: 4 }, shape("title", {}, title))),
+    ...placed.map(markShape),
   );
   svg.onclick = (event) => {
-    const box = svg.getBoundingClientRect();
-    const at = ((event.clientX - box.left) * width) / box.width;
-    onPick(Math.min(Math.max(Math.round(((at - left) * turns) / (right - left)), 0), turns));
+    const click = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const [nearest] = placed.filter((mark) => distance(mark, click) < markSpacing).sort((a, b) => distance(a, click) - distance(b, click));
+    const turn = Math.min(Math.max(Math.round(((click.x - left) * turns) / (right - left)), 0), turns);
+    onPick(nearest?.step ?? 2 * turn);
   };
-  return (turn) => ["x1", "x2"].forEach((end) => cursor.setAttribute(end, x(turn)));
+  return (step) => ["x1", "x2"].forEach((end) => cursor.setAttribute(end, x(Math.min(step / 2, turns))));
+}
+
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+// A mark that would cover an earlier one moves up or down, so that each can be clicked.
+function spreadOut(marks) {
+  const shifts = Array.from({ length: 61 }, (_, index) => (index % 2 ? -2.5 : 2.5) * Math.ceil(index / 2));
+  const placed = [];
+  for (const mark of marks) {
+    const isFree = (spot) => spot.y > chart.top && spot.y < chart.bottom + 1 && placed.every((other) => distance(spot, other) >= markSpacing);
+    placed.push(shifts.map((shift) => ({ ...mark, y: mark.y + shift })).find(isFree) ?? mark);
+  }
+  return placed;
+}
+
+function markShape({ kind, seat, title, x, y }) {
+  const tip = shape("title", {}, title);
+  if (kind === "mistake") return shape("circle", { class: `seat-${seat}`, cx: x, cy: y, r: 4 }, tip);
+  return shape("polygon", { class: "luck", points: [x, y - 5, x + 5, y, x, y + 5, x - 5, y] }, tip);
 }
 
 // The points of the line, and those at which it crosses zero.

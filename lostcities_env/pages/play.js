@@ -2,6 +2,9 @@
 // Shows the state that the server sends, and offers the moves that it lists. It knows no rules.
 const me = data.seat;
 const slots = data.rules.hand_size;
+// Purple's letter is P, which plays a card. A second press of it must not draw one.
+const drawKeys = data.suits.map(({ letter }) => (letter === "P" ? "U" : letter));
+const typedAhead = []; // keys that were pressed while a request was under way
 let state = null;
 let picked = null; // a slot of the hand
 let hinted = null; // an action
@@ -11,81 +14,115 @@ let message = "";
 
 const roundEnd = () => state.roundEnds[state.done ? state.roundEnds.length - 1 : roundsSeen];
 const isDrawing = () => state.moves.some((move) => move.slot === null);
-const openMoves = () => (busy || roundEnd() ? [] : state.moves.filter((move) => move.slot === picked));
+const choices = () => (roundEnd() ? [] : state.moves.filter((move) => move.slot === picked));
+const remember = () => history.replaceState({ game: data.game, roundsSeen }, "");
 
-async function ask(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+async function ask(path, fields) {
+  const body = fields && JSON.stringify({ ...fields, game: data.game, step: state.step });
+  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(path, options).catch(() => {
-    throw new Error("The program that serves this game has stopped.");
+    const remedy = state?.resume && !state.done ? ` To go on, run: ${state.resume}` : "";
+    throw new Error(`The program that serves this game has stopped.${remedy}`);
   });
   const answer = await response.json();
   if (!response.ok) throw new Error(`${answer.error[0].toUpperCase()}${answer.error.slice(1)}.`);
   return answer;
 }
 
-// One request at a time. After a refusal the page catches up with the game, as another tab may have moved.
+// The page holds its game's names, rules and seat, so for another game it has to load afresh.
+function reload() {
+  location.reload();
+  return new Promise(() => {});
+}
+
+async function catchUp() {
+  const current = await ask("/state");
+  if (current.game !== data.game) await reload();
+  if (current.step !== state?.step) picked = hinted = null;
+  state = current;
+}
+
+// One request at a time. After a refusal the page catches up, since another tab may have moved.
 async function attempt(work) {
   if (busy) return;
   [busy, message] = [true, ""];
-  show();
+  showStatus();
   try {
     await work();
   } catch (error) {
-    [message, picked] = [error.message, null];
-    state = await ask("/state").catch(() => state);
+    [message, picked, typedAhead.length] = [error.message, null, 0];
+    await catchUp().catch(() => {});
   }
   busy = false;
   show();
+  while (typedAhead.length && !busy) actionOf(typedAhead.shift())?.();
 }
 
-const send = (action) => attempt(async () => {
-  state = await ask("/move", { action, step: state.step });
-  picked = hinted = null;
-});
+function choose({ action, refusal }) {
+  if (!refusal) {
+    return attempt(async () => {
+      state = await ask("/move", { action });
+      picked = hinted = null;
+    });
+  }
+  [message, typedAhead.length] = [refusal, 0];
+  showStatus();
+}
 
 const askForHint = () => attempt(async () => {
   ({ action: hinted, text: message } = await ask("/hint", {}));
-  picked = state.moves.find((move) => move.action === hinted)?.slot ?? null;
+  picked = state.moves.find((move) => move.action === hinted).slot;
 });
 
 const openReview = () => attempt(async () => {
-  const watch = setInterval(async () => {
-    const { reviewed } = await ask("/state");
-    byId("message").textContent = `Reviewing the moves: ${Math.round(100 * reviewed)}%`;
-  }, 400);
-  await ask("/review", {}).finally(() => clearInterval(watch));
-  location.href = "/review";
+  const showProgress = ({ reviewed }) => (byId("message").textContent = `Reviewing the moves: ${Math.round(100 * reviewed)}%`);
+  const watch = setInterval(() => ask("/state").then(showProgress, () => {}), 400);
+  const { page } = await ask("/review", {}).finally(() => clearInterval(watch));
+  location.href = page;
+});
+
+const playAgain = () => attempt(async () => {
+  await ask("/rematch", {});
+  history.replaceState(null, "");
+  await reload();
 });
 
 function pick(slot) {
   if (!state.moves.some((move) => move.slot === slot) || busy || roundEnd()) return;
-  picked = slot;
+  [picked, message] = [slot, ""];
   show();
 }
 
 function offers() {
   const offered = {};
-  for (const { slot } of busy || roundEnd() || isDrawing() ? [] : state.moves) {
-    const take = () => pick(slot);
-    offered[`card-${slot}`] = { take, label: card(state.table.seats[me].hand[slot]).title, classes: slot === picked ? "picked" : "" };
+  for (const { slot } of roundEnd() || isDrawing() ? [] : state.moves) {
+    const badge = slot === state.drawn ? "new" : "";
+    const label = `${card(state.table.seats[me].hand[slot]).title}${badge && ", just drawn"}`;
+    offered[`card-${slot}`] = { take: () => pick(slot), label, badge, classes: slot === picked ? "picked" : "" };
   }
-  for (const { action, place, text } of openMoves()) {
-    offered[place] = { take: () => send(action), label: text, badge: text.split(" ")[0], classes: action === hinted ? "hinted" : "" };
+  for (const move of choices()) {
+    const take = () => choose(move);
+    const classes = move.action === hinted ? "hinted" : "";
+    offered[move.place] = move.refusal ? { take, isRefused: true } : { take, label: move.text, badge: move.text.split(" ")[0], classes };
   }
   return offered;
 }
 
 function prompt(end) {
   if (!end) {
-    if (busy) return "\u2026";
     if (isDrawing()) return "Draw a card";
     if (picked === null) return `${stageOf(state.table)}: choose a card`;
-    return openMoves().length > 1 ? "Play it, or discard it" : "It does not fit, so it can only be discarded";
+    return choices().some((move) => move.refusal) ? "It does not fit, so it can only be discarded" : "Play it, or discard it";
   }
   const points = state.done ? end.table.seats.map((side) => side.total) : end.sheet.seats.map((side) => sum(side.points));
   const [own, other] = [points[me], points[1 - me]];
   const verdict = own === other ? "You draw" : own > other ? "You win" : "You lose";
   return `${verdict}${state.done ? "" : ` round ${end.sheet.round + 1}`}, ${own} to ${other}`;
+}
+
+function tally({ margins }) {
+  const count = (sign) => margins.filter((margin) => Math.sign(margin) === sign).length;
+  return `Games: ${count(1)} won, ${count(-1)} lost${count(0) ? `, ${count(0)} drawn` : ""}; ${signed(sum(margins))} points`;
 }
 
 function showSheets() {
@@ -97,27 +134,41 @@ function showSheets() {
   if (isNew && roundEnd()) sections[0].scrollIntoView({ block: "nearest" });
 }
 
-function show() {
-  const [end, focused] = [roundEnd(), document.activeElement.id];
-  const { table, lastMove } = end ?? state;
-  drawTable(table, me, false, offers());
-  showSheets();
+function showStatus() {
+  const end = roundEnd();
+  const { lastMove } = end ?? state;
   byId("last-move").replaceChildren(...(lastMove ? [nameOf(1 - me), ` ${lastMove}`] : []));
   byId("prompt").textContent = prompt(end);
+  byId("tally").textContent = state.margins.length ? tally(state) : "";
   byId("message").textContent = message || state.notice || (state.done ? `Saved as ${state.saved}` : "");
+  document.body.ariaBusy = busy;
+}
+
+// Drawing the table replaces its buttons, so the focus goes to whatever the next move needs.
+function restoreFocus(focused) {
+  const next = roundEnd() ? (state.done ? "review" : "next") : isDrawing() ? "deck" : `card-${picked ?? state.drawn ?? 0}`;
+  const stays = focused.closest("#buttons") && !focused.hidden;
+  if (!stays) byId(next).focus({ preventScroll: true });
+}
+
+function show() {
+  const [end, focused] = [roundEnd(), document.activeElement];
+  drawTable((end ?? state).table, me, false, offers());
+  showSheets();
+  showStatus();
+  const howToResume = [`Each move is saved in ${state.saved}. If you stop, go on with `, make("code", "", state.resume)];
+  fill("saving", "Saving", state.saved && !state.done ? [make("p", "keys", ...howToResume)] : []);
   byId("hint").hidden = Boolean(end);
   byId("next").hidden = !end || state.done;
-  byId("review").hidden = !state.done;
-  document.body.ariaBusy = busy;
-  byId(end ? (state.done ? "review" : "next") : focused)?.focus({ preventScroll: true });
+  byId("review").hidden = byId("rematch").hidden = !state.done;
+  restoreFocus(focused);
 }
 
 function actionOf(key) {
-  if (!state) return null;
-  const drawKeys = Object.fromEntries(data.suits.map((suit, color) => [suit.letter.toLowerCase(), `pile-${color}`]));
-  const place = (isDrawing() ? { d: "deck", ...drawKeys } : { p: "side", x: "pile" })[key];
-  const move = place && openMoves().find((one) => one.place.startsWith(place));
-  if (move) return () => send(move.action);
+  const pileKeys = Object.fromEntries(drawKeys.map((letter, color) => [letter.toLowerCase(), `pile-${color}`]));
+  const place = (isDrawing() ? { d: "deck", ...pileKeys } : { p: "side", x: "pile" })[key];
+  const move = place && choices().find((one) => one.place.startsWith(place));
+  if (move) return () => choose(move);
   if (/^[1-8]$/.test(key)) return () => pick(key - 1);
   return {
     ArrowRight: () => pick(((picked ?? -1) + 1) % slots),
@@ -126,25 +177,43 @@ function actionOf(key) {
   }[key];
 }
 
-for (const blank of document.querySelectorAll("[data-rule]")) blank.textContent = data.rules[blank.dataset.rule];
-onKeys(actionOf);
-byId("hint").onclick = askForHint;
-byId("review").onclick = openReview;
-byId("next").onclick = () => {
-  roundsSeen += 1;
-  history.replaceState(roundsSeen, "");
+function showHelp() {
+  const { values, working, points } = data.example;
+  for (const blank of document.querySelectorAll("[data-rule]")) blank.textContent = data.rules[blank.dataset.rule];
+  byId("over-rounds").hidden = data.rules.rounds === 1;
+  byId("example").append(...values.map((value) => card([0, value])), make("span", "", `${working.replace("x", "\u00d7")} = ${points}`));
+  byId("draw-keys").append(...data.suits.flatMap(({ name }, color) => [", ", make("kbd", "", drawKeys[color]), `\u00a0${name}`]));
+}
+
+async function start() {
+  const earlier = history.state;
+  await catchUp();
+  // A reload goes on where it was: only a sheet that has just come up is shown again.
+  const ended = state.roundEnds.length;
+  const wasPutAway = earlier?.game === data.game && earlier.roundsSeen === ended;
+  roundsSeen = state.table.turn < 2 && !isDrawing() && !wasPutAway ? Math.max(ended - 1, 0) : ended;
+  if (earlier?.game !== data.game) {
+    const news = [earlier && "This tab was out of date, and now shows the game in play.", data.resumed && `You go on with the game in ${data.resumed}.`];
+    message = news.filter(Boolean).join(" ");
+  }
+  remember();
   show();
-  byId("table").scrollIntoView();
-};
-document.title = `Lost Cities against ${data.names[1 - me]}`;
-ask("/state").then(
-  (first) => {
-    // A reload goes on where it was: only a sheet that has just come up is shown again.
-    const justEnded = first.table.turn < 2 && !first.moves.some((move) => move.slot === null);
-    const ended = first.roundEnds.length;
-    roundsSeen = justEnded && history.state !== ended ? Math.max(ended - 1, 0) : ended;
-    state = first;
+  onKeys((key) => (busy && /^(\w|ArrowLeft|ArrowRight)$/.test(key) ? () => typedAhead.push(key) : actionOf(key)));
+  byId("hint").onclick = askForHint;
+  byId("review").onclick = openReview;
+  byId("rematch").onclick = playAgain;
+  byId("next").onclick = () => {
+    roundsSeen += 1;
+    remember();
     show();
-  },
-  (error) => (byId("message").textContent = error.message),
-);
+    byId("table").scrollIntoView();
+  };
+  // The game may have gone on while this tab was out of sight.
+  document.onvisibilitychange = () => document.hidden || attempt(catchUp);
+}
+
+// The focus follows the game, so an Enter that is held down would go on making moves.
+document.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+document.title = `Lost Cities against ${data.names[1 - me]}`;
+showHelp();
+start().catch((error) => (byId("message").textContent = error.message));

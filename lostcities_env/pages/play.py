@@ -1,43 +1,58 @@
 """The game in the browser: what the page is told, and what it may ask for."""
 
+import secrets
 import threading
 from typing import Any
 
-from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE
+from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
+from ..evaluation.paired import PERSON
 from ..evaluation.review import review
 from ..game import checks
-from ..game.cards import turn_text
+from ..game.cards import expedition_score, turn_text
+from ..game.rules import Rules
+from ..game.score_sheet import working
 from ..game.view import View, last_mover
-from ..game.words import describe
+from ..game.words import describe, obstacle
 from .human_game import HumanGame
 from .replay import replay_page
 from .table import page, sheet_of, table_of
 
+Request = dict[str, Any]
+
 
 class BrowserGame:
-    """All that it tells the page comes from the person's own view."""
+    """A series of games against one opponent. The page is told only what the person may see.
+
+    Each request holds the `game` and the `step` that its page shows, so an old tab cannot move.
+    """
 
     def __init__(self, human: HumanGame) -> None:
-        self.human = human
-        self.review_page: str | None = None
-        self._reviewed: float | None = None  # the share done
+        self.review_pages: dict[str, str] = {}  # by the id of the game
+        self.finished: list[HumanGame] = []
+        self._reviewed = 0.0  # the share of the newest review that is done
         self._notice: str | None = None
         self._moving, self._reviewing = threading.RLock(), threading.Lock()
-        self._reply()
+        self._begin(human)
 
     def page(self) -> str:
-        human = self.human
-        names = ["You", human.opponent.name][:: -1 if human.seat else 1]
-        return page("play", human.game.rules, {"names": names, "seat": human.seat})
+        with self._moving:
+            human, rules = self.human, self.human.game.rules
+            names = [PERSON, human.opponent.name][:: -1 if human.seat else 1]
+            data = {"game": self.id, "seat": human.seat, "example": _worked_score(rules)}
+            resumed = human.resumed_from and str(human.resumed_from)
+            return page("play", rules, names, data | {"resumed": resumed})
 
     def state(self) -> dict[str, Any]:
         with self._moving:
             human, view = self.human, self.human.view
+            games = [*self.finished, human] if human.game.done else self.finished
             return {
+                "game": self.id,
                 "step": self._step,
                 "table": table_of(view),
                 "moves": _moves(view),
+                "drawn": human.drawn and view.hand.index(human.drawn),
                 "lastMove": self._opponents_last_turn(view),
                 "roundEnds": [
                     {"table": table_of(end), "sheet": sheet_of(end)}
@@ -45,44 +60,69 @@ class BrowserGame:
                     for end in human.round_ends
                 ],
                 "done": human.game.done,
+                "margins": [game.margin for game in games],
                 "saved": human.saved and str(human.saved),
+                "resume": human.resume_command and f"{human.resume_command} --browser",
                 "notice": self._notice,
                 "reviewed": self._reviewed,
             }
 
-    def move(self, request: dict[str, Any]) -> dict[str, Any]:
-        """`request` holds the action, and the `step` of the state in which it was chosen."""
+    def move(self, request: Request) -> dict[str, Any]:
         action = checks.action_index(request.get("action"))
         with self._moving:
-            if checks.integer("step", request.get("step"), 0) != self._step:
-                raise IllegalActionError("that move is stale: the game has gone on since")
+            self._require_current(request)
             self.human.step(action)
             self._reply()
             return self.state()
 
-    def hint(self, _request: dict[str, Any]) -> dict[str, Any]:
+    def hint(self, request: Request) -> dict[str, Any]:
         with self._moving:
+            self._require_current(request)
             if self.human.game.done:
                 raise IllegalActionError("the game is over")
             return {"action": self.human.hint(), "text": self.human.hint_text()}
 
-    def review(self, _request: dict[str, Any]) -> dict[str, Any]:
-        if not self.human.game.done:
-            raise IllegalActionError("the review shows both hands, so it waits for the game's end")
-        record = self.human.record
+    def rematch(self, request: Request) -> dict[str, Any]:
+        with self._moving:
+            self._require_ended(request, "another game")
+            self.finished.append(self.human)
+            self._begin(self.human.rematch())
+            return self.state()
+
+    def review(self, request: Request) -> dict[str, Any]:
+        with self._moving:
+            self._require_ended(request, "the review, which shows both hands,")
+            game_id, record = self.id, self.human.record
 
         def on_progress(done: int) -> None:
             self._reviewed = done / len(record.actions)
 
         with self._reviewing:
-            if self.review_page is None:
+            if game_id not in self.review_pages:
                 judged = review(record, on_progress=on_progress)
-                self.review_page = replay_page(record, "champion", review=judged)
-        return self.state()
+                self.review_pages[game_id] = replay_page(
+                    record, "champion", review=judged, way_back="/"
+                )
+        return {"page": f"/review?game={game_id}"}
 
     @property
     def _step(self) -> int:
         return len(self.human.record.actions)
+
+    def _begin(self, human: HumanGame) -> None:
+        self.human, self.id = human, secrets.token_hex(8)
+        self._reply()
+
+    def _require_current(self, request: Request) -> None:
+        if request.get("game") != self.id:
+            raise IllegalActionError("that request is stale: it does not name the game in play")
+        if checks.integer("step", request.get("step"), 0) != self._step:
+            raise IllegalActionError("that request is stale: the game has gone on in another tab")
+
+    def _require_ended(self, request: Request, what: str) -> None:
+        self._require_current(request)
+        if not self.human.game.done:
+            raise IllegalActionError(f"{what} waits for the game's end")
 
     def _reply(self) -> None:
         while self.human.awaits_opponent:
@@ -99,15 +139,29 @@ class BrowserGame:
 
 
 def _moves(view: View) -> list[dict[str, Any]]:
-    """For each legal action: the slot of the hand that it takes, if any, and where to tap."""
+    """Each action of this phase: its slot of the hand, where to tap, and why it may be refused."""
+    if view.phase == "draw":
+        actions = list(range(DRAW_DECK, action_count(view.colors, False)))
+    else:
+        actions = [first + slot for first in (0, DISCARD) for slot in range(len(view.hand))]
     moves = []
-    for action in view.legal_actions:
+    for action in actions if view.legal_actions else ():
         if action >= DRAW_DECK:
             slot, place = None, "deck" if action == DRAW_DECK else f"pile-{action - DRAW_PILE}"
         else:
             discards, slot = divmod(action, DISCARD)
             place = f"{'pile' if discards else 'side'}-{view.hand[slot].color}"
+        text = describe(view, action)
+        is_legal = action in view.legal_actions
+        refusal = None if is_legal else f"You cannot {text}: {obstacle(view, action)}."
         moves.append(
-            {"action": action, "slot": slot, "place": place, "text": describe(view, action)}
+            {"action": action, "slot": slot, "place": place, "text": text, "refusal": refusal}
         )
     return moves
+
+
+def _worked_score(rules: Rules) -> dict[str, Any]:
+    """An expedition for the page's help: a wager if the rules have any, and the highest numbers."""
+    values = [0] * bool(rules.wager_cards) + list(range(2, rules.max_value + 1))[-3:]
+    points = expedition_score(values, rules)
+    return {"values": values, "working": working(values, rules), "points": points}

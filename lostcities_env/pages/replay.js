@@ -1,89 +1,128 @@
 "use strict";
-// Steps through the frames of a game. The controls only ever show `at` and `viewer`.
-const { frames, names, expected } = data;
+// Steps through the frames of a game. All that is shown follows from `at` and `viewer`.
+const { frames, names, labels, person } = data;
 const last = frames.length - 1;
 const frameOf = (step) => Math.max(frames.findLastIndex((frame) => frame.step <= step), 0);
-const who = (seat) => (names[seat] === `Seat ${seat}` ? names[seat] : `${names[seat]} (seat ${seat})`);
-let { at, viewer } = history.state ?? { at: frameOf(data.firstStep), viewer: "both" };
+const turnsBefore = (step) => Math.floor(step / 2);
+let { at, viewer } = { at: frameOf(data.firstStep), viewer: "both", ...storedPlace() };
 let timer = null;
 let moveCursor = null;
 
 const maySee = (seat) => ["both", String(seat)].includes(viewer);
-const near = () => (viewer === "1" ? 1 : 0);
-// Another's mistakes would name the cards in their hand.
+// The seat at the near side of the table. Margins are shown from its side too.
+const near = () => (viewer === "both" ? (person ?? 0) : Number(viewer));
+const ownMargin = (seat0Margin) => (near() ? -seat0Margin : seat0Margin);
+const whose = (seat) => (seat === person ? "your" : `${labels[seat]}'s`);
+const says = (seat, toPerson, ofOther) => [nameOf(seat), ` ${seat === person ? toPerson : ofOther}`];
+const capitalized = (text) => text.replace(/^your/, "Your");
+// The other player's mistakes would name the cards in their hand.
 const visibleMistakes = () => (data.mistakes ?? []).filter((mistake) => maySee(mistake.seat));
 const costOf = (mistake) => `${mistake.cost.toFixed(1)} \u00b1 ${(2 * mistake.standard_error).toFixed(1)}`;
+const mistakeAt = (step) => visibleMistakes().find((mistake) => mistake.steps.includes(step));
+const turnAt = (step) => frames[frameOf(step)].table.turn + 1;
 
-function fill(id, title, children) {
-  byId(id).hidden = !children.length;
-  byId(id).replaceChildren(...(children.length ? [make("h2", "", title), ...children] : []));
+// The place is kept in session storage, since browsers drop frequent writes to their history.
+// A sandboxed frame has no storage, and there the page simply starts afresh.
+function storePlace() {
+  try {
+    sessionStorage.setItem(data.id, JSON.stringify({ at, viewer }));
+  } catch {}
 }
 
-function bar(share) {
-  const element = make("div", "bar");
-  element.style.width = `${100 * share}%`;
-  return element;
+function storedPlace() {
+  try {
+    const [{ type }] = performance.getEntriesByType("navigation");
+    const place = type === "navigate" ? {} : JSON.parse(sessionStorage.getItem(data.id));
+    return type === "reload" && data.turn ? { viewer: place.viewer } : place;
+  } catch {}
 }
 
-function outcome(points, verb) {
+function outcome(points, what) {
   const winner = Number(points[1] > points[0]);
-  if (points[0] === points[1]) return [`Nobody ${verb}: both have ${points[0]}`];
-  return [nameOf(winner, who(winner)), ` ${verb}, ${points[winner]} to ${points[1 - winner]}`];
+  if (points[0] === points[1]) return [`Nobody wins${what}: both have ${points[0]}`];
+  return [...says(winner, "win", "wins"), `${what}, ${points[winner]} to ${points[1 - winner]}`];
+}
+
+function verdictOn(step) {
+  const mistake = mistakeAt(step);
+  if (!mistake) return [];
+  const repeats = mistake.steps.length > 1 ? `, missed ${mistake.steps.length} times` : "";
+  const cost = step === mistake.step ? `which costs ${costOf(mistake)}` : `as on turn ${turnAt(mistake.step)}`;
+  return [make("span", "cost", `, ${cost}. Better: ${mistake.better}${repeats}`)];
+}
+
+function luckText({ step, points }) {
+  const drawersLuck = frames[frameOf(step)].move.seat ? -points : points;
+  return `${drawersLuck > 0 ? "A lucky" : "An unlucky"} draw, worth ${signed(drawersLuck)}`;
 }
 
 function moveLine({ move, sheet, table, step }) {
   if (move) {
-    const mistake = visibleMistakes().find((one) => one.step === step);
-    const isSecret = !maySee(move.seat) && step % 2 === 0;
-    const cost = mistake ? [make("span", "cost", `, which costs ${costOf(mistake)}. Better: ${mistake.better}`)] : [];
-    return [nameOf(move.seat, who(move.seat)), isSecret ? " is to lay a card" : ` will ${move.text}`, ...cost];
+    if (!maySee(move.seat) && step % 2 === 0) return says(move.seat, "are to lay a card", "is to lay a card");
+    const luck = data.luck.filter((one) => one.step === step).map((one) => make("span", "luck", `. ${luckText(one)}`));
+    return [nameOf(move.seat), ` will ${move.text}`, ...verdictOn(step), ...luck];
   }
-  if (data.forfeiter !== null && at === last) return [nameOf(data.forfeiter, who(data.forfeiter)), " forfeits"];
+  if (data.forfeiter !== null && at === last) return says(data.forfeiter, "forfeit", "forfeits");
   if (!sheet) return ["The record ends here, unfinished"];
-  const ofRound = outcome(sheet.seats.map((side) => sum(side.points)), `wins round ${sheet.round + 1}`);
-  const ofGame = outcome(table.seats.map((side) => side.total), data.rules.rounds > 1 ? "wins the match" : "wins");
+  const ofRound = outcome(sheet.seats.map((side) => sum(side.points)), ` round ${sheet.round + 1}`);
+  const ofGame = outcome(table.seats.map((side) => side.total), data.rules.rounds > 1 ? " the match" : "");
   if (data.rules.rounds === 1) return ofGame;
   return sheet.round + 1 === data.rules.rounds ? [...ofRound, ". ", ...ofGame] : ofRound;
 }
 
-function showWeighing({ move }) {
+function showWeighing({ move, step }) {
   const weighed = move?.weighed && maySee(move.seat) ? move.weighed : [];
-  fill("weighed", `As ${move?.adviser} weighs it`, weighed.map(([text, chance]) => {
-    const cells = [make("span", "", text), bar(chance), make("span", "", `${(100 * chance).toFixed(1)}%`)];
-    return make("div", `chance seat-${move.seat} ${text === move.text ? "chosen" : ""}`, ...cells);
-  }));
+  const chances = weighed.map(([text, chance]) => {
+    const role = text === move.text ? "chosen" : text === mistakeAt(step)?.better ? "better" : "";
+    const element = make("span", `chance seat-${move.seat} ${role}`, `${text} `, make("b", "", `${(100 * chance).toFixed(1)}%`));
+    element.style.setProperty("--share", `${100 * chance}%`);
+    return element;
+  });
+  const adviser = labels[names.indexOf(move?.adviser)] ?? move?.adviser;
+  byId("weighed").replaceChildren(...(chances.length ? [make("span", "", `${adviser} weighs`), ...chances] : []));
 }
 
 function showSplit() {
-  const labels = {
-    deal: "the deal", draws: "the luck of the draws", seat_0: "seat 0's mistakes",
-    seat_1: "seat 1's mistakes", rest: "small slips and noise",
-  };
-  const parts = Object.entries(data.split).map(([key, points]) => [labels[key], Math.round(points)]);
-  const margin = Math.round(expected.at(-1));
-  parts.at(-1)[1] += margin - sum(parts.map(([, points]) => points)); // what rounding lost
+  const mistakesOf = (seat) => [`${seat === person ? "your" : seat === near() ? "its own" : "the opponent's"} mistakes`, data.split[`seat_${seat}`]];
+  const known = [["the deal", data.split.deal], ["the luck of the draws", data.split.draws], mistakesOf(near()), mistakesOf(1 - near())];
+  const parts = known.map(([label, points]) => [label, Math.round(ownMargin(points))]);
+  const margin = Math.round(ownMargin(data.expected.at(-1)));
+  parts.push(["the rest", margin - sum(parts.map(([, points]) => points))]);
   parts.push([frames[last].table.deck ? "the margin expected" : "the margin", margin]);
   const most = Math.max(...parts.map(([, points]) => Math.abs(points)), 1);
-  fill("split", "Where seat 0's margin came from", parts.map(([label, points]) => {
-    const cells = [make("span", "", label), bar(Math.abs(points) / most), make("span", "", signed(points))];
-    return make("div", `share seat-${Number(points < 0)}`, ...cells);
-  }));
+  const rows = parts.map(([label, points]) => {
+    const bar = make("div", "bar");
+    bar.style.width = `${(100 * Math.abs(points)) / most}%`;
+    return make("div", `share seat-${points < 0 ? 1 - near() : near()}`, make("span", "", label), bar, make("span", "", signed(points)));
+  });
+  const note = make("p", "keys", "The rest is small slips, the luck of what the other hand held, and the judge's own errors.");
+  fill("split", `Where ${whose(near())} margin came from`, [make("div", "", ...rows), note]);
 }
 
-// Drawn anew only when the viewer changes, so that a button in the list keeps the focus.
-function showReview() {
-  const mistakes = visibleMistakes();
-  const turnsBefore = (step) => Math.floor(step / 2);
-  const marks = mistakes.map((one) => ({ ...one, turns: turnsBefore(one.step), title: `${one.played}: ${costOf(one)}` }));
+function showChart() {
+  const mistakes = visibleMistakes().map((one) => ({ kind: "mistake", step: one.step, seat: one.seat, title: `${one.played}: ${costOf(one)}` }));
+  const luck = data.luck.map((one) => ({ kind: "luck", step: one.step, title: luckText(one) }));
   const starts = data.rules.rounds > 1 ? frames.filter((frame) => frame.move && frame.table.turn === 0 && frame.step % 2 === 0) : [];
-  const pick = (turns) => show(frameOf(marks.find((mark) => mark.turns === turns)?.step ?? 2 * turns));
-  moveCursor = drawChart(byId("chart"), expected, starts.map((frame) => frame.step / 2), marks, pick);
-  if (!data.mistakes) return;
-  const rows = mistakes.map(({ step, seat, played, better, cost }) => {
-    const { round, turn } = frames[frameOf(step)].table;
-    const cells = [`${data.rules.rounds > 1 ? `round ${round + 1}, ` : ""}turn ${turn + 1}`, `${played}; better: ${better}`].map((text) => make("span", "", text));
-    const row = make("button", `mistake seat-${seat}`, ...cells, make("b", "", `\u2212${cost.toFixed(1)}`));
-    return Object.assign(row, { value: step, title: who(seat), onclick: () => show(frameOf(step)) });
+  const roundStarts = starts.map((frame) => turnsBefore(frame.step));
+  moveCursor = drawChart(byId("chart"), data.expected.map(ownMargin), near(), roundStarts, [...mistakes, ...luck], (step) => show(frameOf(step)));
+  byId("legend").replaceChildren(
+    ...[near(), 1 - near()].map((seat) => make("span", `seat-${seat}`, make("i", ""), `${labels[seat]} ahead`)),
+    ...(data.mistakes ? [make("span", "", make("i", "dot"), "a mistake, in its player's colour")] : []),
+    make("span", "", make("i", "diamond"), "a swing by luck"),
+  );
+}
+
+function showMistakes() {
+  const rows = visibleMistakes().map(({ step, steps, seat, played, better, cost }) => {
+    const round = data.rules.rounds > 1 ? `round ${frames[frameOf(step)].table.round + 1}, ` : "";
+    const turns = steps.length > 1 ? `${steps.length} times in turns ${turnAt(steps[0])} to ${turnAt(steps.at(-1))}` : `turn ${turnAt(step)}`;
+    const heading = make("span", "when", nameOf(seat), `, ${round}${turns}`);
+    const row = make("button", `mistake seat-${seat}`, heading, make("b", "", `\u2212${cost.toFixed(1)}`), make("span", "", `${played}; better: ${better}`));
+    row.onclick = () => {
+      show(frameOf(step));
+      byId("table").scrollIntoView();
+    };
+    return Object.assign(row, { value: step });
   });
   fill("mistakes", "Mistakes, with their cost in points", rows.length ? rows : ["None is clearly above the noise."]);
 }
@@ -92,25 +131,30 @@ function show(wanted) {
   at = Math.min(Math.max(wanted, 0), last);
   const frame = frames[at];
   const sheets = frames.slice(0, at + 1).flatMap((one) => one.sheet ?? []);
-  const margin = expected[Math.floor(frame.step / 2)];
+  const margin = ownMargin(data.expected[turnsBefore(frame.step)]);
   drawTable(frame.table, near(), viewer === "both");
   byId("stage").textContent = stageOf(frame.table);
   byId("move").replaceChildren(...moveLine(frame));
-  byId("expected").textContent = `Expected final margin for seat 0: ${signed(Math.round(margin))}`;
+  byId("expected").textContent = capitalized(`${whose(near())} expected final margin: ${signed(Math.round(margin))}`);
   fill("sheet", `Score sheet of round ${sheets.length}`, frame.sheet ? [scoreSheet(sheets, near())] : []);
   showWeighing(frame);
-  moveCursor(Math.floor(frame.step / 2));
+  moveCursor(frame.step);
   for (const row of document.querySelectorAll(".mistake")) row.classList.toggle("current", frameOf(Number(row.value)) === at);
   byId("slider").value = at;
   byId("viewer").value = viewer;
   byId("position").textContent = `${at} / ${last}`;
   if (at === last && timer) togglePlay();
-  history.replaceState({ at, viewer }, ""); // for the browser's Back
+  storePlace();
 }
 
+// The list is drawn only here, and not at each step, so that a button in it keeps the focus.
 function setViewer(wanted) {
   viewer = wanted;
-  showReview();
+  showChart();
+  if (data.mistakes) {
+    showSplit();
+    showMistakes();
+  }
   show(at);
 }
 
@@ -143,14 +187,12 @@ byId("next-mistake").onclick = keys.n;
 byId("play").onclick = togglePlay;
 byId("slider").max = last;
 byId("slider").oninput = (event) => show(Number(event.target.value));
-byId("viewer").append(...names.map((name, seat) => new Option(`Seat ${seat}'s view: ${name}`, seat)));
+byId("viewer").append(...[0, 1].map((seat) => new Option(capitalized(`${whose(seat)} view`), seat)));
 byId("viewer").onchange = (event) => setViewer(event.target.value);
-byId("legend").append(
-  ...[0, 1].map((seat) => make("span", `seat-${seat}`, make("i", ""), `${who(seat)} ahead`)),
-  make("span", "reviewed", make("i", "dot"), "a mistake, in its player's colour"),
-);
+if (data.wayBack) Object.assign(byId("way-back"), { href: data.wayBack, hidden: false });
 for (const element of document.querySelectorAll(".reviewed")) element.hidden = !data.mistakes;
 fill("notices", "Notes", data.notices.map((text) => make("p", "notice", text)));
-if (data.split) showSplit();
+fill("players", "Players", names.map((name, seat) => make("p", "keys", `Seat ${seat}: `, nameOf(seat, name))));
 document.title = `Lost Cities: ${names[0]} against ${names[1]}`;
 setViewer(viewer);
+window.onpageshow = () => setTimeout(() => show(at)); // WebKit resets the controls just after Back

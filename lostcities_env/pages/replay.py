@@ -1,10 +1,12 @@
 """The replay page. Python computes every state; the page only shows them."""
 
+import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..evaluation.luck import course_of, outside_its_rules
+from ..evaluation import luck
+from ..evaluation.paired import PERSON
 from ..evaluation.review import Review, require_watchable, weak_judge_caution
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
@@ -12,6 +14,8 @@ from ..game.view import View
 from ..game.words import describe
 from .advisers import Adviser
 from .table import page, sheet_of, table_of
+
+_LARGE_LUCK = 8  # points, from one draw
 
 
 def replay_page(
@@ -21,6 +25,7 @@ def replay_page(
     advisers: Sequence[Adviser] | None = None,
     review: Review | None = None,
     turn: int | None = None,
+    way_back: str | None = None,
     on_progress: Callable[[int], None] = lambda _actions_done: None,
 ) -> str:
     """Shows the probabilities of `policy`, or of `advisers`, or of those that the record names."""
@@ -31,34 +36,48 @@ def replay_page(
     notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
+    if review:  # the judge weighs the moves of a player who has no policy
+        advisers = [one if one.policy else Adviser(luck.critic()) for one in advisers]
     if review and (caution := weak_judge_caution(record.rules)):
         notices.append(caution)
     elif not record.rules.is_standard:
-        notices.append(outside_its_rules(record.rules, "the expected margins may be wrong"))
+        notices.append(luck.outside_its_rules(record.rules, "the expected margins may be wrong"))
+
+    better = {m.step: m.better for m in review.moves if m.is_mistake} if review else {}
     frames = []
-    for frame in _frames(record, advisers):
+    for frame in _frames(record, advisers, better):
         frames.append(frame)
         on_progress(frame["step"])
+    names, course = record.agents or ("seat 0", "seat 1"), luck.course_of(record)
     data = {
-        "names": record.agents or ("Seat 0", "Seat 1"),
+        "id": hashlib.sha256(f"{record.to_json()} {bool(review)} {turn}".encode()).hexdigest()[:16],
         "forfeiter": record.forfeiter,
         "frames": frames,
-        "expected": [round(margin, 1) for margin in course_of(record).expected_margins],
+        "expected": [round(margin, 1) for margin in course.expected_margins],
+        "luck": [
+            {"step": 2 * turns + 1, "points": round(points)}
+            for turns, points in enumerate(course.draws)
+            if abs(points) >= _LARGE_LUCK
+        ],
         "notices": notices,
-        "firstStep": _first_step(review, turn),
-        "mistakes": review and [mistake._asdict() for mistake in review.mistakes],
+        "firstStep": _first_step(review, turn, names),
+        "turn": turn,
+        "mistakes": review and _mistakes(review),
         "split": review and review.split(),
+        "wayBack": way_back,
     }
-    return page("replay", record.rules, data)
+    return page("replay", record.rules, names, data)
 
 
-def _frames(record: Record, advisers: Sequence[Adviser]) -> Iterator[dict[str, Any]]:
+def _frames(
+    record: Record, advisers: Sequence[Adviser], better: dict[int, str | None]
+) -> Iterator[dict[str, Any]]:
     """One before each action, and one at the end of each round. `step` counts the actions done."""
     game = record.replay(steps=0)
     for step, action in enumerate(record.actions):
         view = game.view()
         move = {"seat": view.player, "text": describe(view, action)}
-        move |= advisers[view.player].weighing(view, action)
+        move |= advisers[view.player].weighing(view, action, better.get(step))
         yield _frame(step, game.view(0), game.view(1)) | {"move": move}
         game.step(action)
         if game.done or game.view().round > view.round:
@@ -72,9 +91,20 @@ def _frame(step: int, first: View, second: View) -> dict[str, Any]:
     return {"step": step, "table": table_of(first, second.hand)}
 
 
-def _first_step(review: Review | None, turn: int | None) -> int:
-    """That turn's card, unless its draw is the greater mistake."""
+def _mistakes(review: Review) -> list[dict[str, Any]]:
+    return [
+        mistake._asdict() | {"steps": [move.step for move in review.occasions(mistake)]}
+        for mistake in review.mistakes
+    ]
+
+
+def _first_step(review: Review | None, turn: int | None, names: Sequence[str]) -> int:
+    """The worst mistake: of the turn asked for, or else of the person, or else of the game."""
     if turn is None:
-        return 0
-    marked = [move for move in review.mistakes if move.turn == turn] if review else []
-    return max(marked, key=lambda move: move.cost).step if marked else 2 * (turn - 1)
+        mistakes = review.mistakes if review else []
+        mistakes = [move for move in mistakes if names[move.seat] == PERSON] or mistakes
+    else:
+        mistakes = [m for m in (review.moves if review else ()) if m.is_mistake and m.turn == turn]
+    if not mistakes:
+        return 2 * (turn - 1) if turn else 0
+    return max(mistakes, key=lambda move: move.cost).step

@@ -1,8 +1,10 @@
-"""Serves one game to a browser on this machine, and to no other site."""
+"""Serves the game to a browser on this machine, and lets no other site play it."""
 
 import json
+import sys
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from ..errors import AgentError, InputError
@@ -17,7 +19,11 @@ _HEADERS = {
 }
 
 
-class GameServer(ThreadingHTTPServer):
+class GameServer(ThreadingTCPServer):
+    """`HTTPServer` is not used, since it looks up the machine's name, which can stall on macOS."""
+
+    allow_reuse_address = sys.platform != "win32"  # there, it would bind a port that is in use
+    daemon_threads = True
     game: BrowserGame
     failure: AgentError | None = None
 
@@ -32,14 +38,19 @@ class GameServer(ThreadingHTTPServer):
 
     @property
     def address(self) -> str:
-        return f"http://127.0.0.1:{self.server_port}/"
+        return f"http://127.0.0.1:{self.server_address[1]}/"
 
     def serve(self, game: BrowserGame) -> None:
-        """Until Ctrl-C, or until an agent fails."""
+        """Answer requests until Ctrl-C, or until an agent fails."""
         self.game = game
         self.serve_forever()
         if self.failure:
             raise self.failure
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A tab that is reloaded or closed does not wait for its answer, which is no fault."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -49,24 +60,28 @@ class _Handler(BaseHTTPRequestHandler):
     def parse_request(self) -> bool:
         if not super().parse_request():
             return False
-        if not (allowed := self._is_from_own_page()):
+        # A link on any site may open a page. A visit changes nothing, and the site cannot read it.
+        is_visit = self.command == "GET" and self.path.partition("?")[0] in ("/", "/review")
+        if not (allowed := self._names_this_machine() and (is_visit or self._is_from_own_page())):
             self._refuse(HTTPStatus.FORBIDDEN, "requests from another site are refused")
         return allowed
 
     def do_GET(self) -> None:
-        game, path = self.server.game, self.path.partition("?")[0]
+        game, (path, _, query) = self.server.game, self.path.partition("?")
         if path == "/":
             self._send(HTTPStatus.OK, game.page(), "text/html")
         elif path == "/state":
             self._send(HTTPStatus.OK, json.dumps(game.state()))
-        elif path == "/review" and game.review_page:
-            self._send(HTTPStatus.OK, game.review_page, "text/html")
-        else:
+        elif path != "/review":
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
+        elif page := game.review_pages.get(query.removeprefix("game=") or game.id):
+            self._send(HTTPStatus.OK, page, "text/html")
+        else:
+            self._send(HTTPStatus.SEE_OTHER, "", "text/html", Location="/")
 
     def do_POST(self) -> None:
         game = self.server.game
-        routes = {"/move": game.move, "/hint": game.hint, "/review": game.review}
+        routes = {f"/{name}": getattr(game, name) for name in ("move", "hint", "review", "rematch")}
         if self.path not in routes:
             self._refuse(HTTPStatus.NOT_FOUND, f"the requests are {', '.join(routes)}")
             return
@@ -74,18 +89,21 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, json.dumps(routes[self.path](self._body())))
         except AgentError as error:
             self.server.failure = error
-            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{error}. The game so far is saved")
-            self.server.shutdown()
+            try:
+                self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{error}. The game so far is saved")
+            finally:
+                self.server.shutdown()
         except InputError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
 
+    def _names_this_machine(self) -> bool:
+        """Another site can point its own name at 127.0.0.1, and would then count as our origin."""
+        return self.headers.get("Host", "").partition(":")[0] in ("127.0.0.1", "localhost")
+
     def _is_from_own_page(self) -> bool:
-        """`Host` is checked too, since another site can point its own name at 127.0.0.1."""
-        host = self.headers.get("Host", "")
-        origin = f"http://{host}"
+        origin = f"http://{self.headers['Host']}"
         return (
-            host.partition(":")[0] in ("127.0.0.1", "localhost")
-            and self.headers.get("Origin", origin) == origin
+            self.headers.get("Origin", origin) == origin
             and self.headers.get("Referer", f"{origin}/").startswith(f"{origin}/")
             and self.headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin")
         )
@@ -105,12 +123,15 @@ class _Handler(BaseHTTPRequestHandler):
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self._send(status, json.dumps({"error": reason}))
 
-    def _send(self, status: HTTPStatus, text: str, kind: str = "application/json") -> None:
+    def _send(
+        self, status: HTTPStatus, text: str, kind: str = "application/json", **headers: str
+    ) -> None:
         self.send_response(status)
-        for name, value in (_HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}).items():
+        headers |= _HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}
+        for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The terminal is kept for the address and the saved game."""
+        """Requests are not logged, so that the address stays in sight in the terminal."""

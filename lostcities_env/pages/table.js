@@ -19,17 +19,22 @@ function shape(tag, attributes, ...children) {
   return element;
 }
 
-function nameOf(seat, text = data.names[seat]) {
-  return make("span", `name seat-${seat}`, text);
+function nameOf(seat, text = seat === data.person ? "You" : data.labels[seat]) {
+  return Object.assign(make("span", `name seat-${seat}`, text), { title: data.names[seat] });
 }
 
-const captionOf = (seat) => nameOf(seat, data.names[0] === data.names[1] ? `seat ${seat}` : undefined);
+// A section with nothing in it is hidden.
+function fill(id, title, children) {
+  byId(id).hidden = !children.length;
+  byId(id).replaceChildren(...(children.length ? [make("h2", "", title), ...children] : []));
+}
 
-// A part of the table is a button while the page has an offer for it: { label, take, classes }.
+// A part of the table is a button while the page has an offer for it: { take, label, badge, classes }.
+// If the offer `isRefused`, the part looks as usual, and a tap on it only brings the reason.
 function part(key, className, offers, ...children) {
   const offer = offers[key];
-  const element = make(offer ? "button" : "div", `${className} ${offer?.classes ?? ""}`, ...children);
-  if (offer) Object.assign(element, { id: key, onclick: offer.take, ariaLabel: offer.label });
+  const element = make(offer && !offer.isRefused ? "button" : "div", `${className} ${offer?.classes ?? ""}`, ...children);
+  if (offer) Object.assign(element, { id: key, onclick: offer.take, ariaLabel: offer.label ?? null });
   if (offer?.badge) element.append(make("span", "badge", offer.badge));
   return element;
 }
@@ -48,7 +53,7 @@ function fan(table, place, color, values) {
   const cards = values.map((value) => card([color, value]));
   const isNewest = table.newestIsOn === place && String(table.newest) === String([color, values.at(-1)]);
   if (isNewest) cards.at(-1).classList.add("newest");
-  const element = make("div", values.length > (place === "pile" ? 4 : 6) ? "fan long" : "fan", ...cards);
+  const element = make("div", values.length > (place === "pile" ? 4 : 5) ? "fan long" : "fan", ...cards);
   element.style.cssText = `--cards: ${values.length || 1}; --half: ${Math.ceil(values.length / 2)}`;
   return element;
 }
@@ -57,7 +62,7 @@ function player(id, table, seat, faceUp, offers) {
   const { hand, known, held, total, points } = table.seats[seat];
   const cards = faceUp ? hand.map((one, slot) => card(one, `card-${slot}`, offers)) : known.map((one) => card(one));
   while (cards.length < held) cards.push(make("div", "card back"));
-  const tag = `seat ${seat}${table.round ? ` \u00b7 ${total - sum(points)} from earlier` : ""}`;
+  const tag = table.round ? `${total - sum(points)} from earlier` : "";
   const who = make("div", "who", make("span", "total", total), nameOf(seat), make("span", "tag", tag));
   return Object.assign(make("div", "player", who, make("div", "hand", ...cards)), { id });
 }
@@ -81,7 +86,7 @@ function drawTable(table, near, showsBothHands, offers = {}) {
   const deck = part("deck", "place deck", offers, ...count);
   byId("table").replaceChildren(
     player("far", table, 1 - near, showsBothHands, {}),
-    make("div", "captions", captionOf(near), deck, captionOf(1 - near)),
+    make("div", "captions", nameOf(near), deck, nameOf(1 - near)),
     ...data.suits.map((_, color) => lane(table, color, near, offers)),
     player("near", table, near, true, offers),
   );
@@ -102,7 +107,7 @@ function scoreSheet(sheets, near) {
     rows.push(roundRow(newest, "sum"), ...sheets.slice(0, -1).reverse().map((sheet) => roundRow(sheet, "")));
   }
   rows.push(row("sum", "total", (seat) => total(seat, sheets)));
-  const heads = [make("th", ""), ...[near, 1 - near].map((seat) => make("th", "", captionOf(seat)))];
+  const heads = [make("th", ""), ...[near, 1 - near].map((seat) => make("th", "", nameOf(seat)))];
   return make("table", "sheet", make("thead", "", make("tr", "", ...heads)), make("tbody", "", ...rows));
 }
 

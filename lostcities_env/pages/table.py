@@ -6,11 +6,13 @@ from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
+from ..evaluation.paired import PERSON
 from ..game.cards import COLOR_NAMES, Card
 from ..game.rules import Rules
 from ..game.score_sheet import working
 from ..game.view import Piles, View, last_to_lay, points, totals
 from ..rendering.palette import SUITS
+from .labels import labels
 
 
 def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, Any]:
@@ -60,7 +62,7 @@ def sheet_of(view: View) -> dict[str, Any]:
     }
 
 
-def page(name: str, rules: Rules, data: dict[str, Any]) -> str:
+def page(name: str, rules: Rules, players: Sequence[str], data: dict[str, Any]) -> str:
     """One self-contained file, with the styles, the scripts and the data in it."""
     files = resources.files(__package__)
     html = files.joinpath(f"{name}.html").read_text("utf-8")
@@ -71,6 +73,9 @@ def page(name: str, rules: Rules, data: dict[str, Any]) -> str:
         {"name": COLOR_NAMES[color], **SUITS[color]._asdict()} for color in range(rules.colors)
     ]
     data = data | {
+        "names": players,
+        "labels": labels(players),
+        "person": players.index(PERSON) if PERSON in players else None,
         "suits": suits,
         "rules": asdict(rules),
         "variant": not rules.is_standard and str(rules),

@@ -12,7 +12,12 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=["--disable-gpu"],
+            # Playwright would lift the limit that users' browsers put on writes to the history.
+            ignore_default_args=["--disable-ipc-flooding-protection"],
+        )
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
 """`lostcities play --browser`, with a real server on the loopback address and a real browser."""
 
+import _thread
 import contextlib
 import http.client
 import json
 import socket
+import struct
 import threading
+import urllib.request
 
 import pytest
 
@@ -15,7 +18,8 @@ from lostcities_env.pages.human_game import HumanGame
 from lostcities_env.pages.play import BrowserGame
 from lostcities_env.pages.server import GameServer
 
-from helpers import deck_with
+from helpers import SWEPT, deck_with, in_sight
+from running import wait_until
 
 
 @pytest.fixture
@@ -28,7 +32,8 @@ def serve(tmp_path):
 
         def start(against="heuristic", hints="greedy", seat=0, **rules):
             human = HumanGame(Rules.of(**rules), 1, seat, against, hints, tmp_path / "game.json")
-            threading.Thread(target=run, args=[BrowserGame(human)], daemon=True).start()
+            server.game = BrowserGame(human)
+            threading.Thread(target=run, args=[server.game], daemon=True).start()
             return server, human
 
         yield start
@@ -37,7 +42,7 @@ def serve(tmp_path):
 
 def ask(server, path, body=None, **headers):
     connection = http.client.HTTPConnection(*server.server_address)
-    text = body if isinstance(body, str | None) else json.dumps(body)
+    text = body if isinstance(body, str | None) else json.dumps({"game": server.game.id} | body)
     headers = {"Content-Type": "application/json"} | headers
     connection.request("GET" if body is None else "POST", path, text, headers)
     with contextlib.closing(connection):
@@ -50,18 +55,25 @@ def settled(page):
     return page
 
 
+def titles(page):
+    return page.locator("#near .card").evaluate_all("cards => cards.map(card => card.title)")
+
+
+def finish(human, agent="greedy"):
+    """Plays the person's moves, behind the back of any page."""
+    bot = lc.load_agent(agent)
+    while not human.game.done:
+        human.play_opponent() if human.awaits_opponent else human.step(bot.act(human.view))
+
+
 @pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 def test_a_variant_has_its_own_table_help_and_hint(serve, open_page):
     server, _ = serve(hints="champion", rules="small")
     page = settled(open_page(server.address))
-    assert [page.locator(part).count() for part in (".lane", "#near .card", "#far .card")] == [
-        3,
-        5,
-        5,
-    ]
-    assert "less 10, times one more than its wagers, and 10 more for 5 cards" in page.inner_text(
-        "aside"
-    )
+    counts = [page.locator(part).count() for part in (".lane", "#near .card", "#far .card")]
+    assert counts == [3, 5, 5]
+    assert "numbers less 10" in page.inner_text("#help")
+    assert page.inner_text("#example > span") == "(18 - 10) \u00d7 2 = 16"
     assert page.inner_text(".variant") == "small"
     page.keyboard.press("ArrowLeft")
     assert page.get_attribute(".picked", "id") == "card-4"
@@ -86,17 +98,15 @@ def test_a_match_by_keyboard_with_a_reload(serve, open_page):
         settled(page)
         if human.view.turn == 20:
             page.reload()
-            cards = settled(page).locator("#near .card")
-            titles = cards.evaluate_all("cards => cards.map(card => card.title)")
-            assert titles == list(map(card_name, human.view.hand))
+            assert titles(settled(page)) == list(map(card_name, human.view.hand))
     first, second = human.game.scores
     assert page.inner_text("#prompt").endswith(f"{second} to {first}")
     assert page.locator(".sheet").count() == 3
     assert lc.Record.load(human.saved).scores == (first, second)
 
 
-def test_a_game_by_taps_on_a_phone_ends_with_its_review(serve, open_page):
-    server, human = serve(hints="champion")
+def test_a_game_by_taps_on_a_phone_leads_to_its_review_and_to_another(serve, open_page, tmp_path):
+    server, human = serve(hints="champion", seat=1)
     page = settled(open_page(server.address, 360, 640))
     page.click("#hint")
     assert "champion-v1 would" in settled(page).inner_text("#message")
@@ -107,9 +117,118 @@ def test_a_game_by_taps_on_a_phone_ends_with_its_review(serve, open_page):
             assert page.locator("button.place").count() == 1 + (action % 8 in view.legal_actions)
         page.get_by_label(lc.describe(view, action), exact=True).click()
         settled(page)
+    margin = human.game.scores[1] - human.game.scores[0]
     page.click("#review")
-    page.wait_for_url("**/review", timeout=120_000)
-    assert "the luck of the draws" in page.inner_text("#split")
+    page.wait_for_url("**/review?*", timeout=120_000)
+    assert page.locator(".share > :last-child").last.inner_text() == f"{margin:+}"
+
+    page.click("#way-back")
+    with settled(page).expect_navigation():
+        page.click("#rematch")
+    tally = f"Games: {int(margin > 0)} won, {int(margin < 0)} lost; {margin:+} points"
+    assert (settled(page).inner_text("#tally"), page.inner_text("#message")) == (tally, "")
+    page.keyboard.type("1x")
+    settled(page)
+    first, second = (lc.Record.load(tmp_path / name) for name in ("game.json", "game-2.json"))
+    assert (first.scores, second.agents) == (human.game.scores, first.agents[::-1])
+    assert second.decks != first.decks
+
+
+def test_an_old_tab_makes_no_move_in_a_new_game_and_loads_afresh(serve, open_page, tmp_path):
+    server, _ = serve()
+    page = settled(open_page(server.address))
+    human = HumanGame(Rules(), 2, 0, "random", "greedy", tmp_path / "new.json")
+    server.game = BrowserGame(human)  # as a restart on the same port would
+    with page.expect_navigation():
+        page.keyboard.type("1x")
+    assert "out of date" in settled(page).inner_text("#message")
+    assert (human.record.actions, page.inner_text("#far .name")) == ((), "random-v1")
+    assert titles(page) == list(map(card_name, human.view.hand))
+
+
+def test_a_hint_in_a_tab_that_is_behind_marks_no_card(serve, open_page):
+    server, human = serve()
+    page = settled(open_page(server.address))
+    for step, action in enumerate((8, 16)):
+        server.game.move({"game": server.game.id, "step": step, "action": action})
+    page.click("#hint")
+    assert "another tab" in settled(page).inner_text("#message")
+    assert page.locator(".picked").count() == 0
+    assert titles(page) == list(map(card_name, human.view.hand))
+
+
+def test_keys_typed_ahead_all_count_and_a_second_p_draws_nothing(serve, open_page):
+    server, human = serve("greedy", colors=6)
+    own = [(0, 2), (0, 3), (0, 4), *((5, value) for value in range(2, 7))]
+    human.game = lc.Game(colors=6, decks=[deck_with(own, [(1, 2), (1, 3)], colors=6)])
+    page = settled(open_page(server.address))
+    with server.game._moving:  # no answer comes until all the keys are typed
+        page.keyboard.type("8xd1pp")
+    wait_until(lambda: page.evaluate("!busy && state.step === 5"))
+    assert human.record.actions[:2] + human.record.actions[4:] == (15, 16, 0)
+    assert human.view.piles[5] == (6,)
+    assert page.evaluate("document.activeElement.id") == "deck"
+    page.keyboard.press("u")
+    new = settled(page).locator(".card:has(.badge)")
+    assert new.get_attribute("title") == "purple 6"
+    assert page.evaluate("document.activeElement.id") == new.get_attribute("id")
+
+
+def test_a_blocked_pile_says_why(serve, open_page):
+    server, human = serve()
+    page, (color, _) = settled(open_page(server.address)), human.view.hand[0]
+    page.keyboard.type("1x")
+    settled(page).click(f"#pile-{color}")
+    assert "cannot be taken straight back" in page.inner_text("#message")
+    assert len(human.record.actions) == 1
+
+
+@pytest.mark.parametrize("size", [(360, 640), (640, 360)])
+def test_a_phone_shows_the_hand_and_scores_that_can_be_read(serve, open_page, size):
+    server, _ = serve(lc.load_agent("greedy").named(SWEPT[0]), colors=6, seat=1)
+    page = settled(open_page(server.address, *size))
+    assert all(in_sight(page, part) for part in ("#near .hand", "#far .hand", "#prompt", "#hint"))
+    points = page.locator(".points").first
+    assert points.evaluate("points => parseFloat(getComputedStyle(points).fontSize)") >= 13
+
+
+def test_a_link_from_another_page_opens_the_game(serve, open_page, tmp_path):
+    server, human = serve()
+    (tmp_path / "link.html").write_text(f"<a href='{server.address}'>play</a>")
+    page = open_page(tmp_path / "link.html")
+    page.click("a")
+    settled(page).keyboard.type("1x")
+    settled(page)
+    assert human.record.actions == (8,)
+
+
+@pytest.mark.filterwarnings("ignore:.*champion-v1")
+def test_a_tab_that_leaves_during_the_review_prints_nothing(serve, capfd):
+    server, human = serve(rules="small")
+    finish(human)
+    threads = threading.active_count()
+    body = json.dumps({"game": server.game.id, "step": len(human.record.actions)})
+    with contextlib.closing(http.client.HTTPConnection(*server.server_address)) as connection:
+        connection.request("POST", "/review", body, {"Content-Type": "application/json"})
+        connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        wait_until(lambda: server.game.state()["reviewed"])
+    wait_until(lambda: server.game.review_pages and threading.active_count() <= threads)
+    assert capfd.readouterr().err == ""
+
+
+def test_the_game_is_served_while_the_opener_waits_for_its_browser(cli, monkeypatch):
+    def text_browser(address):
+        try:
+            with urllib.request.urlopen(address, timeout=10) as response:
+                pages.append(response.read().decode())
+        finally:
+            _thread.interrupt_main()
+
+    pages = []
+    monkeypatch.setattr("typer.launch", text_browser)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert cli("play", "--browser", "--against", "greedy")[0] == 0
+    assert "How to play" in pages[0]
 
 
 def test_the_page_is_told_nothing_that_is_hidden(tmp_path):
@@ -119,7 +238,8 @@ def test_the_page_is_told_nothing_that_is_hidden(tmp_path):
         human = HumanGame(Rules(), 0, 0, "greedy", "champion", tmp_path / "game.json")
         human.game = lc.Game(decks=[deck_with(own, other)])
         game = BrowserGame(human)
-        told.append([game.page(), game.state(), game.hint({})])
+        game.id = "the same"
+        told.append([game.page(), game.state(), game.hint({"game": game.id, "step": 0})])
     assert told[0] == told[1]
 
 
@@ -132,7 +252,9 @@ def test_the_page_is_told_nothing_that_is_hidden(tmp_path):
         ("/move", {"action": 8}, "step must be"),
         ("/move", "{oops", "application/json"),
         ("/move", "[" * 2000, "at most 1024 bytes"),
-        ("/review", {}, "the game's end"),
+        ("/move", {"action": 8, "step": 0, "game": "another"}, "stale"),
+        ("/review", {"step": 0}, "the game's end"),
+        ("/rematch", {"step": 0}, "the game's end"),
     ],
 )
 def test_a_bad_request_gets_a_reason_and_changes_nothing(serve, path, body, reason):
@@ -160,12 +282,17 @@ def test_requests_from_another_site_are_refused(serve, header):
     assert human.record.actions == ()
 
 
+def test_not_even_the_page_is_sent_to_a_site_that_points_its_name_here(serve):
+    assert ask(serve()[0], "/", Host="other.example")[0] == 403
+
+
 def test_an_opponent_that_raises_is_named_and_the_game_is_saved(cli, monkeypatch, tmp_path):
     def play_two_turns(server):
         for step, action in ((0, 8), (1, 16), (4, 8), (5, 16)):
             answers.append(ask(server, "/move", {"action": action, "step": step}))
 
     def serve_with_a_player(server, game, serve=GameServer.serve):
+        server.game = game
         (player := threading.Thread(target=play_two_turns, args=[server])).start()
         try:
             serve(server, game)

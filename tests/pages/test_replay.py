@@ -4,11 +4,13 @@ from dataclasses import replace
 import pytest
 
 import lostcities_env as lc
+from lostcities_env.evaluation.luck import course_of
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.rules import Rules
+from lostcities_env.pages.labels import labels
 from lostcities_env.pages.replay import replay_page
 
-from helpers import DATA, POLICY
+from helpers import DATA, POLICY, SWEPT, in_sight
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--&amp;/*data*/"
 
@@ -56,7 +58,7 @@ def test_names_stay_text_and_a_record_imports_nothing(tmp_path, open_page, monke
     record = replace(lc.Record.load(DATA / "record-v1.json"), agents=(HOSTILE, "trap:agent"))
     (tmp_path / "page.html").write_text(replay_page(record))
     page = open_page(tmp_path / "page.html", 360)
-    assert page.text_content("#near .name") == HOSTILE
+    assert page.locator("#players .name").first.text_content() == HOSTILE
     assert page.locator("img").count() == 0
     assert not (tmp_path / "sprung").exists()
 
@@ -77,6 +79,7 @@ def test_one_players_view_never_names_a_card_that_is_face_down(tmp_path, open_pa
 def test_the_controls_agree_with_the_table_after_back(tmp_path, open_page):
     record = play_game("greedy", "random", Rules(), 0)
     page = open_page(saved(tmp_path, record))
+    page.evaluate("for (let step = 0; step < 300; step++) show(step % 31)")  # fast scrubbing
     page.locator("#slider").fill("30")
     page.select_option("#viewer", "0")
     page.goto("about:blank")
@@ -142,14 +145,96 @@ def test_a_review_marks_the_mistakes_and_keys_jump_between_them(tmp_path, open_p
     first, second, *_ = (mistake for mistake in review.mistakes if mistake.step)
     page = open_page(saved(tmp_path, record, review=review))
     assert page.locator("#chart circle").count() == len(review.mistakes)
+    page.keyboard.press("Home")
     for key, mistake in (("n", first), ("n", second), ("p", first)):
         page.keyboard.press(key)
         assert f"costs {mistake.cost:.1f}" in page.inner_text("#move")
-        assert page.inner_text("#move").endswith(mistake.better)
+        assert f"Better: {mistake.better}" in page.inner_text("#move")
     *parts, margin = map(int, page.locator(".share > :last-child").all_inner_texts())
     assert sum(parts) == margin == record.scores[0] - record.scores[1]
     page.select_option("#viewer", "1")
     assert page.locator(".mistake").count() == 0
+
+
+@pytest.fixture(scope="module")
+def reviewed():
+    """A person's game from seat 1, against a run of a sweep."""
+    record = play_game("heuristic", "greedy", Rules(colors=6), 5)
+    return lc.review(replace(record, agents=(SWEPT[0], "you")))
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (360, 640), (640, 360)])
+def test_a_review_opens_at_your_worst_mistake_with_all_in_sight(
+    tmp_path, open_page, reviewed, size
+):
+    record, own = reviewed.record, [move for move in reviewed.mistakes if move.seat == 1]
+    worst = max(own, key=lambda move: move.cost)
+    with pytest.warns(UserWarning, match="No probabilities"):
+        page = open_page(saved(tmp_path, record, review=reviewed), *size)
+    assert page.inner_text("#move").startswith(f"You will {worst.played}, which costs")
+    assert hand(page, "near") == names(record.replay(worst.step).view(1).hand)
+    assert page.inner_text(".better").startswith(worst.better)
+    for part in ("#move", ".better", ".chosen", "#viewer", "#near .hand"):
+        assert in_sight(page, part), part
+    shares = dict(text.split("\n") for text in page.locator(".share").all_inner_texts())
+    assert int(shares["the margin"]) == record.scores[1] - record.scores[0]
+    assert int(shares["your mistakes"]) == -round(sum(move.cost for move in own))
+
+    assert set(page.locator(".mistake .name").all_inner_texts()) == {
+        "You",
+        labels(record.agents)[0],
+    }
+    page.locator(".mistake").last.click()
+    assert page.input_value("#slider") == str(reviewed.mistakes[-1].step)
+    assert in_sight(page, "#far .hand")
+
+
+def test_a_click_beside_a_marks_centre_opens_that_mark(tmp_path, open_page, reviewed):
+    page = open_page(saved(tmp_path, reviewed.record, policy="champion", review=reviewed))
+    luck = course_of(reviewed.record).draws
+    lucky_steps = [2 * turns + 1 for turns, points in enumerate(luck) if abs(points) >= 8]
+    steps = [*(mistake.step for mistake in reviewed.mistakes), *lucky_steps]
+    assert min(len(lucky_steps), len(reviewed.mistakes)) > 1
+    for mark, step in zip(page.locator("#chart :is(circle, .luck)").all(), steps, strict=True):
+        box = mark.bounding_box()
+        for offset in (-2, 2):
+            page.mouse.click(box["x"] + box["width"] / 2 + offset, box["y"] + box["height"] / 2)
+            assert page.input_value("#slider") == str(step)
+    was_good = (luck[step // 2] > 0) == (reviewed.record.replay(step).player == 0)
+    assert ("A lucky" if was_good else "An unlucky") in page.inner_text("#move")
+
+
+def test_a_reload_keeps_the_place_unless_a_turn_was_asked_for(tmp_path, open_page):
+    record = play_game("greedy", "greedy", Rules(), 0)
+    page = open_page(saved(tmp_path, record))
+    for turn, expected in ((None, "7"), (20, "38"), (20, "38")):
+        page.locator("#slider").fill("7")
+        saved(tmp_path, record, turn=turn)
+        page.reload()
+        assert page.input_value("#slider") == expected
+
+
+def test_the_result_of_a_match_between_long_names_is_not_cut_off(tmp_path, open_page):
+    record = replace(play_game("greedy", "heuristic", Rules(rounds=3), 0), agents=SWEPT)
+    page = open_page(saved(tmp_path, record, policy="champion"), 360, 640)
+    page.keyboard.press("End")
+    assert "wins the match" in page.inner_text("#move")
+    assert in_sight(page, "#move")
+
+
+@pytest.mark.parametrize(
+    ("long", "short"),
+    [
+        (SWEPT, ["learning_rate=0.01", "learning_rate=0.003"]),
+        ((SWEPT[0], SWEPT[0].replace("seed=0", "seed=1")), ["seed=0", "seed=1"]),
+        (("you", f"{SWEPT[0]}/policy.safetensors"), ["you", "…learning_rate=0.01,seed=0"]),
+        (("a" + "x" * 40, "b" + "x" * 40), ["a" + "x" * 25 + "…", "b" + "x" * 25 + "…"]),
+        (("search:champion-v1", "champion-v1"), ["search:champion-v1", "champion-v1"]),
+        (("greedy-v1", "greedy-v1"), ["greedy-v1 (seat 0)", "greedy-v1 (seat 1)"]),
+    ],
+)
+def test_short_labels_keep_what_differs(long, short):
+    assert labels(long) == short
 
 
 def test_probabilities_are_those_of_the_weights_that_played(cli, tmp_path):
