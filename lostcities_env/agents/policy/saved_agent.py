@@ -121,7 +121,7 @@ def _as_array(name: str, tensor: Any) -> Array:
     if hasattr(tensor, "detach"):
         # NumPy has no bfloat16, and float32 holds each of its values.
         is_bfloat16 = str(tensor.dtype) == "torch.bfloat16"
-        tensor = (tensor.float() if is_bfloat16 else tensor).numpy(force=True)
+        tensor = (tensor.float() if is_bfloat16 else tensor).cpu().numpy(force=True)
     if not (isinstance(tensor, np.ndarray | np.generic) and tensor.dtype.kind in "biuf"):
         came = getattr(tensor, "dtype", type(tensor).__name__)
         raise InputError(f"a SavedAgent's '{name}' should be a tensor of real numbers, not {came}")

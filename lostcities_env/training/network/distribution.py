@@ -39,6 +39,7 @@ def _sample(log_probabilities: Tensor, uniforms: Tensor) -> tuple[Tensor, Tensor
     cumulative = log_probabilities.exp().cumsum(1)
     # The threshold is above 0 and at most the total, so it never falls on an illegal choice.
     choices = torch.searchsorted(cumulative, (1 - uniforms) * cumulative[:, -1:])
+    choices.clamp_(max=cumulative.shape[1] - 1)  # NaN sorts past the end; the caller reports it
     return choices[:, 0], log_probabilities.gather(1, choices)[:, 0]
 
 

@@ -57,4 +57,10 @@ def as_tensors(weights: Weights) -> dict[str, Tensor]:
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+    """Copies in NumPy. The float32 tensors on a GPU cross in one piece, as each crossing waits."""
+    remote = {n: t for n, t in tensors.items() if not t.is_cpu and t.dtype == torch.float32}
+    if remote:
+        joined = torch.cat([tensor.flatten() for tensor in remote.values()]).cpu()
+        parts = joined.split([tensor.numel() for tensor in remote.values()])
+        tensors = tensors | {n: p.view(remote[n].shape) for n, p in zip(remote, parts, strict=True)}
     return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

@@ -1,5 +1,6 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import fields
@@ -67,7 +68,7 @@ class PpoLearner:
         self.network.train()
         self.optimizer.param_groups[0]["lr"] = schedule.learning_rate
         measured = [self.learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
-        self.workers.broadcast_weights(self.network)  # unlike processors round differently
+        self.workers.broadcast_weights(self.network)  # processors may round differently
 
         env = self.config.env
         metrics = _means(measured) | _explained_variance(parts)
@@ -146,9 +147,9 @@ class PpoLearner:
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         gradient = torch.cat([part.flatten() for part in gradients])
         self.workers.average(gradient)
-        if not (norm := gradient.norm()).isfinite():
+        if not math.isfinite(size := float(norm := gradient.norm())):
             raise FloatingPointError("the loss or its gradient is not finite")
-        gradient *= min(self.config.ppo.max_grad_norm / (float(norm) + 1e-6), 1)
+        gradient *= min(self.config.ppo.max_grad_norm / (size + 1e-6), 1)
         parts = gradient.split([parameter.numel() for parameter in parameters])
         for parameter, part in zip(parameters, parts, strict=True):
             parameter.grad = part.view_as(parameter)
@@ -199,10 +200,10 @@ class PpoLearner:
         """Every worker takes the same number of steps, however many samples it has."""
         steps = _steps_per_epoch(self.config)
         for _ in range(self.config.ppo.epochs):
-            orders = [torch.from_numpy(self.rng.permutation(len(part))) for part in parts]
+            orders = [torch.from_numpy(self.rng.permutation(len(p))).to(self.device) for p in parts]
             for step in range(steps):
                 for part, order in zip(parts, orders, strict=True):
-                    yield part.take(order.tensor_split(steps)[step].to(self.device))
+                    yield part.take(order.tensor_split(steps)[step])
 
 
 def _planned_samples(config: Config) -> int:

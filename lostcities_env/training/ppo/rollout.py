@@ -19,6 +19,8 @@ from ..network import Network
 from ..network.distribution import sample_turns
 from .targets import Signal
 
+_NO_TURN = -1
+
 
 @dataclass
 class Samples:
@@ -62,8 +64,28 @@ class Turns(KeepsAttributes, _TurnsFields):
     own_seats: Tensor  # [..., 2]: the seats of the game that the network plays
 
 
+class _Decision(NamedTuple):
+    """The fields of `Turns` that the network computes or reads, which stay on its device."""
+
+    observations: Tensor
+    masks: Tensor
+    privileged: Tensor
+    actions: Tensor
+    log_probabilities: Tensor
+    margins: Tensor
+    luck: Tensor
+
+
+class _Seating(NamedTuple):
+    """The facts of a step that the network does not read. They go to the device once a rollout."""
+
+    players: Array
+    own_seats: Array
+    leads: Array
+
+
 class Outcomes(NamedTuple):
-    """What followed from the turns, for their movers."""
+    """Each mover's rewards for a turn, and whether its round and its game go on after it."""
 
     margin_rewards: Array  # by colour
     round_goes_on: Array
@@ -103,14 +125,19 @@ class Collector:
     ) -> Rollout:
         """Play `horizon` turns of each game. Without an opponent, the network takes them all."""
         opponent = None if opponent is None else as_opponent(opponent)
-        steps, results, finished = [], [], []
-        for _ in range(horizon):
-            steps.append(self._decide(opponent))
-            results.append(self._play(steps[-1]))
-            finished.append(self.games.finished)
-        steps.append(self._decide(opponent=None))
-        turns = Turns(*map(torch.stack, zip(*steps, strict=True)))
-        turns.own_seats = torch.stack([step.own_seats for step in steps])
+        uniforms = self._tensor(self.rng.random((horizon + 1, 2, len(self._rows), 1), np.float32))
+        seatings, decisions, results, finished = [], [], [], []
+        for step in range(horizon + 1):
+            is_played = step < horizon  # the last step gives only its values
+            seatings.append(self._seating(opponent if is_played else None))
+            observations, masks = self.games.observe().values()
+            others = self._opponents_turns(opponent, seatings[-1])
+            decision, actions = self._decide(observations, masks, uniforms[step], others)
+            decisions.append(decision)
+            if is_played:
+                results.append(self._play(observations, actions))
+                finished.append(self.games.finished)
+        turns = self._stacked(decisions, seatings)
         outcomes = Outcomes(*map(np.stack, zip(*results, strict=True)))
 
         win_values, slopes = self.network.win_value(turns.observations, turns.expected_leads)
@@ -129,46 +156,53 @@ class Collector:
         )
         return Rollout(turns, margin, win, finished)
 
-    def _decide(self, opponent: BatchAgent | None) -> Turns:
-        games, network, players = self.games, self.network, self.games.player
-        observations, masks = map(self._tensor, games.observe().values())
-        privileged = self._tensor(games.privileged())
-        outputs = network.outputs(observations, masks, privileged)
-        if not outputs.draw_logits.sum().isfinite():
-            raise FloatingPointError("the network's outputs are not finite")
-        uniforms = self._tensor(self.rng.random((2, len(players), 1), np.float32))
-        actions, log_probabilities = sample_turns(outputs, masks, uniforms)
-        own_seats = self._own_seats(opponent)
-        if opponent and len(rows := np.flatnonzero(~own_seats[self._rows, players])):
-            actions[self._tensor(rows)] = self._tensor(opponent.turns(games.batch, rows))
-
-        leads = self._tensor(games.lead.astype(np.float32))
-        turns = Turns(
-            observations=observations,
-            masks=masks,
-            privileged=privileged,
-            players=self._tensor(players),
-            actions=actions,
-            log_probabilities=log_probabilities,
-            margins=outputs.margins,
-            luck=network.draw_luck(outputs.critic_features, observations, privileged, actions),
-            expected_leads=expected_leads(leads, outputs.margins),
-        )
-        turns.own_seats = self._tensor(own_seats)
-        return turns
-
-    def _own_seats(self, opponent: BatchAgent | None) -> Array:
-        own, others = np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
+    def _seating(self, opponent: BatchAgent | None) -> _Seating:
+        games, own, others = self.games, np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
         if isinstance(opponent, Population):
-            own[self._rows, others] = opponent.is_self(self.games.batch, others)
+            own[self._rows, others] = opponent.is_self(games.batch, others)
         elif opponent:
             own[self._rows, others] = False
-        return own
+        return _Seating(games.player, own, games.lead.astype(np.float32))
 
-    def _play(self, turns: Turns) -> Outcomes:
-        games, players, actions = self.games, self.games.player, turns.actions.cpu().numpy()
+    def _opponents_turns(self, opponent: BatchAgent | None, seating: _Seating) -> Array | None:
+        """The opponent's turn in each game where it moves, or None if it moves in none."""
+        if not opponent or (is_own := seating.own_seats[self._rows, seating.players]).all():
+            return None
+        turns = np.full(len(is_own), _NO_TURN)
+        turns[~is_own] = opponent.turns(self.games.batch, self._rows[~is_own])
+        return turns
+
+    def _decide(
+        self, observed: Array, legal: Array, uniforms: Tensor, opponents_turns: Array | None
+    ) -> tuple[_Decision, Array]:
+        """One forward pass, and the turns to play. Only those come back from the device."""
+        network, observations = self.network, self._tensor(observed)
+        masks, privileged = self._tensors(legal, self.games.privileged())
+        outputs = network.outputs(observations, masks, privileged)
+        actions, log_probabilities = sample_turns(outputs, masks, uniforms)
+        if opponents_turns is not None:
+            theirs = self._tensor(opponents_turns)
+            actions = actions.where(theirs == _NO_TURN, theirs)
+        luck = network.draw_luck(outputs.critic_features, observations, privileged, actions)
+        to_play = actions.where(outputs.draw_logits.sum().isfinite(), _NO_TURN).cpu().numpy()
+        if to_play[0] == _NO_TURN:
+            raise FloatingPointError("the network's outputs are not finite")
+        return _Decision(
+            observations, masks, privileged, actions, log_probabilities, outputs.margins, luck
+        ), to_play
+
+    def _stacked(self, decisions: list[_Decision], seatings: list[_Seating]) -> Turns:
+        decided = _Decision(*map(torch.stack, zip(*decisions, strict=True)))
+        players, own_seats, leads = (self._tensor(np.stack(f)) for f in zip(*seatings, strict=True))
+        expected = [expected_leads(*step) for step in zip(leads, decided.margins, strict=True)]
+        turns = Turns(**decided._asdict(), players=players, expected_leads=torch.stack(expected))
+        turns.own_seats = own_seats
+        return turns
+
+    def _play(self, observations: Array, actions: Array) -> Outcomes:
+        games, players = self.games, self.games.player
         rows, colors = self._rows, games.options.rules.colors
-        slot_colors = table_block(turns.observations)[:, TABLE["slot_colors"]].cpu().numpy()
+        slot_colors = table_block(observations)[:, TABLE["slot_colors"]]
         laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % SLOTS]
         rewards, done = games.step(actions)
 
@@ -177,6 +211,12 @@ class Collector:
         win_rewards, ended = np.zeros(len(actions), np.float32), games.finished
         win_rewards[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
         return Outcomes(margin_rewards, games.turn > 0, win_rewards, ~done)
+
+    def _tensors(self, *arrays: Array) -> list[Tensor]:
+        """Send small arrays of one type to the device together, since each transfer waits."""
+        joined = self._tensor(np.concatenate(arrays, axis=None))
+        parts = joined.split([array.size for array in arrays])
+        return [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

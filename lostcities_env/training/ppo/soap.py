@@ -57,8 +57,9 @@ def _refresh_bases(state: dict[str, Any]) -> None:
     """Turn to the new eigenvectors, and carry Adam's second moments over to them."""
     overlaps = []
     for side in ("left", "right"):
-        gram = state[f"{side}_gram"]  # decomposed on the CPU, since Apple's GPUs have no float64
-        basis = torch.linalg.eigh(gram.cpu().double()).eigenvectors.to(gram).contiguous()
+        gram = state[f"{side}_gram"]
+        exact = (gram.cpu() if gram.is_mps else gram).double()  # Apple's GPUs have no float64
+        basis = torch.linalg.eigh(exact).eigenvectors.to(gram).contiguous()
         overlaps.append((basis.T @ state[side]).square())
         state[side] = basis
     state["square"] = overlaps[0] @ state["square"] @ overlaps[1].T
