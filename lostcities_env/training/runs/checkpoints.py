@@ -59,6 +59,26 @@ def decode(data: bytes) -> Any:
         return torch.load(io.BytesIO(data), "cpu", weights_only=True)
 
 
+def without_copies(states: list[Any]) -> list[Any]:
+    """The workers' states, in which all that equals the first worker's is the very same object.
+
+    Torch saves an object once, so the network and its optimiser take room once for all workers.
+    """
+    return [states[0], *(_sharing(state, states[0]) for state in states[1:])]
+
+
+def _sharing(own: Any, first: Any) -> Any:
+    if type(own) is not type(first):
+        return own
+    if type(own) is dict:
+        return {key: _sharing(value, first.get(key)) for key, value in own.items()}
+    if type(own) in (list, tuple) and len(own) == len(first):
+        return type(own)(map(_sharing, own, first))
+    if isinstance(own, torch.Tensor) and own.layout == first.layout == torch.strided:
+        return first if own.dtype == first.dtype and torch.equal(own, first) else own
+    return first if isinstance(own, bytes) and own == first else own
+
+
 def _culprit(error: Exception) -> str:
     """Torch names the type that it refused, in the middle of advice that does not apply here."""
     named = re.search(r"(?:GLOBAL|but got) (.+?)(?: was not|\n|$)", str(error))
@@ -79,8 +99,11 @@ class Checkpoints:
         policy.save(path.with_suffix(".safetensors"))
         write_atomically(path, data + hashlib.sha256(data).digest())
         for old in self.files()[: -self.keep]:
-            old.with_suffix(".safetensors").unlink(missing_ok=True)
-            old.unlink()
+            with contextlib.suppress(
+                PermissionError
+            ):  # Windows keeps a file that a reader has open
+                old.with_suffix(".safetensors").unlink(missing_ok=True)
+                old.unlink()
 
     def load_newest(self) -> dict[str, Any] | None:
         """The newest whole checkpoint. Damaged ones after it are set aside."""

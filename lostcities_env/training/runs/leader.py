@@ -17,6 +17,7 @@ from ...evaluation.paired import play_pairs
 from ..config import Config, Schedule
 from ..metrics import Row, evaluation_metrics
 from ..network.seeding import seeded_globals
+from .checkpoints import without_copies
 from .folder import RunFolder
 from .kept_policies import drop_policies_after, keep_policy
 from .logs import Logs
@@ -135,8 +136,8 @@ class Leader:
             "curriculum": self._pacer and self._pacer.curriculum.state(),
             "metrics_bytes": self.logs.sync(),
             "policy": self.policy.to_bytes(),
-            "workers": [learner for learner, _ in states],
-            "pools": [pools for _, pools in states],
+            "workers": without_copies([learner for learner, _ in states]),
+            "pools": without_copies([pools for _, pools in states]),
         }
         self.folder.checkpoints.save(self.clock.turns, state, self.policy)
         self.policy.save(self.folder.run.policy)
