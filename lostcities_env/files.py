@@ -1,14 +1,18 @@
 """Reading files of a bounded size, and writing files whole or not at all."""
 
+import contextlib
 import os
 import secrets
 import shutil
+import sys
+import time
 from itertools import count
 from pathlib import Path
 
 from .errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
+_TRIES_ON_WINDOWS = 100
 
 
 def read_limited(path: Path, max_bytes: int) -> bytes:
@@ -47,12 +51,22 @@ def write_atomically(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if target.is_file():
             shutil.copymode(target, partial)
-        partial.replace(target)
+        _replace(partial, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         if os.path.lexists(partial):
             partial.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses to replace a file that a reader has open, so there this waits a little."""
+    for _ in range(_TRIES_ON_WINDOWS if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.1)
+    source.replace(target)
 
 
 def unused(path: Path) -> Path:

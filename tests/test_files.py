@@ -1,6 +1,10 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import pytest
+
+from lostcities_env import shell
 from lostcities_env.files import write_atomically
 
 
@@ -25,3 +29,28 @@ def test_writers_of_one_file_never_mix(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda data: write_atomically(tmp_path / "file", data), contents))
     assert [path.read_bytes() in contents for path in tmp_path.iterdir()] == [True]
+
+
+def test_on_windows_a_write_waits_for_a_reader_to_close_the_file(tmp_path, monkeypatch):
+    def replace(source, target, real=Path.replace):
+        if refusals:
+            raise refusals.pop()
+        return real(source, target)
+
+    refusals = [PermissionError(13, "Access is denied")] * 2
+    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr("sys.platform", "win32")
+    write_atomically(tmp_path / "file", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [
+        ("linux", "lostcities replay ./-a 'my runs\\b' 'c&d' --review"),
+        ("win32", 'lostcities replay ./-a "my runs\\b" "c&d" --review'),
+    ],
+)
+def test_a_printed_command_is_quoted_for_the_platform(monkeypatch, platform, expected):
+    monkeypatch.setattr("sys.platform", platform)
+    assert shell.command("replay", Path("-a"), "my runs\\b", "c&d", "--review") == expected

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 import warnings
 
@@ -14,6 +15,7 @@ import pytest
 from lostcities_env.errors import ConfigError
 from lostcities_env.training import Run, compare, load_config, sweep
 from lostcities_env.training.config import advice, dump_config
+from lostcities_env.training.runs import signals
 
 from helpers import COMMAND, TINY
 from running import STALE_LAUNCHER, config_file, logged_run
@@ -73,10 +75,17 @@ def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):
 
 
 def test_ctrl_c_saves_every_run_of_a_sweep(tmp_path):
+    """Here, as on Windows, any signal that the sweep sent to a run would kill it."""
     config = config_file(tmp_path, TINY | {"budget.turns": 10**9, "checkpoint_every": 10**9})
     runs = [Run(tmp_path / f"seed={seed}") for seed in (0, 1)]
-    command = [*COMMAND, "sweep", config, "--out", tmp_path, "--jobs", "2", "seed=0..1"]
-    with subprocess.Popen(command) as process:
+    as_on_windows = """
+import os, subprocess
+from lostcities_env.cli.app import main
+subprocess.Popen.send_signal = lambda process, _number: os.kill(process.pid, 9)
+main()
+"""
+    arguments = ["sweep", config, "--out", tmp_path, "--jobs", "2", "seed=0..1"]
+    with subprocess.Popen([sys.executable, "-c", as_on_windows, *arguments]) as process:
         while process.poll() is None and not all(run.progress for run in runs):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
@@ -130,6 +139,21 @@ def test_each_run_has_its_health(tmp_path, last, trouble):
     with warnings.catch_warnings(action="error"):
         (group,) = compare(logged_run(tmp_path, {}, **last)).groups
     assert [text.partition(":")[0] for text in group.logs[0].health] == trouble
+
+
+def test_a_child_leaves_its_standard_input_free_and_stops_when_let_go(tmp_path, monkeypatch):
+    """On Windows, a thread that reads the standard input can deadlock the loading of SciPy."""
+    (tmp_path / "child.py").write_text("""
+import os, sys, time
+from lostcities_env.training.runs import signals
+signals.when_parent_lets_go(lambda: os._exit(7))
+print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True)
+time.sleep(60)
+""")
+    monkeypatch.syspath_prepend(tmp_path)
+    with signals.start_child("child", env=os.environ, stdout=subprocess.PIPE) as child:
+        assert (child.stdout.readline().strip(), child.poll()) == (b"True", None)
+    assert child.returncode == 7
 
 
 def test_the_run_of_a_killed_sweep_saves_and_stops(tmp_path):

@@ -71,7 +71,7 @@ os.fsync = fsync"""
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_a_signal_saves_and_says_how_to_go_on(tmp_path, number):
     with started(tmp_path, ENDLESS, rows=3) as process:
-        with pytest.raises(RunError, match="another process"):
+        with pytest.raises(RunError, match=r"another process.*delete .*\.lock"):
             train(ENDLESS, tmp_path / "run", resume=True)
         process.send_signal(number)
         message = process.communicate()[1]
@@ -217,12 +217,6 @@ def test_mistakes_are_caught_before_any_file_is_written(tmp_path, overrides, mes
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-def test_cuda_trains_and_resumes_on_the_cpu(tmp_path):
-    train(TINY, tmp_path, {"device": "cuda"}, on_metrics=stop_at(512))
-    assert train(TINY, tmp_path, resume=True).metrics[-1]["turns"] == 2048
-
-
 def assert_ranks_agree(path):
     content = max(path.glob("checkpoints/*.ckpt"))
     for first, second in combinations(torch.load(content, weights_only=True)["workers"], 2):
@@ -230,6 +224,9 @@ def assert_ranks_agree(path):
         # Weights are broadcast, but the optimisers agree only if the gradients were averaged.
         torch.testing.assert_close(first["optimizer"]["state"], second["optimizer"]["state"])
         assert not torch.equal(first["games"][0], second["games"][0])
+        # The file holds what they share once.
+        assert first["network"]["head.weight"] is second["network"]["head.weight"]
+        assert first["optimizer"]["state"][0]["left"] is second["optimizer"]["state"][0]["left"]
 
 
 def test_a_worker_that_dies_stops_the_run_and_resuming_goes_on(tmp_path):

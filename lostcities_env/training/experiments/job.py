@@ -11,7 +11,7 @@ from ..runs.train import train_run
 
 
 def main(config: Path, out: Path, cause: Path, trust_code: bool) -> None:
-    signals.when_parent_dies(lambda: signal.raise_signal(signal.SIGTERM))
+    signals.when_parent_lets_go(lambda: signal.raise_signal(signal.SIGTERM))
     try:
         train_run(load_config(config), out, resume=True, on_metrics=None, trust_code=trust_code)
     except signals.Interrupted as stop:

@@ -6,8 +6,6 @@ import math
 import os
 import re
 import signal
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -104,7 +102,7 @@ def sweep(
                     on_progress(progress)
         finally:
             for job in running.values():
-                job.process.send_signal(signal.SIGTERM)
+                job.ask_to_stop()
             for job in running.values():
                 job.finish()
     signals.raise_if_received(received, "Run the same sweep again to go on")
@@ -189,28 +187,22 @@ class _Job:
         file, self._cause = scratch.with_suffix(".yaml"), scratch.with_suffix(".txt")
         file.write_text(dump_config(config, given_only=True), "utf-8")
         run.path.mkdir(parents=True, exist_ok=True)
-        command = [sys.executable, "-P", "-m", f"{__package__}.job"]
         inherited = {name: v for name, v in os.environ.items() if name not in launcher.VARIABLES}
+        arguments = [file, run.path, self._cause, *["--trust-code"] * trust_code]
         with (run.path / LOG_NAME).open("ab") as log:
-            self.process = subprocess.Popen(
-                [
-                    *command,
-                    str(file),
-                    str(run.path),
-                    str(self._cause),
-                    *["--trust-code"] * trust_code,
-                ],
-                env=inherited | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,  # the terminal's Ctrl-C reaches it once, through the sweep
+            self.process = signals.start_child(
+                f"{__package__}.job", *arguments, env=inherited, stdout=log, stderr=log
             )
+
+    def ask_to_stop(self) -> None:
+        """Close its input, so that it saves and stops. On Windows, a signal would kill it."""
+        assert self.process.stdin
+        self.process.stdin.close()
 
     def finish(self) -> str | None:
         """Wait for the process, and return the cause if it has failed."""
         code = self.process.wait()
-        self.process.communicate()  # closes its pipe
+        self.ask_to_stop()  # only to free the pipe
         if self._cause.exists():
             return self._cause.read_text("utf-8")
         if code < 0:

@@ -60,7 +60,10 @@ class RunFolder:
             path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except filelock.Timeout:
-            raise RunError(f"{path} is in use: another process is training in it") from None
+            raise RunError(
+                f"{path} is in use: another process is training in it. If you are sure that none "
+                f"is, its file system cannot free a dead job's lock; delete {lock.lock_file}"
+            ) from None
         except OSError as error:
             raise RunError(f"cannot use {path} as a run folder: {error.strerror}") from None
         try:

@@ -10,7 +10,7 @@ from .launcher import Place
 
 
 def main(folder: Path, size: int, rank: int) -> None:
-    signals.when_parent_dies(lambda: os._exit(1))
+    signals.when_parent_lets_go(lambda: os._exit(1))
     (folder / f"ready-{rank}").touch()
     with processes.joined(Place(rank, size, rank), folder / "store") as group:
         try:

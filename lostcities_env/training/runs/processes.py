@@ -3,8 +3,6 @@
 import contextlib
 import os
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ import torch.distributed as dist
 
 from ...errors import TrainingError
 from ..workers import Workers
-from . import launcher
+from . import launcher, signals
 from .launcher import Place
 
 _PATIENCE = timedelta(minutes=30)  # the others wait while the leader evaluates or saves
@@ -66,16 +64,9 @@ def assembled(workers: int) -> Iterator[Workers]:
 
 @contextlib.contextmanager
 def _followers(workers: int, folder: Path) -> Iterator[None]:
-    # Not multiprocessing, which would import the user's script again in each worker.
-    command = [
-        *(sys.executable, "-P", "-m", "lostcities_env.training.runs.follower"),
-        *(str(folder), str(workers)),
-    ]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # `multiprocessing` is not used, since it would import the user's script again in each worker.
     processes = {
-        rank: subprocess.Popen(
-            [*command, str(rank)], env=environment, stdin=subprocess.PIPE, start_new_session=True
-        )
+        rank: signals.start_child(f"{__package__}.follower", folder, workers, rank, env=os.environ)
         for rank in range(1, workers)
     }
     try:

@@ -1,12 +1,17 @@
-"""The signals that end a run, held back until it can save."""
+"""How a run is told to stop: by signals, held back until it can save, or by its parent."""
 
 import contextlib
 import os
 import signal
+import subprocess
+import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
-# Schedulers warn with these. One that the program ignores or handles itself is left to it.
+Child = subprocess.Popen[bytes]
+
+# Cluster schedulers warn with these. We take each only if the user's program has no handler for it.
 _IF_UNCLAIMED = ("SIGUSR1", "SIGUSR2", "SIGXCPU")
 
 
@@ -23,11 +28,31 @@ def raise_if_received(received: list[str], how_to_go_on: str) -> None:
         raise Interrupted(f"Stopped by {received[0]}, and saved. {how_to_go_on}", received[0])
 
 
-def when_parent_dies(action: Callable[[], object]) -> None:
-    """The parent holds the other end of our standard input, and never writes to it."""
+def start_child(module: str, *arguments: object, env: Mapping[str, str], **options: Any) -> Child:
+    """Run a module in a new Python process, which a terminal's Ctrl-C reaches only through us.
+
+    We hold its standard input open. It stops when that closes: see `when_parent_lets_go`.
+    """
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *map(str, arguments)],
+        env={**env, "PYTHONPATH": os.pathsep.join(sys.path)},
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
+        **options,
+    )
+
+
+def when_parent_lets_go(action: Callable[[], object]) -> None:
+    """Call `action` once the parent closes our standard input, as it also does by dying."""
+    # On Windows, loading a BLAS library deadlocks while a thread is reading the standard input.
+    # So the pipe moves to another descriptor first.
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
 
     def watch() -> None:
-        os.read(0, 1)
+        os.read(pipe, 1)
         action()
 
     threading.Thread(target=watch, daemon=True).start()
