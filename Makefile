@@ -5,11 +5,12 @@ BIN := .venv/bin
 # The version that the published results were measured with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint docs bench soak test-bounds test-ecosystem test-install
+.PHONY: demo test lint docs bench soak test-bounds test-ecosystem test-gpu test-install
 
-demo: .venv/installed
+# `quick` is tuned for one core, and its published results are from one.
+demo: .venv/can-train
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
-	$(BIN)/lostcities train quick --out $$out && \
+	$(BIN)/lostcities train quick device=cpu --out $$out && \
 	$(BIN)/lostcities eval $$out --against heuristic --deals 2000
 
 test: test-bounds
@@ -34,6 +35,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/league.py
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/device_waits.py
 
 soak: .venv/installed
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python tests/soak.py --views 100000
@@ -42,10 +44,16 @@ soak: .venv/installed
 test-ecosystem: .venv/installed
 	TORCH=$(TORCH) bash tests/ecosystem.sh
 
+test-gpu: .venv/installed
+	$(BIN)/pytest -q -s tests/devices/cases.py
+
 test-install: .venv/installed
 	TORCH=$(TORCH) bash tests/install.sh
 
-.venv/installed: pyproject.toml
+# The demo installs only what it runs. Everything else installs the tools for development too.
+.venv/can-train: EXTRAS := train
+.venv/installed: EXTRAS := train,render,openspiel,dev
+.venv/can-train .venv/installed: pyproject.toml
 	$(or $(PYTHON),$(error Python 3.11 or later is needed; name one with PYTHON=)) -m venv .venv
-	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[train,render,openspiel,dev]'
-	touch $@
+	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[$(EXTRAS)]'
+	touch $@ .venv/can-train

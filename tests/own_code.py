@@ -184,6 +184,27 @@ class Counter:
         self.updates = state["updates"]
 
 
+class OnItsDevice(Counter):
+    """A learner from nothing whose tensors and optimiser are on `setup.device`."""
+
+    def __init__(self, setup):
+        super().__init__(setup)
+        self.gru.to(setup.device)
+        self.adam = torch.optim.Adam(self.gru.parameters())
+
+    def update(self, schedule):
+        (loss := self.gru.bias_ih.square().sum()).backward()
+        self.adam.step()
+        return 256, {"loss": loss.detach()}
+
+    def state(self):
+        return super().state() | {"adam": self.adam.state_dict()}
+
+    def restore(self, state):
+        super().restore(state)
+        self.adam.load_state_dict(state["adam"])
+
+
 def load_gru(tensors, size):
     gru = nn.GRUCell(808, size).requires_grad_(False)
     gru.load_state_dict({name: t for name, t in tensors.items() if name != "updates"}, strict=False)
