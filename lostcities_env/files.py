@@ -16,7 +16,7 @@ _TRIES_ON_WINDOWS = 100
 
 
 def read_limited(path: Path, max_bytes: int) -> bytes:
-    """The caller adds the file's name to the error."""
+    """Read a file, and refuse one that is too large. The caller adds its name to the error."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -28,13 +28,13 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe, a device, or a name for an open file, such as /dev/stdout."""
+    """Whether the path is a pipe, a device, or a name for an open file, such as /dev/stdout."""
     names_open_file = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
     return names_open_file or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """After a crash at any moment, the file holds either its old content or all of the new.
+    """Write a file so that, after a crash at any moment, it holds the old content or all the new.
 
     A link is followed, a file keeps its permissions, and a stream is written to as it is.
     """

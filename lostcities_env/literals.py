@@ -24,7 +24,7 @@ def typed(text: str) -> Any:
 
 
 def pieces(text: str) -> list[str]:
-    """The text's characters, but that a quoted value stays in one piece."""
+    """Split text into its characters, but keep each quoted value in one piece."""
     return _PIECE.findall(text)
 
 
@@ -45,7 +45,7 @@ def without_numpy(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return without_numpy(list(value) if value.ndim else value[()])
     if isinstance(value, np.generic):
-        # Through its text, a float32 of 0.1 stays 0.1.
+        # Going through text keeps a float32 of 0.1 from becoming 0.10000000149.
         return float(str(value)) if isinstance(value, np.floating) else value.item()
     if isinstance(value, Mapping):
         return {key: without_numpy(item) for key, item in value.items()}

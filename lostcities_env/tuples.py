@@ -4,7 +4,10 @@ from typing import Any
 
 
 class KeepsAttributes:
-    """Goes before a named tuple among the bases, so that `_replace` keeps what is not a field."""
+    """A mixin for a named tuple, which makes `_replace` keep attributes that are not fields.
+
+    It must come before the tuple among the bases.
+    """
 
     def _replace(self, /, **changes: Any) -> Any:
         replaced = super()._replace(**changes)  # type: ignore[misc]

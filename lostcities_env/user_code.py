@@ -56,7 +56,8 @@ def require_accepts(spec: str, /, *args: Any, **options: Any) -> None:
     except ValueError:  # a built-in function may have no signature
         return
     try:
-        signature.bind_partial(*args, **options)  # to name an unknown option before a missing one
+        # An unknown option is reported before a missing one.
+        signature.bind_partial(*args, **options)
         signature.bind(*args, **options)
     except TypeError as error:
         takes = ", ".join(signature.parameters) or "no arguments"

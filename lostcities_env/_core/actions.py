@@ -20,7 +20,7 @@ def join_turn(card_action: Any, draw_action: Any, colors: int) -> Any:
 
 @shared
 def split_turn(turn: Any, colors: int) -> tuple[Any, Any]:
-    """The card action and the draw action."""
+    """Split a whole-turn action into its card action and its draw action."""
     return turn // (colors + 1), DRAW_DECK + turn % (colors + 1)
 
 
@@ -29,5 +29,5 @@ def action_count(colors: int, whole_turn: bool) -> int:
 
 
 def by_card(turns: Any) -> Any:
-    """[games, whole turns] as [games, card actions, draws], with the deck as the first draw."""
+    """Reshape [games, whole turns] to [games, card actions, draws]. The deck is the first draw."""
     return turns.reshape(turns.shape[0], DRAW_DECK, turns.shape[1] // DRAW_DECK)

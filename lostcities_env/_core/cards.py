@@ -93,12 +93,12 @@ def card_count(rules: Any) -> int:
 
 @shared
 def nth_value(rules: Any, place: int) -> int:
-    """The value at this place among a colour's cards, which begin with the wagers."""
+    """The value of the nth card of a colour, counting its wagers first and then its numbers."""
     return WAGER if place < rules.wager_cards else place - rules.wager_cards + 2
 
 
 @shared
 def widest_margin(rules: Any) -> int:
-    """No game's margin is wider. In each colour, one seat gains the most and one loses the most."""
+    """A bound on any margin: in each colour one seat scores the most, and the other the least."""
     points = max(int(POINTS[whole_color(rules)]), rules.cost)
     return (points * (1 + rules.wager_cards) + rules.bonus) * rules.colors * rules.rounds

@@ -26,13 +26,17 @@ def card_output(rank: Any, discarded: Any) -> Any:
 def fill_logits(
     scores: Array, observations: Array, masks: Array, cards: Array, draws: Array
 ) -> bool:
-    """`scores` is [colors, games, outputs]. Returns whether all that it read is finite."""
+    """Fill `cards` and `draws` with each game's logits, from `scores` [colors, games, outputs].
+
+    Returns whether every score that it read is finite.
+    """
     colors, total = len(scores), 0.0
     for game in range(len(observations)):
         table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
         previous = (-1, -1)
         for slot in range(SLOTS):
-            color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0  # as int64
+            # Adding 0 widens them to int64.
+            color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0
             offered = 0 <= color < colors and 0 <= rank < RANKS and (color, rank) != previous
             previous = color, rank
             for action in (slot, DISCARD + slot):

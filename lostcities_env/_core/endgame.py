@@ -70,7 +70,7 @@ def _next_action(s: State, frame: State) -> bool:
 
 @helper
 def _is_new(s: State, action: int) -> bool:
-    """False for the twin of a wager that has just been tried."""
+    """Whether a move still needs trying. A second, identical wager in the hand does not."""
     slot = action % SLOTS
     if action >= 2 * DISCARD or slot == 0:
         return True

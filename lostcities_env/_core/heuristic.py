@@ -29,7 +29,10 @@ from .state import State
 
 
 class Style(NamedTuple):
-    """The constants of `heuristic-v1`, as tuned by benchmarks/tune_heuristic.py."""
+    """The constants of `heuristic-v1`, as tuned by benchmarks/tune_heuristic.py.
+
+    Pickled bots hold these by name, so the names must stay.
+    """
 
     reach: float = 0.36  # the share of fitting unseen cards that it expects to lay
     reach_delay: float = 3.64  # that share is halved when the deck is this small
@@ -38,7 +41,7 @@ class Style(NamedTuple):
     wager_margin: float = 1.65  # points to spare before a wager repays
     opening_cost: float = 1.99  # extra caution before a new expedition
     crowding: float = 0.85  # and more for each that is open already
-    doubt: float = 9.18  # the uncertainty that keeps a weak unopened colour worth something
+    doubt: float = 9.18  # the uncertainty in points, which gives a weak unopened colour some worth
     bonus_from: float = 6.07  # the expected length at which a bonus for eight cards starts to count
     bonus_slope: float = 0.06
     turn_price: float = 0.47  # what a play earns over a discard, with time to spare
@@ -55,9 +58,9 @@ class Style(NamedTuple):
 
 
 @helper
-def _prospect(s: State, style: Any, expedition: int, held: int, hidden: int, crowd: int) -> float:
+def _prospect(s: State, style: Any, expedition: int, held: int, unknown: int, crowd: int) -> float:
     """The expected final score of one colour. `crowd` counts the other open expeditions."""
-    ready, to_come = held & FITS[expedition], hidden & FITS[expedition] & NUMBERS
+    ready, to_come = held & FITS[expedition], unknown & FITS[expedition] & NUMBERS
     draws = max(s.deck_size - 2, 0)
     reach = style.reach * draws / (draws + style.reach_delay)
     points = POINTS[expedition] + style.held_share * POINTS[ready] + reach * POINTS[to_come]
@@ -73,13 +76,13 @@ def _prospect(s: State, style: Any, expedition: int, held: int, hidden: int, cro
     if expedition != 0:
         return value
     # An unopened colour can be dropped, so it is worth a smooth max(value, 0).
-    doubt = style.doubt * reach
-    return (value + math.sqrt(value * value + 4 * doubt * doubt)) / 2
+    uncertainty = style.doubt * reach
+    return (value + math.sqrt(value * value + 4 * uncertainty * uncertainty)) / 2
 
 
 @helper
 def _survey(s: State) -> tuple[int, int]:
-    """The mover's open expeditions, and the cards in hand that wait to be laid on them."""
+    """Count the mover's open expeditions, and the cards in hand that can be played on them."""
     opened = queued = 0
     for color in range(s.colors):
         expedition = s.expeditions[s.player, color]
@@ -91,7 +94,7 @@ def _survey(s: State) -> tuple[int, int]:
 
 @helper
 def _in_time(held: int, expedition: int, turns: int) -> int:
-    """The highest fitting cards in hand that `turns` turns can lay."""
+    """The highest playable cards in hand, as many as there are `turns` left to play them."""
     ready = held & FITS[expedition]
     while SIZE[ready] > turns:
         ready -= 1 << LOWEST[ready]
@@ -121,17 +124,19 @@ def choose_card(s: State, style: Any) -> int:
         if card == previous:
             continue
         color, previous = color_of(card), card
-        mine, hidden = s.expeditions[me, color], unseen(s, me, color)
+        mine, unknown = s.expeditions[me, color], unseen(s, me, color)
         crowd, rest = opened - (mine != 0), s.held[me, color] - set_of(card)
         plan = _in_time(s.held[me, color], mine, turns)
-        now = _prospect(s, style, mine, plan, hidden, crowd)
+        now = _prospect(s, style, mine, plan, unknown, crowd)
 
         worth = style.clutter - _gift(s, style, card)
         if fits(s, me, card):
             kept = _in_time(rest, mine, turns - 1)
-            worth += _prospect(s, style, mine, kept, hidden, crowd) - now - style.clutter
+            worth += _prospect(s, style, mine, kept, unknown, crowd) - now - style.clutter
             after = mine + set_of(card)
-            play = _prospect(s, style, after, _in_time(rest, after, turns - 1), hidden, crowd) - now
+            play = (
+                _prospect(s, style, after, _in_time(rest, after, turns - 1), unknown, crowd) - now
+            )
             if mine != 0 and contains(plan, card):
                 # Short of turns, the cards that score most go first.
                 play += price + (queued > turns) * value_of(card) * multiplier(mine)
@@ -148,7 +153,7 @@ def choose_card(s: State, style: Any) -> int:
 def choose_draw(s: State, style: Any) -> int:
     me = s.player
     opened, queued = _survey(s)
-    turns = s.deck_size // 2  # still to come after a draw from a pile
+    turns = s.deck_size // 2  # the mover's turns left, if it draws from a pile
     short = queued > (s.deck_size - 1) // 2
 
     best, best_worth = DRAW_DECK, style.take - style.take_late * 8 / (8 + s.deck_size)
@@ -157,10 +162,10 @@ def choose_draw(s: State, style: Any) -> int:
             continue
         card, worth = top_of_pile(s, color), style.stall * short
         if turns > 0 and fits(s, me, card):
-            mine, held, hidden = s.expeditions[me, color], s.held[me, color], unseen(s, me, color)
+            mine, held, unknown = s.expeditions[me, color], s.held[me, color], unseen(s, me, color)
             crowd, more = opened - (mine != 0), held + set_of(card)
-            worth += _prospect(s, style, mine, _in_time(more, mine, turns), hidden, crowd)
-            worth -= _prospect(s, style, mine, _in_time(held, mine, turns), hidden, crowd)
+            worth += _prospect(s, style, mine, _in_time(more, mine, turns), unknown, crowd)
+            worth -= _prospect(s, style, mine, _in_time(held, mine, turns), unknown, crowd)
         if worth > best_worth:
             best, best_worth = DRAW_PILE + color, worth
     return best

@@ -31,7 +31,7 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
     s, f = games[0], facts[0]
     me, you = f.player, 1 - f.player
     _load_progress(s, f)
-    left = s.held[you]  # until the end, it holds the cards that have not been seen
+    left = s.held[you]  # the other hand's field serves as scratch space for the unseen cards
     for color in range(s.colors):
         left[color] = whole_color(s)
 
@@ -56,9 +56,9 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
 
     hand, known, their_known = sizes[0], sizes[1], sizes[2]
     drawing = s.laid != NO_CARD
-    hidden = 2 * s.hand_size - drawing - hand - their_known
+    face_down = 2 * s.hand_size - drawing - hand - their_known
     seen = len(values) + hand + their_known
-    if hand != s.hand_size - (drawing and s.player == me) or hidden < 0:
+    if hand != s.hand_size - (drawing and s.player == me) or face_down < 0:
         return NOT_A_FULL_SET
     s.hands[me, s.hand_size - 1] = NO_CARD
     for i in range(len(cards)):
@@ -75,7 +75,7 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
             s.known[me, color] += set_of(card)
         else:
             return card
-    if seen + hidden + s.deck_size != card_count(s):
+    if seen + face_down + s.deck_size != card_count(s):
         return NOT_A_FULL_SET
 
     for color in range(s.colors):

@@ -21,7 +21,10 @@ def supported(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def cache_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
-    """`cache=True` watches only a function's own file, and misses a change to a callee's."""
+    """Cache a compiled function under a hash of all the core's sources.
+
+    Numba's `cache=True` watches only the function's own file, and so misses a change to a callee.
+    """
     try:
         dispatcher._cache = _cache_class()(function)
     except (ImportError, AttributeError, TypeError, RuntimeError):  # or no folder can be written

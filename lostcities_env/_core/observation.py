@@ -33,7 +33,7 @@ _SIDES_END = _SIDES_START + 2 * _SIDE.itemsize
 
 
 def _as_records(rows: Array) -> Array:
-    """A table whose rows `_copy` moves in a word or two, where a loop would move each byte."""
+    """Make each row of a table one record, so that `_copy` moves it whole, not byte by byte."""
     return rows.astype(np.int8).view([("bytes", "i1", rows.shape[1:])])[:, 0].copy()
 
 
@@ -83,8 +83,8 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     has_usual_scoring = (s.cost, s.bonus, s.bonus_length) == _USUAL
     held, known = _set(s.held[me, color]), _set(s.known[me ^ 1, color])
     mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
-    hidden, piled = _set(unseen(s, me, color)), _set(s.piled[color])
-    playable, to_come = held & FITS[mine], hidden & FITS[mine]
+    unknown, piled = _set(unseen(s, me, color)), _set(s.piled[color])
+    playable, to_come = held & FITS[mine], unknown & FITS[mine]
     out, pile, size = blocks[0], s.piles[color], s.pile_sizes[color]
     top = _set(set_of(pile[max(size - 1, 0)]) * (size > 0))
     second = _set(set_of(pile[max(size - 2, 0)]) * (size > 1))
@@ -93,22 +93,22 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     _copy(out.playable, _CARD_SETS, playable)
     _copy(out.gifts, _CARD_SETS, held & FITS[theirs])
     _copy(out.to_come, _CARD_SETS, to_come)
-    _copy(out.opponent_prospects, _CARD_SETS, _set(hidden + known) & FITS[theirs])
+    _copy(out.opponent_prospects, _CARD_SETS, _set(unknown + known) & FITS[theirs])
     _copy(out.pile_top, _CARD_SETS, top)
-    _copy(out.unseen, _CARD_SETS, hidden)
+    _copy(out.unseen, _CARD_SETS, unknown)
     _copy(out.opponent_known, _CARD_SETS, known)
     _copy(out.expedition, _CARD_SETS, mine)
     _copy(out.opponent_expedition, _CARD_SETS, theirs)
 
     sides = blocks.view(np.int8)[_SIDES_START:_SIDES_END].view(_SIDE)
-    _write_side(sides[0], mine, held, hidden, top, second, piled)
-    _write_side(sides[1], theirs, known, hidden, top, second, piled)
+    _write_side(sides[0], mine, held, unknown, top, second, piled)
+    _write_side(sides[1], theirs, known, unknown, top, second, piled)
     if has_usual_scoring:
-        _write_usual_scores(sides[0], mine, held, hidden, share * 3 // 4)
-        _write_usual_scores(sides[1], theirs, known, hidden, 56 - share)
+        _write_usual_scores(sides[0], mine, held, unknown, share * 3 // 4)
+        _write_usual_scores(sides[1], theirs, known, unknown, 56 - share)
     else:
-        _write_scores(s, sides[0], mine, held, hidden, share * 3 // 4)
-        _write_scores(s, sides[1], theirs, known, hidden, 56 - share)
+        _write_scores(s, sides[0], mine, held, unknown, share * 3 // 4)
+        _write_scores(s, sides[1], theirs, known, unknown, 56 - share)
 
     lowest = LOWEST[playable]
     skipped = to_come & ((1 << lowest) - 1)
@@ -120,17 +120,17 @@ def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> No
     for depth in range(MAX_CARDS_PER_COLOR):
         out.pile[depth] = 0
     for depth in range(MAX_CARDS_PER_COLOR):
-        if depth >= size:  # a fixed bound keeps the compiler from vectorising so short a loop
+        if depth >= size:  # the loop has a fixed bound, since vectorising so short a loop slows it
             break
         out.pile[depth] = _shown(pile[size - 1 - depth])
 
 
 @helper
 def _write_side(
-    out: Any, expedition: int, held: int, hidden: int, top: int, second: int, pile: int
+    out: Any, expedition: int, held: int, unknown: int, top: int, second: int, pile: int
 ) -> None:
     fitting = FITS[expedition]
-    ready, to_come = held & fitting, hidden & fitting
+    ready, to_come = held & fitting, unknown & fitting
     out.started, out.wagers = expedition != 0, multiplier(expedition) - 1
     out.length, out.points = SIZE[expedition], _QUARTER_POINTS[expedition]
     out.ready_count, out.ready_points = SIZE[ready], _QUARTER_POINTS[ready]
@@ -141,17 +141,17 @@ def _write_side(
 
 
 @helper
-def _write_scores(s: State, out: Any, expedition: int, held: int, hidden: int, share: int) -> None:
+def _write_scores(s: State, out: Any, expedition: int, held: int, unknown: int, share: int) -> None:
     with_ready = _set(expedition + (held & FITS[expedition]))
     out.score, out.ready_score = _fifth(score(s, expedition)), _fifth(score(s, with_ready))
-    out.outlook = _outlook(s, with_ready, hidden & FITS[expedition], share)
+    out.outlook = _outlook(s, with_ready, unknown & FITS[expedition], share)
 
 
 @helper
-def _write_usual_scores(out: Any, expedition: int, held: int, hidden: int, share: int) -> None:
+def _write_usual_scores(out: Any, expedition: int, held: int, unknown: int, share: int) -> None:
     with_ready = _set(expedition + (held & FITS[expedition]))
     out.score, out.ready_score = _USUAL_FIFTHS[expedition], _USUAL_FIFTHS[with_ready]
-    out.outlook = _outlook(_USUAL, with_ready, hidden & FITS[expedition], share)
+    out.outlook = _outlook(_USUAL, with_ready, unknown & FITS[expedition], share)
 
 
 @helper
@@ -238,7 +238,11 @@ def _write_turn_mask(s: State, out: Array) -> None:
 
 @helper
 def _outlook(rules: Any, cards: int, to_come: int, share: int) -> int:
-    """The score of `cards` with `share` 64ths of those to come, the bonus phased in, in fifths."""
+    """Estimate an expedition's final score, divided by 5 to fit the observation.
+
+    It counts `cards`, and `share` / 64 of the cards `to_come`. The bonus for a long expedition
+    counts in part once the expected length is within two cards of earning it.
+    """
     points = 64 * (POINTS[cards] - rules.cost) + share * POINTS[to_come]
     length = 64 * SIZE[cards] + share * SIZE[to_come]
     bonus = rules.bonus * min(max(length - (rules.bonus_length - 2) * 64, 0), 128) // 2
@@ -247,7 +251,10 @@ def _outlook(rules: Any, cards: int, to_come: int, share: int) -> int:
 
 @helper
 def _set(cards: int) -> int:
-    """The same set. The mask proves it is not negative, which spares each look-up a check."""
+    """Return the set unchanged, but masked so that the compiler knows it is not negative.
+
+    Each table look-up with it then skips the check for a negative index.
+    """
     return cards & EVERY_CARD
 
 

@@ -154,7 +154,7 @@ def lay(s: State, action: int) -> None:
 
 @helper
 def unlay(s: State) -> None:
-    """Go back to the start of the turn, as far as the mover's observation shows it."""
+    """Take back the card laid in this turn, in the fields that the mover's observation reads."""
     me, card, color = s.player, s.laid, color_of(s.laid)
     if s.blocked_pile == NO_PILE:
         s.scores[me] -= score(s, s.expeditions[me, color])

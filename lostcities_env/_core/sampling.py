@@ -8,7 +8,7 @@ from .state import Array
 
 @kernel
 def place_hidden(games: Array, you: int, orders: Array) -> None:
-    """Each row of `orders` lists the unseen cards: those in the hand of `you`, then the deck."""
+    """Deal the unseen cards in the order of each row of `orders`: to `you`, and then the deck."""
     for row in range(len(games)):
         s, order = games[row], orders[row]
         shuffle_decks(s)  # for the rounds to come

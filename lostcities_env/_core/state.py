@@ -19,7 +19,8 @@ State: TypeAlias = Any  # one record; Numba reads its fields as attributes
 STATE = np.dtype(
     [
         ("deal_rng", "u8", (1,)),
-        ("agent_rng", "u8", (1,)),  # apart from the deals, so that no agent can shift them
+        # The bots' own stream, so that their choices cannot change the deals.
+        ("agent_rng", "u8", (1,)),
         ("piles_close_after", "i4"),
         ("turn", "i4"),  # in this round
         ("turns", "i8"),  # in the whole game
@@ -63,7 +64,7 @@ STATE = np.dtype(
         ("cost", "i1"),
         ("bonus", "i1"),
         ("bonus_length", "i1"),
-        ("is_sampled", "?"),  # from a view, so no deal and no actions lead to it
+        ("is_sampled", "?"),  # whether it was sampled from a view, and so has no record
     ],
     align=True,
 )

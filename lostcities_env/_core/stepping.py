@@ -8,7 +8,7 @@ from .rewards import settle
 from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game, unlay
 from .state import Array, State
 
-PASS = -2  # no action: `step_one` only reports
+PASS = -2  # with this action, `step_one` reports and changes nothing
 
 
 @helper
@@ -102,10 +102,11 @@ def collect(
     scores: Array,
     forfeiters: Array,
 ) -> None:
-    """Report on every game; the reward is that of its entry of `seats`."""
+    """Write each game's results into the arrays. Its reward is for its entry of `seats`."""
     for row in range(len(games)):
         s = games[row]
-        rewards[row] = settle(s, scheme) * (1 - 2 * seats[row]) + 0.0  # never -0.0
+        # Adding 0.0 turns -0.0 into 0.0.
+        rewards[row] = settle(s, scheme) * (1 - 2 * seats[row]) + 0.0
         done[row], forfeiters[row] = s.done, s.forfeiter
         scores[row, 0], scores[row, 1] = s.scores[0], s.scores[1]
 

@@ -73,13 +73,14 @@ class BatchAgent(ABC):
         """Play `seats` until the other side is to move, and return the turns taken."""
         self._note_rules(batch.rules)
         turns = 0
-        while len(rows := batch.waiting_on(seats, rows)):  # twice, if a seat starts the next round
+        # A seat moves twice if it ends one round and starts the next.
+        while len(rows := batch.waiting_on(seats, rows)):
             self.play(batch, rows)
             turns += len(rows)
         return turns
 
     def prior(self, view: View) -> Prior | None:
-        """None for an agent that makes a move and ranks no others."""
+        """The agent's probabilities for a search to start from, or None if it has none."""
         return None
 
     def seeded(self, seed: int) -> Self:

@@ -37,7 +37,7 @@ class Delegating(BatchAgent):
 
     @abstractmethod
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
-        """Each agent that has games among `rows`, with a mask of them."""
+        """Yield each member that plays some of the games in `rows`, with a mask of those games."""
 
 
 class Mixture(Delegating):
@@ -75,14 +75,17 @@ class Mixture(Delegating):
                 yield member, own
 
     def _choices(self, deal_keys: Array, seats: Array) -> Array:
-        """Which member plays these seats. A hash of the deal decides, so nothing is stored."""
+        """The member that plays each of these seats.
+
+        A hash of the deal picks it, so none is stored.
+        """
         words = deal_keys * self._salts[seats]
         uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
         return np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
 
 
 def as_opponent(opponent: Opponent, seed: int | None = None) -> BatchAgent:
-    """As `batch_agent`, with a list standing for an even mixture."""
+    """Load an agent as `batch_agent` does. A list of agents becomes an even mixture."""
     agent: Any = Mixture(opponent) if isinstance(opponent, list | tuple) else opponent
     return batch_agent(agent, seed)
 

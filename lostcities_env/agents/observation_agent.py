@@ -29,7 +29,7 @@ class ObservationAgent(BatchAgent):
     """
 
     initial_state: Array | None = None
-    state: Array | None = None  # of the one seat that a `new_game()` plays
+    state: Array | None = None  # the memory of one seat, in the copy that `new_game()` returns
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class ObservationAgent(BatchAgent):
             return action
         card_action, draw_action = split_turn(action, view.colors)
         if view.laid is None:
-            return int(card_action)  # the state moves on with the draw, so once in a turn
+            return int(card_action)  # the state is updated at the draw, so only once in a turn
 
         # A function that samples may now pick another card; then ask again with this one fixed.
         first = 0 if view.blocked_pile is None else DISCARD

@@ -32,10 +32,11 @@ class Pool(Delegating):
         self._agents: dict[int, BatchAgent] = {}  # those of the selves that have played
         self._drawn: dict[int, int] = {}  # the self that each game plays, by its deal's key
         self._batches: weakref.WeakSet[Batch] = weakref.WeakSet()
-        self._restored: set[int] = set()  # games whose batch may not have come by yet
+        # Keys of games from a checkpoint, kept until their batch is seen.
+        self._restored: set[int] = set()
 
     def follow(self, turns: int, weights: Stored) -> None:
-        """Take note of the learner after this many turns, and let go of what no game needs."""
+        """Add the learner's weights to the pool if they are due, and drop unused selves."""
         live = self._restored.union(*(batch.deal_keys.tolist() for batch in self._batches))
         for key in [key for key in self._drawn if key not in live or not self._keeps(key)]:
             del self._drawn[key]
@@ -66,7 +67,11 @@ class Pool(Delegating):
         return list(self._selves)[-self.size :]
 
     def _keeps(self, key: int) -> bool:
-        """`self` changes in the middle of a game, unless it would lose its memory of the game."""
+        """Whether a game stays with the self that it drew.
+
+        Under `past` it always does. Under `self` it moves on to the newest weights, unless the
+        agent has a memory of the game, which would be lost.
+        """
         return self.name == PAST or self._agent_of(self._drawn[key]).has_memory
 
     def _agent_of(self, turns: int) -> BatchAgent:
@@ -107,7 +112,8 @@ class Population(Mixture):
         every: int,
     ) -> None:
         pools = {SELF: Pool(SELF, first, size=1, every=1), PAST: Pool(PAST, first, size, every)}
-        names = sorted(name for name in shares if shares[name])  # their order changes no game
+        # The names are sorted, so that their order in a config changes no game.
+        names = sorted(name for name in shares if shares[name])
         self._pools = {name: pools[name] for name in names if name in pools}
         self._is_self = np.array([name == SELF for name in names])
         super().__init__([{**fixed, **pools}[name] for name in names], [shares[n] for n in names])

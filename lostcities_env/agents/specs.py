@@ -36,7 +36,10 @@ class Spec(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Spec":
-        """The options are in the brackets that close at the end. A path may hold others."""
+        """Split a spec into its name and the options in its last brackets.
+
+        A path may hold others.
+        """
         depth, place = 0, len(text)
         for piece in reversed(literals.pieces(text) if text.endswith("]") else []):
             depth, place = depth + (piece == "]") - (piece == "["), place - len(piece)
@@ -59,7 +62,7 @@ class Spec(NamedTuple):
         return options
 
     def updated(self, options: dict[str, Any]) -> "Spec":
-        """With these options in its brackets too, so that the agent's name states them."""
+        """The spec with these options in its brackets, so that the agent's name states them."""
         if not options:
             return self
         settings = (f"{key}={_typed_as(value)}" for key, value in (self.options | options).items())
@@ -122,7 +125,10 @@ def batch_agent(
 def stored_agent(
     stored: Stored, name: str, seed: int | None = None, temperature: float = 0.0
 ) -> BatchAgent:
-    """This runs any code that `stored` names. The temperature is for our own network alone."""
+    """The agent for a stored policy. This runs any code that the policy names.
+
+    The temperature applies only to our own network.
+    """
     if isinstance(stored, Weights):
         return Policy(stored, name, seed, temperature)
     loaded = _require_agent(stored._call_loader(), f"what '{stored.loader}' returned")
@@ -145,7 +151,11 @@ def stored_behind(spec: AgentLike, find: FindPolicy = find_policy) -> Stored | N
 
 
 def shipped_policy(name: str, find: FindPolicy = find_policy) -> Path | None:
-    """A champion's file. Users may have had a later champion's name first, and they keep it."""
+    """The file of the champion with this name, if there is one.
+
+    A user's own file of that name comes first, except for `champion-v1`, since the user may have
+    chosen the name before we shipped a champion under it.
+    """
     frozen = ALIASES.get(name, name)
     if frozen in SHIPPED and (frozen == ALIASES["champion"] or find(name) is None):
         return SHIPPED[frozen]
@@ -164,7 +174,7 @@ def file_names_in(spec: str) -> tuple[str, str]:
 
 
 def named_policy(name: str) -> Policy | None:
-    """The policy behind a stored name. That is data, so it runs no code and grants no trust."""
+    """The policy that a name in a record refers to. It runs no code, whatever the name says."""
     for candidate in file_names_in(name):
         path = shipped_policy(candidate) or Path(candidate)
         if os.path.isfile(path) or os.path.isfile(path / "policy.safetensors"):
@@ -182,7 +192,7 @@ def load_spec(
     trusted: bool = False,
     find: FindPolicy = find_policy,
 ) -> Any:
-    """As `load_agent`. `find` gives the weights at a path, or None if nothing is there."""
+    """Load an agent as `load_agent` does. `find` gives the weights at a path, or None."""
     options = options or {}
     if not isinstance(spec, str | os.PathLike):
         _refuse_options(repr(spec), options)

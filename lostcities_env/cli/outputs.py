@@ -13,7 +13,7 @@ _DATA_SUFFIXES = (".safetensors", ".ckpt", ".json", ".jsonl", ".yaml", ".yml", "
 
 
 def check_output(out: Path, *others: Path | str) -> None:
-    """A page or a table may replace an older one, and nothing that cannot be made again."""
+    """Refuse an output path that would replace a policy, a record or a run's file."""
     if is_stream(out):
         return
     target = Path(os.path.realpath(out))
@@ -35,7 +35,7 @@ def write_output(out: Path, content: str | bytes, announce: bool = True) -> None
 
 
 def new_records_folder(folder: Path) -> Callable[[int, int, Record], Path]:
-    """Gives `save(deal, seat, record)`."""
+    """Check that a folder holds no records, and return `save(deal, seat, record)` for it."""
     if any(folder.glob("deal-*.json")):
         raise InputError(f"{folder} already holds records; choose another folder")
 

@@ -46,17 +46,17 @@ def show(result: Any, as_json: bool) -> None:
 
 @contextlib.contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
-    """Gives `show(done, total)`. Without a terminal, a slow job gets a line now and then."""
+    """Yield `show(done, total)`. It draws a bar, or without a terminal prints a few lines."""
     console, due = Console(stderr=True), time.monotonic() + _SECONDS_BETWEEN_LINES
     # Older versions of rich print a blank line even for a disabled bar.
-    hidden = console.quiet = not console.is_terminal
-    with Progress(console=console, transient=True, disable=hidden, redirect_stdout=False) as bar:
+    is_off = console.quiet = not console.is_terminal
+    with Progress(console=console, transient=True, disable=is_off, redirect_stdout=False) as bar:
         task = bar.add_task(unit, total=None)
 
         def show_progress(done: float, total: float) -> None:
             nonlocal due
             bar.update(task, completed=done, total=total)
-            if hidden and time.monotonic() > due:
+            if is_off and time.monotonic() > due:
                 due = time.monotonic() + _SECONDS_BETWEEN_LINES
                 note(f"{done / total:.0%} of {total:,.0f} {unit}")
 

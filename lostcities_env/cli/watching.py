@@ -36,7 +36,7 @@ from .shared import (
 
 _DEALS, _MAX_DEALS = 10, 10_000
 
-# A record has its own players and deal, so these must tell "not given" from their defaults.
+# These default to None, so that giving one with a record can be noticed.
 Against = Annotated[str | None, typer.Option(help=f"Play fresh games against this. {AGENT_HELP}")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 0 if unset.")]
 

@@ -7,7 +7,7 @@ from ..game.rules import Rules
 
 
 def checked_seat(seat: int | None, rules: Rules) -> int | None:
-    """The seat that it takes in every new deal, or None for a random one."""
+    """The seat that the learner takes in every new deal, or None for a random one."""
     seat = checks.one_of("seat", seat, (None, 0, 1))
     if rules.deck_size > 1:
         return seat
@@ -17,7 +17,7 @@ def checked_seat(seat: int | None, rules: Rules) -> int | None:
 
 
 def seat_at(start: Batch, seat: int | None) -> int:
-    """Its seat in a start position: the mover's, unless it has a fixed one."""
+    """The learner's seat in a start position: its fixed seat if it has one, or else the mover's."""
     mover = int(start.players[0])
     if seat in (None, mover):
         return mover

@@ -83,7 +83,7 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
 
     def _reply(self) -> None:
         batch = self.game.batch
-        self._live = False  # and so it stays, if the opponent raises
+        self._live = False  # if the opponent raises, the environment then asks for a reset
         self.opponent.play_seats(batch, np.array([1 - self.seat], np.int8), batch.rows)
         self._live = True
 

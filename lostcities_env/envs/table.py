@@ -28,7 +28,10 @@ class ResetNeededError(ResetNeeded, RuntimeError):
 
 
 def warn_of_idle_reset_options(options: dict[str, Any] | None, known: Sequence[str]) -> None:
-    """Libraries and wrappers pass options of their own, so only those meant for us are named."""
+    """Warn of a reset option that looks misspelt or misplaced.
+
+    Other unknown options pass in silence, since libraries and wrappers send their own.
+    """
     for name in (name for name in options or () if name not in known):
         if name in (*Options.NAMES, "opponent", "seat"):
             hint = " Give it when the environment is made."
@@ -117,7 +120,7 @@ class Table(Shapeable):
         return (*self._settle(), player)
 
     def _settle(self) -> tuple[int, bool, Scores, float]:
-        """Report on what has happened outside `_apply`."""
+        """Report the game's state and reward after moves that `_apply` did not make."""
         batch = self.game.batch
         _, player, done, first, second, reward = stepping.step_one(
             batch.games, batch.logs, stepping.PASS, False, self.options.scheme

@@ -198,7 +198,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         self._reply(rows)
 
     def _reply(self, rows: Array) -> None:
-        self._live = False  # and so it stays, if the opponent raises
+        self._live = False  # if the opponent raises, the environment then asks for a reset
         self.opponent.play_seats(self.batch, 1 - self.seats, rows)
         self._live = True
 
@@ -227,7 +227,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
 
 
 def _one_seed(seed: Any, listed: dict[int, int]) -> int:
-    """For the streams that all the games share."""
+    """One seed for the random streams that all the games share, even if each game has its own."""
     if listed:
         return seeds.derive(0, repr(listed))
     return seeds.resolve(seed if np.ndim(seed) == 0 else None)

@@ -14,7 +14,7 @@ from .._core.state import Array
 
 _ELO_PER_LOGIT = 400 / math.log(10)
 _RESAMPLES, _MOST_BLOCKS = 1000, 1000
-_LEAST_RATE = 1e-7  # keeps the open side of a sweep finite
+_LEAST_RATE = 1e-7  # keeps the interval finite when one agent wins every game
 _ADDED_DEALS = 0.5  # one game
 
 
@@ -24,7 +24,11 @@ class Estimate(NamedTuple):
 
 
 class Fit:
-    """`points` [deals, pairings] is the first agent's share, in the order of `combinations`."""
+    """The Bradley-Terry ratings that fit a round robin.
+
+    `points` [deals, pairings] holds the share of each deal that a pairing's first agent won. The
+    pairings are in the order of `itertools.combinations`.
+    """
 
     def __init__(self, agents: int, points: Array) -> None:
         first, second = np.array(list(combinations(range(agents), 2))).T
@@ -34,7 +38,8 @@ class Fit:
         self._logits = self._solve(rates[None], np.zeros(agents))[0]
         self._response = np.linalg.solve(self._curvature(self._logits[None])[0], self._design.T)
 
-        # Pairings share their deals, so whole deals are weighted anew; very many, in blocks.
+        # Pairings share their deals, so the bootstrap weights whole deals, or blocks of them if
+        # many.
         blocks = np.array_split(points, min(len(points), _MOST_BLOCKS))
         rng = np.random.default_rng(0)
         weights = rng.exponential(size=(_RESAMPLES, len(blocks)))
@@ -43,7 +48,7 @@ class Fit:
         self._added = _ADDED_DEALS * rng.exponential(size=(_RESAMPLES, 1))
 
     def rating(self, agent: int) -> Estimate:
-        """The mean of all the ratings is 0."""
+        """An agent's rating, on a scale where the mean of all the ratings is 0."""
         return self._estimate(np.eye(len(self._logits))[agent])
 
     def difference(self, agent: int, reference: int) -> Estimate:
@@ -61,7 +66,7 @@ class Fit:
         return Estimate(elo, (min(*ends, elo), max(*ends, elo)))
 
     def _solve(self, rates: Array, start: Array) -> Array:
-        """Newton's method, for each row of win rates."""
+        """Fit the ratings to each row of win rates, by Newton's method."""
         logits = np.tile(start, (len(rates), 1))
         for _ in range(100):
             gradient = (rates - self._expected(logits)) @ self._design
@@ -75,6 +80,10 @@ class Fit:
         return 1 / (1 + np.exp(-logits @ self._design.T))
 
     def _curvature(self, logits: Array) -> Array:
-        """The ones that are added hold the mean, which the games leave free, where it is."""
+        """The negated Hessian of the log-likelihood.
+
+        Games fix only the differences between ratings, so adding 1 to every entry acts as a
+        constraint that keeps their mean at 0.
+        """
         expected = self._expected(logits)
         return self._design.T * (expected * (1 - expected))[:, None] @ self._design + 1

@@ -30,7 +30,7 @@ class Seat(NamedTuple):
     agent: str
     review: Review
     seat: int
-    command: str  # shows the game
+    command: str  # the `lostcities replay` command for this game
 
     @property
     def points_lost(self) -> list[tuple[Move, float]]:
@@ -38,7 +38,7 @@ class Seat(NamedTuple):
 
 
 class PointsLost(NamedTuple):
-    points: float  # a round
+    points: float  # the mean for one round
     points_ci: tuple[float, float] | None  # None for a single deal
 
     def __str__(self) -> str:
@@ -145,7 +145,7 @@ def _losses(agent: str, seats: Sequence[Seat]) -> Losses:
 
 
 def _rounds_played(review: Review) -> float:
-    """An unfinished round counts by the share of its deck that was drawn."""
+    """The rounds in a record. An unfinished one counts by the share of its deck that was drawn."""
     record = review.record
     return max(
         record.rounds - float(record.replay().batch.rounds_left()[0]), 1 / record.rules.deck_size

@@ -48,7 +48,7 @@ class Course(NamedTuple):
 @functools.cache
 def critic() -> Policy:
     policy: Policy = load_agent(CRITIC)
-    policy._trained_on = None  # its callers say what other rules mean for their results
+    policy._trained_on = None  # this silences its warning, since each caller gives a more exact one
     return policy
 
 

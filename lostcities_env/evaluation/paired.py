@@ -77,7 +77,7 @@ def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
 
 
 def record_of(game: Game, first: BatchAgent | None, second: BatchAgent | None) -> Record:
-    """With each seat's name, and its policy's digest if it has one. None stands for a person."""
+    """The game's record, with each seat's name and policy digest. None stands for a person."""
     names = first.name if first else PERSON, second.name if second else PERSON
     digests = (first and first.digest) or "", (second and second.digest) or ""
     return game.record(names, digests if any(digests) else None)
@@ -94,7 +94,10 @@ def play_pairs(
     on_progress: Callable[[int], None] | None = None,
     adjust_luck: bool = False,
 ) -> Result:
-    """Each `purpose` has deals of its own, which keeps training away from those of `evaluate`."""
+    """Play each deal from both seats, as `evaluate` does.
+
+    Each `purpose` has deals of its own, so a run's evaluations never see those of `evaluate`.
+    """
     deals, seed = checks.integer("deals", deals, 1, MAX_DEALS), seeds.resolve(seed)
     first, second = _seated(a, b, seed)
     margins = np.empty((deals, 2), np.int32)
@@ -171,7 +174,7 @@ def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAge
 
 
 def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array) -> None:
-    """`first` takes each game's entry of `seats`."""
+    """Play the games to their end, with `first` in each game's entry of `seats`."""
     others, turns = 1 - seats, 1
     while turns:
         turns = first.play_seats(batch, seats, batch.rows)

@@ -11,7 +11,7 @@ _SMALL_T = (12.706, 4.303, 3.182, 2.776)
 
 
 def t_quantile(freedom: int) -> float:
-    """Student's 97.5% point: tabled, and then by its series, which is right to 0.001."""
+    """The 97.5% quantile of Student's t, from a table or a series that is right to 0.001."""
     if freedom <= len(_SMALL_T):
         return _SMALL_T[freedom - 1]
     return _Z + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 1.59 / freedom**4
@@ -32,7 +32,10 @@ def pair_points(margins: Array) -> Array:
 
 
 def win_rate_interval(points: Array) -> tuple[float, float]:
-    """One won and one lost pair are added, so that a clean sweep still has an honest interval."""
+    """The win rate's interval.
+
+    One won and one lost pair are added, so that it never has no width.
+    """
     return mean_interval(np.append(points, [0.0, 1.0]), 0.0, 1.0)
 
 

@@ -33,12 +33,18 @@ class Report(NamedTuple):
 
 @functools.cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Keyed by process, because threads do not survive a fork."""
+    """The thread pool of this process.
+
+    Each process has its own, as threads do not survive a fork.
+    """
     return ThreadPoolExecutor(threads)
 
 
 class Batch(OwnsGames):
-    """It trusts its callers: rows are int64 and in range, and actions are int64."""
+    """Many games in one array, with their logs of actions.
+
+    It checks nothing, so callers must pass rows and actions as int64, and rows that are in range.
+    """
 
     # For each agent with memory, the object that plays each seat: [games, 2].
     _memories: tuple[tuple[object, Array], ...] = ()
@@ -57,7 +63,7 @@ class Batch(OwnsGames):
 
     @classmethod
     def dealt(cls, rules: Rules, deal_seeds: Array, **options: Any) -> Self:
-        """Game i is `Game(seed=deal_seeds[i])`."""
+        """A batch of new games, in which game i is `Game(seed=deal_seeds[i])`."""
         batch = cls(rules, codec.blank_games(rules, len(deal_seeds)), **options)
         batch.games["deal_rng"][:, 0] = deal_seeds
         codec.seed_agents(batch.games, seeds.series(int(deal_seeds[0]), "agents", len(deal_seeds)))
@@ -117,7 +123,10 @@ class Batch(OwnsGames):
         self.forget(self.rows[rows])
 
     def trial_turns(self, rows: Array, play: Callable[["Batch", Array], None]) -> Array:
-        """The whole turns that `play` takes. They are then undone, all but the agents' dice."""
+        """The whole turns that `play` would take.
+
+        The games are put back, but for the bots' streams.
+        """
         before = self.take(rows).games
         try:
             play(self, rows)
@@ -162,7 +171,7 @@ class Batch(OwnsGames):
 
     def set_games(self, rows: Array, source: "Batch") -> None:
         """Make each of `rows` a copy of a lone game. They keep their own random streams."""
-        self.deal(rows)  # the streams move on, as for any new game
+        self.deal(rows)  # this advances the random streams, as any new game does
         streams = {name: self.games[name][rows] for name in ("deal_rng", "agent_rng")}
         copy = source.take(source.rows)
         copy.report(np.zeros(1, np.int8), np.zeros(3))  # points made so far earn no reward
@@ -183,7 +192,10 @@ class Batch(OwnsGames):
         return copies
 
     def rounds_left(self) -> Array:
-        """With the round under way counted by the share of its deck that is left."""
+        """The rounds left in each game.
+
+        The one under way counts by the share of its deck that is left.
+        """
         games, rules = self.games, self.rules
         return rules.rounds - 1 - games["round"] + games["deck_size"] / rules.deck_size
 
@@ -191,7 +203,7 @@ class Batch(OwnsGames):
         return codec.read_view(self.games[row : row + 1], self.rules, seat)
 
     def observe(self, rows: Array, whole_turn: bool, seats: Array | None = None) -> Observation:
-        """New arrays, from each game's entry of `seats` or else from the mover's side."""
+        """New observations and masks, for each game's entry of `seats` or else for its mover."""
         observations = np.empty((len(rows), layout.observation_size(self.rules.colors)), np.int8)
         masks = np.empty((len(rows), self.rules.action_count(whole_turn)), np.int8)
         sides = self._movers if seats is None else seats
@@ -233,7 +245,7 @@ class Batch(OwnsGames):
             raise IllegalActionError(f"game {rows[i]}: {reason}")
 
     def step(self, rows: Array, actions: Array, whole_turn: bool) -> None:
-        """An illegal action forfeits its game."""
+        """Apply one action to each of these games. An illegal action forfeits its game."""
         self.in_parts(
             len(rows),
             lambda part: stepping.step(
@@ -259,7 +271,10 @@ class Batch(OwnsGames):
         return report
 
     def in_parts(self, count: int, work: Callable[[slice], None]) -> None:
-        """Share `count` games among the threads. Games share no state, so no result changes."""
+        """Split `count` games among the threads.
+
+        Games share no state, so the results are the same.
+        """
         parts = min(self.threads, count // _MIN_GAMES_PER_THREAD)
         if parts <= 1:
             work(slice(None))

@@ -38,7 +38,7 @@ def number(name: str, value: Any, low: float = -math.inf) -> float:
 
 
 def one_of(name: str, value: Any, choices: Sequence[T]) -> T:
-    """The choice that `value` is. Neither True nor 1.0 passes for 1."""
+    """Return the choice that equals `value`, or raise. Neither True nor 1.0 passes for 1."""
     plain = value.item() if isinstance(value, np.generic) else value
     for choice in choices:
         if type(plain) is type(choice) and plain == choice:
@@ -75,7 +75,7 @@ def action_index(action: Any) -> int:
 
 
 def action_array(actions: Any, count: int) -> Array:
-    """Actions as int64. One too large for that stays out of range."""
+    """The actions as int64. One that is too large for int64 stays out of range, and cannot wrap."""
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:

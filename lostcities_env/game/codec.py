@@ -77,7 +77,7 @@ def seed_agents(games: Array, words: Any) -> None:
 
 
 def last_cards(games: Array) -> tuple[Array, Array, Array]:
-    """Of each game's last turn: the card laid, if it was discarded, and if the deck was drawn."""
+    """Each game's last turn: the card laid, and whether it discarded and drew from the deck."""
     laid = games["last_laid"]
     return laid, games["last_discarded"], (games["last_taken"] == NO_CARD) & (laid != NO_CARD)
 

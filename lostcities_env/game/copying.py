@@ -7,7 +7,7 @@ import numpy as np
 
 
 class OwnsGames:
-    """Every copy plays on by itself, with arrays of its own."""
+    """A base class whose copies and pickles, even shallow ones, get arrays of their own."""
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)

@@ -75,7 +75,7 @@ class Curriculum:
             self.follow(score, expeditions, wagers, rounds)
 
     def state(self) -> list[float]:
-        """All that it has learnt, for a checkpoint."""
+        """The curriculum's moving means and its controller's state, for a checkpoint."""
         return [self._score, self._expeditions, self._wagers, self._shortfall]
 
     def restore(self, state: list[float]) -> None:

@@ -126,7 +126,7 @@ class Game:
         return first, second
 
     def legal_actions(self) -> tuple[int, ...]:
-        """The mover's, in ascending order."""
+        """The mover's legal actions, in ascending order."""
         return codec.legal_actions(self.batch.games, self.rules, self.player)
 
     def step(self, action: int) -> None:

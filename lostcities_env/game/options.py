@@ -73,7 +73,10 @@ class Options(OwnsGames):
         return cls(num_envs, **options)
 
     def typed(self, observation: dict[str, Any]) -> dict[str, Any]:
-        """With `observation_dtype`. The mask stays int8, which Gymnasium's sampling needs."""
+        """Convert observations to `observation_dtype`.
+
+        The mask stays int8, for Gymnasium's sampling.
+        """
         if self.observation_dtype is not np.int8:
             observation["observation"] = observation["observation"].astype(self.observation_dtype)
         return observation

@@ -15,7 +15,7 @@ _KEYS = (*BASIC_KEYS, "rules", "decks", "actions", "scores", "forfeiter", "agent
 
 
 def encode(fields: dict[str, Any], rules: Rules) -> str:
-    """A record has the lowest version that holds it: 2 adds `digests`, and 3 adds `rules`."""
+    """The record as JSON, in the lowest version that holds it: 2 adds `digests`, 3 `rules`."""
     version = 3 if not rules.is_standard else 2 if fields["digests"] else 1
     left_out = {"variant"} if fields["digests"] else {"variant", "digests"}
     fields = {key: value for key, value in fields.items() if key not in left_out}

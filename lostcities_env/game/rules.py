@@ -74,7 +74,7 @@ class Rules:
 
     @classmethod
     def of(cls, rules: "RulesLike" = None, **keys: Any) -> "Rules":
-        """From a name, a mapping, text such as "small,cost=15", or `Rules`; and further keys."""
+        """Make rules from a name, a mapping, `Rules` or text like "small,cost=15", and keys."""
         return cls(**stated(rules, **keys))
 
     @property
@@ -97,7 +97,7 @@ class Rules:
         return action_count(self.colors, whole_turn)
 
     def __str__(self) -> str:
-        """As `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
+        """The rules as `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
         name = min(NAMED, key=lambda name: len(self._changes_from(Rules.of(name))))
         return as_text(name, self._changes_from(Rules.of(name)))
 
@@ -117,7 +117,7 @@ class Rules:
         return _variant_of(self)
 
     def _as_fields(self) -> dict[str, Any]:
-        """The fields of a dataclass that `StatesRules`."""
+        """The rules as keyword arguments for a dataclass that derives from `StatesRules`."""
         return {key: getattr(self, key) for key in BASIC_KEYS} | {"variant": self._variant}
 
     def _in_words(self) -> str:

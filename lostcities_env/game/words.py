@@ -40,7 +40,7 @@ def _checked_whole_turn(view: View, whole_turn: bool) -> bool:
 
 
 def first_twin(view: View, action: int) -> int:
-    """The same move with the lowest slot that holds its card. Only wagers have twins."""
+    """The same move, made with the first slot that holds an identical card. Only wagers repeat."""
     if action >= DRAW_DECK:
         return action
     slot = action % SLOTS
@@ -48,7 +48,7 @@ def first_twin(view: View, action: int) -> int:
 
 
 def distinct_actions(view: View) -> list[int]:
-    """The legal actions, with one for each set of twins."""
+    """The legal actions, with those that lay identical wagers counted once."""
     return [action for action in view.legal_actions if first_twin(view, action) == action]
 
 

@@ -34,7 +34,7 @@ class Event(NamedTuple):
 
     @classmethod
     def of_move(cls, view: View, action: int) -> "Event":
-        """From one of our own actions, which name the slots of the hand."""
+        """The event for one of our own actions, which name slots of the hand and not cards."""
         if action < DRAW_DECK:
             kind = Kind.PLAYED if action < DISCARD else Kind.DISCARDED
             return cls(view.player, kind, view.hand[action % SLOTS])
@@ -106,7 +106,11 @@ def filled_in(seen: Sequence[Event], rules: Rules, uniform: Callable[[], float])
 
 
 def _filled_round(events: list[Event], rules: Rules, uniform: Callable[[], float]) -> list[Event]:
-    """A card that was laid came at an earlier hidden place. The other places take unseen cards."""
+    """Fill in one round's hidden cards.
+
+    Each card that was laid must have been received at some earlier hidden event. The hidden events
+    that are left get cards that nobody has seen.
+    """
     held: Counter[tuple[int, Card | None]] = Counter()
     unseen, hidden_places = numbering(rules).copies.copy(), []
 

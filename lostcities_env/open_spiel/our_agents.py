@@ -95,14 +95,17 @@ def _chances_at(player: Any, view: View) -> Array:
 
 
 class _PolicyBot(pyspiel.Bot):  # type: ignore[misc]
-    """Unlike OpenSpiel's own `PolicyBot`, it is tied to no seat."""
+    """A bot that samples from a policy.
+
+    Unlike OpenSpiel's own `PolicyBot`, it can take either seat.
+    """
 
     def __init__(self, played: _AgentPolicy, rng: np.random.Generator) -> None:
         super().__init__()
         self._policy, self._rng = played, rng
 
     def restart_at(self, state: Any) -> None:
-        """It keeps nothing from one step to the next."""
+        """Do nothing, since this bot keeps no state from one step to the next."""
 
     def provides_policy(self) -> bool:
         return True

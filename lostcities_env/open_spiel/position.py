@@ -17,7 +17,7 @@ from .history import Event, History, Kind, numbering
 
 @dataclass(frozen=True)
 class Position:
-    """It never changes, so that clones of a state can share it.
+    """A point in a game. It is immutable, so that clones of a state can share it.
 
     The game's decks hold the true cards only as far as chance has chosen them. A draw from the deck
     waits until its card is chosen, and a round's last draw until the next round's hands are too.
@@ -25,7 +25,7 @@ class Position:
 
     game: Game
     history: History
-    chosen: tuple[Card, ...]  # by chance, through all the rounds
+    chosen: tuple[Card, ...]  # the cards that chance has chosen, through all the rounds
     awaited: tuple[Event, ...]  # the cards that chance must choose before the game goes on
 
     @classmethod

@@ -17,7 +17,7 @@ from .history import Event, History, Kind, filled_in, seen_by
 from .position import Position
 
 MakeBot = Callable[[LostCitiesGame, int], Any]
-_MOST_TRIES = 20_000  # at a round's ending, which usually takes about twenty
+_MOST_TRIES = 20_000  # to sample a round's ending, which usually takes about twenty
 
 
 def as_agent(make_bot: MakeBot, game: LostCitiesGame, name: str | None = None) -> BatchAgent:
@@ -46,7 +46,10 @@ class _Bots:
         return _Seat(self)
 
     def step(self, bot: Any, state: Any) -> int:
-        """A bot that keeps no state need not have `restart_at`. OpenSpiel then logs an error."""
+        """Restart the bot at this state, if it can be restarted, and ask for its action.
+
+        A bot that keeps no state need not have `restart_at`, and calling it would log an error.
+        """
         is_native = type(bot).__module__ == "pyspiel"
         restart_at = getattr(type(bot), "restart_at", pyspiel.Bot.restart_at)
         if self._can_restart and (is_native or restart_at != pyspiel.Bot.restart_at):
@@ -87,7 +90,10 @@ class _Seat:
         return self._last_view is None or view.round > self._last_view.round
 
     def _earlier(self, view: View, rng: np.random.Generator) -> History:
-        """No view shows a round's last turn, so one is sampled that gives the totals in `view`."""
+        """The history so far. When a new round has begun, the old one's ending is added to it.
+
+        No view shows a round's last turn, so one is sampled that gives the totals in `view`.
+        """
         if not self._begins_round(view):
             return self._seen
         cards_left = (self._last_view or view.rules).deck_size
@@ -103,7 +109,7 @@ class _Seat:
         raise _missed_a_move()
 
     def _news(self, view: View) -> list[Event]:
-        """What has happened since its last move, or since the deal."""
+        """The events since this seat's last move, or since the deal."""
         me, other, events = view.player, 1 - view.player, []
         if self._begins_round(view):
             hands = {me: view.hand, other: [None] * len(view.hand)}

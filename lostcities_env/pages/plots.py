@@ -135,7 +135,7 @@ def _possible_range(metric: str, config: Config) -> tuple[float, float]:
 
 
 def _lone_curve(log: Log, metric: str) -> Curve:
-    """With the interval over deals, where the run logged one."""
+    """One run's curve, with the interval over deals as its band if the run logged one."""
     ends = f"{metric}_low", f"{metric}_high"
     if not log.curves.keys() >= set(ends):
         return Curve(*_binned(log, metric), band=None)

@@ -28,7 +28,7 @@ def replay_page(
     way_back: str | None = None,
     on_progress: Callable[[int], None] = lambda _actions_done: None,
 ) -> str:
-    """Shows the probabilities of `policy`, or of `advisers`, or of those that the record names."""
+    """The page for a record, with the probabilities of `policy`, `advisers` or its own players."""
     require_watchable(record)
     if policy is not None:
         advisers = [Adviser.from_spec(policy)] * 2
@@ -72,7 +72,10 @@ def replay_page(
 def _frames(
     record: Record, advisers: Sequence[Adviser], better: dict[int, str | None]
 ) -> Iterator[dict[str, Any]]:
-    """One before each action, and one at the end of each round. `step` counts the actions done."""
+    """Yield a frame before each action, and one at each round's end.
+
+    `step` counts the actions done.
+    """
     game = record.replay(steps=0)
     for step, action in enumerate(record.actions):
         view = game.view()

@@ -99,7 +99,10 @@ def _svg(figure: Figure, bounds: str | None = None) -> str:
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    """The cells are markup. Each carries its column's name, which a phone shows beside it."""
+    """An HTML table from cells of markup.
+
+    Each cell carries its column's name, for a phone to show.
+    """
     names = list(map(escape, header))
     body = "".join(
         "<tr>"
@@ -130,7 +133,7 @@ def _standings(groups: Sequence[Group]) -> list[str]:
 
 
 def _win_rate(group: Group) -> WinRate | None:
-    """With the interval that the table shows: over seeds, or for a single run over deals."""
+    """A group's win rate, with the table's interval: over seeds, or for a single run over deals."""
     if (summary := group.to_dict())["win_rate_ci"]:
         return WinRate(summary["win_rate"], *summary["win_rate_ci"])
     row = next((log.last_evaluation for log in group.logs if log.last_evaluation), None)

@@ -20,7 +20,10 @@ _HEADERS = {
 
 
 class GameServer(ThreadingTCPServer):
-    """`HTTPServer` is not used, since it looks up the machine's name, which can stall on macOS."""
+    """The game's server, on 127.0.0.1.
+
+    It is no `HTTPServer`, since that looks up the machine's name, which can stall on macOS.
+    """
 
     allow_reuse_address = sys.platform != "win32"  # there, it would bind a port that is in use
     daemon_threads = True
@@ -48,7 +51,7 @@ class GameServer(ThreadingTCPServer):
             raise self.failure
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A tab that is reloaded or closed does not wait for its answer, which is no fault."""
+        """Print an error, unless it only means that a tab left before its answer came."""
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
@@ -97,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
 
     def _names_this_machine(self) -> bool:
-        """Another site can point its own name at 127.0.0.1, and would then count as our origin."""
+        """Check `Host`, since a site could point its name at 127.0.0.1 to share our origin."""
         return self.headers.get("Host", "").partition(":")[0] in ("127.0.0.1", "localhost")
 
     def _is_from_own_page(self) -> bool:

@@ -43,7 +43,7 @@ def _side(view: View, expeditions: Piles, total: int) -> dict[str, Any]:
 
 
 def _place_of_newest(view: View) -> str | int:
-    """The pile, or the seat on whose expedition the last card was laid."""
+    """Where the last card was laid: "pile", or the seat whose expedition it joined."""
     if view.laid:
         return "pile" if view.blocked_pile is not None else last_to_lay(view)
     was_discarded = view.last_turn and view.last_turn.discarded

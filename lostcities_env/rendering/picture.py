@@ -25,8 +25,8 @@ def draw(view: View) -> pygame.Surface:
     canvas = _Canvas()
     own, other = totals(view)
     waiting_to_draw = view.phase == "draw" and not view.legal_actions
-    hidden = view.rules.hand_size - waiting_to_draw - len(view.opponent_known)
-    _draw_player(canvas, 20, "Opponent", other, [*view.opponent_known, *[None] * hidden])
+    face_down = view.rules.hand_size - waiting_to_draw - len(view.opponent_known)
+    _draw_player(canvas, 20, "Opponent", other, [*view.opponent_known, *[None] * face_down])
     _draw_player(canvas, 614, f"You, seat {view.player}", own, view.hand)
 
     canvas.card(WIDTH - _MARGIN - _CARD_WIDTH, 20, None)
@@ -130,7 +130,7 @@ class _Canvas:
         pygame.draw.polygon(self.surface, color, corners)
 
     def card(self, x: float, y: float, card: Card | None, marked: bool = False) -> None:
-        """None is a card's back."""
+        """Draw a card, or a card's back for None."""
         edge = 3 if marked else 1.5
         outline = (x - edge, y - edge, _CARD_WIDTH + 2 * edge, _CARD_HEIGHT + 2 * edge)
         self.box(*outline, HIGHLIGHT if marked else TABLE, radius=9)

@@ -9,7 +9,7 @@ class Window:
         self._dismissed = False
 
     def show(self, picture: pygame.Surface) -> None:
-        """Once the user has closed the window, the game goes on unseen."""
+        """Show a picture. Once the user has closed the window, this does nothing."""
         if self._dismissed:
             return
         pygame.display.init()

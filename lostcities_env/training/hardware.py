@@ -56,20 +56,21 @@ def uses_bfloat16(network: Network, device: torch.device) -> bool:
 
 
 def game_threads(device: torch.device, workers: int) -> int:
-    """A worker on the CPU has one core. Beside a GPU, the cores are free to step its games."""
+    """How many threads step a worker's games: one, or beside a GPU its share of the cores."""
     return 1 if device.type == "cpu" else min(max((os.cpu_count() or 1) // workers, 1), 8)
 
 
 @contextlib.contextmanager
 def tuned(threads: int = 1) -> Iterator[None]:
     if platform.libc_ver()[0] == "glibc":
-        # Otherwise each tensor goes back to the system when freed, and faults in again when used.
+        # Keep freed memory, or glibc returns each tensor to the system and faults it in again.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
-    np.finfo(np.float32), np.finfo(np.float64)  # older NumPy warns if it first looks after this:
+    # Older NumPy warns if it first reads these limits while denormals are flushed.
+    np.finfo(np.float32), np.finfo(np.float64)
     torch.set_flush_denormal(True)
     try:
         with threadpool_limits(1, user_api="blas"):

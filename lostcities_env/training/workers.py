@@ -30,7 +30,8 @@ class Workers:
 
     def average(self, tensor: Tensor) -> None:
         """Replace the tensor, in place, with its mean over the workers."""
-        if self.size == 2:  # one exchange, where a ring needs several and twice the time
+        # Two workers need one exchange; all_reduce takes several, and twice as long.
+        if self.size == 2:
             both = [torch.empty_like(tensor) for _ in range(2)]
             with self._contact():
                 dist.all_gather(both, tensor)

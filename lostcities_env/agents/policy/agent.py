@@ -87,7 +87,8 @@ class Policy(BatchAgent, OldPolicy):
         """
         deals, belief = checks.integer("deals", deals, 1, 100_000), self._sampling_belief(view)
         games = sample_games(view, deals, rng_of_view(view, seed=0), belief)
-        if view.laid is not None and not games.done[0]:  # the critic knows whole turns
+        # The critic values only positions between turns.
+        if view.laid is not None and not games.done[0]:
             draws = self.seeded(0).actions(games, games.rows)
             games.step(games.rows, draws, whole_turn=False)
         return float(self.expected_leads(games).mean()) * (1 - 2 * view.player)
@@ -97,7 +98,10 @@ class Policy(BatchAgent, OldPolicy):
         return self._outputs_of(view).belief[0]
 
     def expected_leads(self, batch: Batch) -> Array:
-        """Seat 0's, from the critic, which sees both hands. No game may be in its draw phase."""
+        """The lead that seat 0 can expect in each game, by the critic, which sees both hands.
+
+        No game may be in its draw phase.
+        """
         if "margin" not in self.weights.heads:
             raise InputError(f"agent '{self.name}' has no critic that was trained on points")
         leads, privileged = batch.leads().astype(float), batch.privileged()
@@ -142,7 +146,7 @@ class Policy(BatchAgent, OldPolicy):
 
     @also_as_in_0_1_0
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
-        """Whole turns: the card, and then a draw that it allows."""
+        """Pick a whole turn in each game: first the card, and then a draw that the card allows."""
         turns = np.empty(len(masks), np.int64)
         cards, draws = self._noisy(outputs.card_logits), self._noisy(outputs.draw_logits)
         choosing.best_turns(cards, draws, masks, turns)
@@ -157,7 +161,7 @@ class Policy(BatchAgent, OldPolicy):
         return self.outputs(observation[None], mask[None])
 
     def _noisy(self, logits: Array) -> Array:
-        """With Gumbel noise, the highest logit is a sample."""
+        """Add Gumbel noise at the policy's temperature, so that the highest logit is a sample."""
         if self.temperature == 0:
             return logits
         noise = self.temperature * self.rng.gumbel(size=logits.shape)

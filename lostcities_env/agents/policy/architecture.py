@@ -16,7 +16,8 @@ from ..._core.state import Array
 
 MAX_WIDTH, MAX_BLOCKS = 1024, 16
 ENCODER_PREFIX = "encoder."  # of the tensors of a user's encoder
-HEADS = ("margin", "luck", "belief")  # beside the policy; a trainer may leave them untrained
+# The heads other than the policy; a trainer need not train them.
+HEADS = ("margin", "luck", "belief")
 POINTS_PER_UNIT = 40  # values and rewards are in these units, which keeps them near 1
 
 COLOR_INPUTS, TABLE_INPUTS, CRITIC_INPUTS = map(
@@ -43,22 +44,25 @@ class Outputs(NamedTuple, Generic[T]):
 
 
 def color_blocks(observations: Any) -> Any:
-    """[games, colors, 150]"""
+    """The colours' blocks of the observations, [games, colors, 150]."""
     return _in_blocks(observations[:, : -layout.TABLE_WIDTH], layout.COLOR_WIDTH)
 
 
 def table_block(observations: Any) -> Any:
-    """[games, 58]"""
+    """The table's block of the observations, [games, 58]."""
     return observations[..., -layout.TABLE_WIDTH :]
 
 
 def privileged_blocks(privileged: Any) -> Any:
-    """[games, colors, 44]"""
+    """The critic's privileged inputs by colour, [games, colors, 44]."""
     return _in_blocks(privileged, layout.PRIVILEGED_WIDTH)
 
 
 def expected_leads(leads: Any, margins: Any) -> Any:
-    """The movers' leads at the round's end, in POINTS_PER_UNIT, from those in points now."""
+    """Each mover's expected lead at the round's end, in POINTS_PER_UNIT.
+
+    It is their present lead, given in points, plus the margins that the critic expects to come.
+    """
     return leads / POINTS_PER_UNIT + margins.sum(1)
 
 
@@ -90,7 +94,7 @@ class Shape(NamedTuple):
     encoder: Encoder | None = None  # it takes the place of `blocks` and `gated`
 
     def settings(self) -> dict[str, Any]:
-        """As the keys of a config's `network` section."""
+        """The shape as the keys and values of a config's `network` section."""
         sizes = {name: size for name, size in self._asdict().items() if name != "encoder"}
         if self.encoder is None:
             return sizes
@@ -102,7 +106,7 @@ class Shape(NamedTuple):
 
     @property
     def gates(self) -> int:
-        """In a gated block, half of the units scale the other half."""
+        """The number of gates in a gated block, where half of the units scale the other half."""
         return (self.width + 1) // 2
 
     @property

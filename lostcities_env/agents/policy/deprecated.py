@@ -22,7 +22,7 @@ def _warn(name: str, replacement: str, stacklevel: int = 3) -> None:
 
 
 def also_as_in_0_1_0(method: Callable[..., Array]) -> Callable[..., Array]:
-    """For a method whose arguments changed: a call in the old form goes to `_old_NAME`."""
+    """Decorate a method whose arguments changed, so that an old-style call goes to `_old_NAME`."""
 
     @functools.wraps(method)
     def dispatch(self: Any, *args: Any, **kwargs: Any) -> Array:
@@ -67,7 +67,7 @@ class OldInference:
         return POINTS_PER_UNIT * self._layer("margin")(judged).sum(axis=(0, 2))
 
     def _is_old_call(self, *arguments: Any) -> bool:
-        """The new form takes games, which are records, and the old one plain arrays alone."""
+        """Tell the forms apart: the new one is given games, and the old one only plain arrays."""
         return not any(np.asarray(argument).dtype.names for argument in arguments)
 
     def _old_draw_luck(self: Any, judged: Array, hidden: Array, places: Array) -> Array:

@@ -80,7 +80,8 @@ class Weights(KeepsAttributes, _WeightsFields):
     def unsound_tensor(self) -> str | None:
         """The name of the first tensor that is not finite, or is absurdly large."""
         for name, tensor in self.tensors.items():
-            limit = np.inf if name.startswith(ENCODER_PREFIX) else MAX_WEIGHT  # as a mask may be
+            # A user's encoder may hold infinities, as in an attention mask.
+            limit = np.inf if name.startswith(ENCODER_PREFIX) else MAX_WEIGHT
             if not (np.abs(tensor) <= limit).all():
                 return name
         return None
@@ -113,7 +114,7 @@ def pack(version: int, about: dict[str, Any], tensors: dict[str, Array]) -> byte
 
 
 def rules_entry(rules: Rules) -> dict[str, Any]:
-    """A policy of the standard game names no rules, so that its digest stays the same."""
+    """The metadata for the rules. It is empty for the standard game, so old digests stay valid."""
     return {} if rules.is_standard else {"rules": asdict(rules)}
 
 
@@ -212,7 +213,11 @@ def _read_heads(about: dict[str, Any], tensors: dict[str, Array]) -> tuple[str, 
 
 
 def _unstated_heads(tensors: dict[str, Array]) -> tuple[str, ...]:
-    """SB3 never trains the belief, which starts at zero, and its critic may have learnt wins."""
+    """Guess which heads were trained, for a file that does not say.
+
+    A file from SB3 is known by its weights that are still zero. None of its heads counts, since SB3
+    never trains the belief, and its critic may have learnt wins and not points.
+    """
     return HEADS if tensors["belief.weight"].any() or tensors["critic_hidden.weight"].any() else ()
 
 

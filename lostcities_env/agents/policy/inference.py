@@ -91,7 +91,7 @@ class BuiltInEncoder:
 
 
 class Inference(OldInference):
-    """Features are [colors, games, units] throughout."""
+    """The network's forward pass in NumPy. Features are [colors, games, units] throughout."""
 
     def __init__(self, weights: Weights) -> None:
         self.encode = _encoder_of(weights)
@@ -103,7 +103,7 @@ class Inference(OldInference):
             Mix(weights, f"critic_own.{b}", f"critic_context.{b}") for b in blocks
         ]
         self._luck_blocks = [Mix(weights, f"luck_own.{b}", f"luck_laid.{b}") for b in blocks]
-        # Once glibc has freed a block this large, it stops unmapping and faulting in our features.
+        # Freeing one large block raises glibc's mmap threshold, so later arrays reuse their memory.
         np.empty(16 << 20, np.int8)
 
     def outputs(
@@ -117,7 +117,7 @@ class Inference(OldInference):
         return Outputs(cards, draws, belief, *critic)
 
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
-        """The margins and the critic's features. One game's features may serve many guesses."""
+        """The critic's margins and features. One view's features may serve many sampled hands."""
         hands = _colors_first(privileged_blocks(privileged)[..., :CRITIC_INPUTS])
         h = self._layers["critic_hidden"](hands)
         h += self._layers["critic_seen"](features)
@@ -137,7 +137,7 @@ class Inference(OldInference):
         return self._deck_luck(critic_features, privileged, color_of(cards), outputs) * from_deck
 
     def _deck_luck(self, h: Array, privileged: Array, laid_colors: Array, outputs: Array) -> Array:
-        """The worth of the deck's top card beyond the average, once these cards are laid."""
+        """The worth of the deck's top card above an average one, once these cards are laid."""
         colors, games, _ = h.shape
         laid = np.zeros((colors, games, OUTPUTS), np.float32)
         laid[laid_colors, np.arange(games), outputs] = 1

@@ -18,15 +18,15 @@ from .utility import Utility
 
 _UNLIKELY = 7.0  # a move this far below the best in log-probability is not tried
 _LATE_DECK, _EARLY_SAVING, _FEWEST_EARLY_DEALS = 20, 4, 48
-_BOT_DEALS = 4  # times as many: a bot plays out quickly, and gives little to go by
-_BOT_LOG_PROBABILITY = -2.0  # stands in for that of a move that a bot would not make
+_BOT_DEALS = 4  # a bot gets this many times the deals: its rollouts are fast but noisy
+_BOT_LOG_PROBABILITY = -2.0  # the prior of every move but the one that the bot would make
 
 
 @dataclass(frozen=True)
 class Effort:
     """How hard a search works. Its fields are the options of `search[...]:`."""
 
-    deals: int = 192  # for the closest decisions
+    deals: int = 192  # the most deals, which only close decisions use
     moves: int = 4
     prior: float = 0.2  # the weight of the base agent's log-probability, for each unit of noise
     solve: int = 2  # with a deck this small, each deal is solved instead of played out

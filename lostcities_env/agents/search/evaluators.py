@@ -105,7 +105,10 @@ def _after(deals: Batch, actions: Array) -> Batch:
 
 
 class _WholeTurns:
-    """After a card action, `base` draws. That depends on the view alone, so it is asked once."""
+    """Completes a card action with the draw of `base`.
+
+    The draw depends on the view alone, so `base` is asked once for all the sampled deals.
+    """
 
     def __init__(self, base: BatchAgent) -> None:
         self._base = base

@@ -8,7 +8,7 @@ _STAGES = 4  # each doubles the deals
 _FEWEST_DEALS = 8
 _Z_SCORE = 1.5  # standard errors by which a move may be better than it looks
 _MINIMUM_GAIN = 0.1  # points; less is not worth more deals
-_LEAST_NOISE = 0.1  # squared points: even endless rollouts rest on guesses at the other hand
+_LEAST_NOISE = 0.1  # a variance that more rollouts cannot remove, since the other hand is a guess
 
 
 def stages(deals: int) -> list[int]:

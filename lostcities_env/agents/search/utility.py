@@ -18,7 +18,7 @@ class Worth(NamedTuple):
 
 
 def expected_result(leads: Array, rounds_left: Array | int) -> Worth:
-    """From -1 for a sure loss to 1 for a sure win, given the expected leads."""
+    """The result to expect from each lead, from -1 for a sure loss to 1 for a sure win."""
     spread = _ROUND_SPREAD * rounds_left**0.5 + 0.1
     result = np.tanh(leads / spread)
     return Worth(result, (1 - result**2) / spread)
@@ -38,6 +38,6 @@ class Utility(NamedTuple):
         return Worth(scale * result + _POINT_SHARE * leads, scale * slope + _POINT_SHARE)
 
     def of_games(self, batch: Batch, seat_0_leads: Array | None = None) -> Worth:
-        """By the leads that are expected, if they are given, and else by those on the table."""
+        """The worth of each game to the viewer, from the given leads or else the present scores."""
         leads = batch.leads() if seat_0_leads is None else seat_0_leads
         return self.of_leads(leads * (1 - 2 * self.view.player), batch.rounds_left())

@@ -62,7 +62,7 @@ def _specs_or_weights(value: Any) -> Any:
 
 
 def _with_types(value: Any) -> Any:
-    """Options have no model to convert them, so they take the types that they look like."""
+    """Give each option the type that its text looks like, since no model converts options."""
     if isinstance(value, Mapping):
         return {str(key): _with_types(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -74,7 +74,10 @@ def _with_types(value: Any) -> Any:
 
 
 def _rules(value: Any) -> str | dict[str, int] | None:
-    """The keys that are set. Where they are mostly those of a name, they are written with it."""
+    """Validate `env.rules`.
+
+    Keys that mostly match a name are saved as that name and the changes.
+    """
     if isinstance(value, Mapping):
         value = {str(key): _whole(number) for key, number in value.items()}
     keys = dict(sorted(stated(value).items()))

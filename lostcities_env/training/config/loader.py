@@ -54,7 +54,7 @@ def dump_config(config: Config, given_only: bool = False) -> str:
 
 
 def _layers(config: Any, above: tuple[Path, ...] = ()) -> tuple[str, dict[str, Entry]]:
-    """The config's name for messages, and its entries over those of all that it extends."""
+    """The config's name for messages, and its entries merged over those that it extends."""
     if isinstance(config, Config):
         config = config.model_dump(exclude_unset=True)
     if isinstance(config, Mapping):
@@ -141,7 +141,7 @@ def _entries(settings: Mapping[str, Any], source: str, prefix: str = "") -> Iter
 
 
 def _updated(older: dict[str, Entry], entries: Iterable[Entry]) -> dict[str, Entry]:
-    """Keys are replaced one by one. A null in place of their section clears them all."""
+    """Merge newer entries over older ones, key by key. A null for a section clears all its keys."""
     newer: dict[str, Entry] = {}
     for entry in entries:
         if (first := newer.setdefault(entry.key, entry)) is not entry:
@@ -151,7 +151,7 @@ def _updated(older: dict[str, Entry], entries: Iterable[Entry]) -> dict[str, Ent
 
 
 def _with_whole_rules(entries: dict[str, Entry]) -> dict[str, Entry]:
-    """Keys such as `env.rules.cost` change the rules that `env.rules` gives."""
+    """Fold keys such as `env.rules.cost` into the one value of `env.rules`."""
     merged = {key: entry for key, entry in entries.items() if not key.startswith(f"{RULES_KEY}.")}
     for key, value, origin in (entry for key, entry in entries.items() if key not in merged):
         base = merged[RULES_KEY].value if RULES_KEY in merged else None

@@ -73,7 +73,7 @@ class Env(Section):
 
     @model_validator(mode="after")
     def _follow_the_rules(self) -> Self:
-        """Learners read `env.colors` and the like, so these take the values that the rules set."""
+        """Copy the rules' values into `env.colors` and the like, which learners read."""
         given = {key: getattr(self, key) for key in BASIC_KEYS if key in self.model_fields_set}
         rules = Rules(
             **{"piles_close_after": self.piles_close_after} | stated(self.variant, **given)
@@ -89,12 +89,12 @@ class Env(Section):
 
     @property
     def rules(self) -> Rules:
-        """Those of the training games."""
+        """The rules of the training games."""
         return Rules(**stated(self.variant) | {key: getattr(self, key) for key in BASIC_KEYS})
 
     @property
     def evaluation_rules(self) -> Rules:
-        """The same, but the piles close early only if `env.rules` says so."""
+        """The rules of evaluations, where the piles close early only if `env.rules` says so."""
         turns = stated(self.variant).get("piles_close_after", Rules.piles_close_after)
         return replace(self.rules, piles_close_after=turns)
 
@@ -116,7 +116,7 @@ class Budget(Section):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """Turns and minutes, infinite where there is no limit."""
+        """The budget in turns and in minutes, each infinite where it is not set."""
         if self.turns is None and self.minutes is None:
             return DEFAULT_TURNS, math.inf
         return self.turns or math.inf, self.minutes or math.inf
@@ -255,7 +255,7 @@ class Pool(Section):
 
 
 def _offer_extends(schema: dict[str, Any]) -> None:
-    """The loader resolves this key, so the model never holds it."""
+    """Add `extends` to the JSON Schema. The loader resolves that key, so the model lacks it."""
     about = "A config to build on: a packaged name, or a path from this file's folder."
     extends = {"type": "string", "default": None, "description": about}
     schema["properties"] = {"extends": extends, **schema["properties"]}
@@ -365,7 +365,10 @@ class Config(Section, OldConfig):
 
     @property
     def trained_heads(self) -> tuple[str, ...]:
-        """Those beside the policy that the built-in trainers train. `margin` means on points."""
+        """The heads, other than the policy, that this config trains.
+
+        `margin` is listed only if the critic learns points, and not wins.
+        """
         ppo, own = self.ppo, self.trainer != "sb3"
         trained = {
             "margin": own or ppo.objective == "margin",

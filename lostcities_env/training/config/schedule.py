@@ -41,7 +41,10 @@ class Schedule(KeepsAttributes, _ScheduleFields):
     def at(
         cls, config: Config, progress: float, turns: int = 0, default_ramp: float | None = None
     ) -> "Schedule":
-        """In a paced run, the curriculum then replaces the cost and the bonus."""
+        """The settings at this progress.
+
+        In a paced run, the curriculum then sets the cost and the bonus.
+        """
         ppo, progress = config.ppo, min(progress, 1.0)
         # Full steps on fresh weights leave half of the first layer's units dead.
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0

@@ -73,7 +73,7 @@ def dump(settings: dict[str, Any]) -> str:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> Any:
-        """Text that would be read back as a number, such as "3e-4", is quoted."""
+        """Write text in quotes if it would otherwise be read back as a number, as "3e-4" would."""
         style = None if isinstance(literals.typed(text), str) else "'"
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
 
@@ -90,7 +90,7 @@ class _Loader(yaml.BaseLoader):
     depth = entries = documents = 0
 
     def peek(self, index: int = 0) -> str:
-        """Tabs and no-break spaces separate as spaces do. Inside a value they stay as they are."""
+        """Read tabs and no-break spaces between values as spaces. Inside a value they are kept."""
         character: str = super().peek(index)
         return " " if character in "\t\u00a0" else character
 
@@ -144,7 +144,8 @@ class _Loader(yaml.BaseLoader):
     @contextlib.contextmanager
     def _deeper(self, problem: str, mark: Any) -> Iterator[None]:
         self.depth, self.entries = self.depth + 1, self.entries + 1
-        if self.depth > MAX_DEPTH + 1 or self.entries > 4 * MAX_ENTRIES:  # keys, and two passes
+        # Each entry is counted four times: its key and its value, in two passes.
+        if self.depth > MAX_DEPTH + 1 or self.entries > 4 * MAX_ENTRIES:
             limit = f"{MAX_DEPTH} levels or {MAX_ENTRIES} entries"
             raise _refusal(f"{problem} than the limit of {limit}", mark)
         yield

@@ -55,12 +55,12 @@ class Log:
 
     @cached_property
     def _written(self) -> dict[str, Any]:
-        """The config by dotted key. It is kept, since each group is compared with every other."""
+        """The config by dotted key. It is cached, since each group is compared with every other."""
         return self.config.flat()
 
     @property
     def _unfinished(self) -> str | None:
-        """Why its last win rate is not that of a whole run."""
+        """Why the run's last win rate is not that of a finished run, or None if it is."""
         spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
         if spent < 1 and self.stopped != BUDGET_SPENT:
             return f"it is unfinished, at {int(100 * spent)}% of its budget"
@@ -79,7 +79,10 @@ class Group:
 
     @property
     def setting(self) -> str:
-        """What its win rates are measured on. Those of other settings do not compare."""
+        """The opponent and the rules of its win rates.
+
+        Rates from different settings do not compare.
+        """
         config = self.logs[0].config
         return (
             f"against {config.evaluation.baselines[0]}, {config.env.evaluation_rules._in_words()}"
@@ -145,7 +148,7 @@ def compare(*folders: str | os.PathLike[str]) -> Comparison:
 
 
 def _checked_rows(run: Run) -> list[Row]:
-    """The run's rows, less the evaluations from before a resume changed their baseline or deals."""
+    """The run's rows, without evaluations from before a resume changed the baseline or deals."""
     rows, launches = run.metrics, run.history
     for row in rows:
         if fault := fault_in(row):
@@ -157,7 +160,7 @@ def _checked_rows(run: Run) -> list[Row]:
 
 
 def _pools(logs: list[Log]) -> list[tuple[list[Log], str | None]]:
-    """The repeats of each experiment, and then each other run alone, with the reason."""
+    """Group the repeats of each experiment. Each other run stands alone, with the reason."""
     repeats: dict[str, dict[int, Log]] = {}
     apart: list[tuple[list[Log], str | None]] = []
     for log in logs:

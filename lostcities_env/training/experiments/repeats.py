@@ -29,7 +29,8 @@ class Experiment(NamedTuple):
     @classmethod
     def of(cls, run: Run, config: Config, rows: Sequence[Row]) -> "Experiment":
         idle = {"seed", "evaluation.every", *BOOKKEEPING_KEYS, *idle_keys(config)}
-        if config.budget.minutes is None:  # the device only decides how far the minutes go
+        # With a budget in turns, the device changes only the speed.
+        if config.budget.minutes is None:
             idle.add("device")
         settings = config.flat() | {"evaluation.against": config.evaluation.baselines[0]}
         settings |= {key: _by_digest(settings[key], run) for key in AGENT_KEYS}
@@ -41,7 +42,10 @@ class Experiment(NamedTuple):
 
 
 def _by_digest(agents: Any, run: Run) -> Any:
-    """A name may stand for different files at different times, and two names for one file."""
+    """Name each policy file in a config's value by its digest.
+
+    Paths will not do, since a file can change between runs, and one file can have two paths.
+    """
     if isinstance(agents, dict):
         return sorted((_by_digest(spec, run), weight) for spec, weight in agents.items())
     if isinstance(agents, list):
@@ -54,7 +58,11 @@ def _by_digest(agents: Any, run: Run) -> Any:
 
 
 def _extension(config: Config, rows: Sequence[Row]) -> str | None:
-    """Schedules never go back, so once a budget has grown they are ahead of the share spent."""
+    """Describe how a run's budget was extended, or return None if it was not.
+
+    Schedules never go back, so after an extension `progress` is ahead of the share of the budget
+    spent.
+    """
     ahead = [
         row
         for row in rows

@@ -74,7 +74,8 @@ def sweep(
             try:
                 rehearse(start)
             except ConfigError as error:
-                if error.__cause__ is None:  # what the user's code raises may be this run's alone
+                # An error in the user's code may affect only this run, so the sweep goes on.
+                if error.__cause__ is None:
                     raise
         whole = start.config.model_dump_json()
         run = existing.get(whole, run)  # it may have got another name from an earlier grid
@@ -174,7 +175,8 @@ def _folder_name(text: str) -> str:
 def _existing_runs(folder: Path) -> dict[str, Run]:
     found = {}
     for run in map(Run, sorted(folder.glob("*"))):
-        with contextlib.suppress(InputError):  # training it will name the damage
+        # A damaged run is reported when the sweep tries to train it.
+        with contextlib.suppress(InputError):
             if run.exists() and run.history:
                 found[run.config.model_dump_json()] = run
     return found

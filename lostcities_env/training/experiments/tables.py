@@ -24,7 +24,7 @@ def header(comparison: Comparison) -> list[str]:
 
 
 def rows(comparison: Comparison) -> list[list[str]]:
-    """One for each group, with the cells that `header` names."""
+    """A row for each group, with the cells that `header` names."""
     columns = len(header(comparison))
     return [_cells(group)[:columns] for group in comparison.groups]
 
@@ -79,7 +79,10 @@ def as_csv(comparison: Comparison) -> str:
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
+    """A value for a CSV cell.
+
+    Text that starts like a formula gets an apostrophe, so it is not run.
+    """
     if value is None or isinstance(value, int | float):
         return value
     text = value_text(value)

@@ -49,7 +49,7 @@ def _draw_log_probabilities(outputs: Outputs[Tensor], masks: Tensor, cards: Tens
 
 
 def turn_log_probabilities(outputs: Outputs[Tensor], masks: Tensor) -> Tensor:
-    """Of every whole turn, [games, actions]."""
+    """The log-probability of every whole turn, [games, actions]."""
     # Draws lead the axes here, because a softmax over a short last axis is slow.
     allowed = by_card(masks).permute(2, 0, 1) != 0
     draws = torch.where(allowed, outputs.draw_logits.T[..., None], ILLEGAL).contiguous()

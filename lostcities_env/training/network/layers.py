@@ -11,7 +11,10 @@ from ...agents.policy.architecture import input_scale
 
 
 class ScaledLinear(nn.Linear):
-    """Scales raw inputs by scaling its weights, which are far fewer. It reads the leading ones."""
+    """A linear layer on raw inputs, of which it reads only the first `in_features`.
+
+    It scales its weights in place of its inputs, since the weights are far fewer.
+    """
 
     scale: Tensor
 
@@ -40,7 +43,7 @@ def mix(own: Any, context: Any, features: Tensor) -> Tensor:
 
 
 def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
-    """`glu(mix(...))`. Two products keep each half contiguous, and so several times as fast."""
+    """Compute `glu(mix(...))` as two products, since contiguous halves are far faster."""
     contexts = context(features.sum(0) / len(features)).chunk(2, dim=-1)
     values, gates = (
         linear(features, weight) + shared
@@ -50,5 +53,5 @@ def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
 
 
 def widened(outputs: Tensor) -> Tensor:
-    """At least float32, since half precision cannot hold the logit of an illegal move."""
+    """Convert to at least float32, since half precision cannot hold an illegal move's logit."""
     return outputs.to(torch.promote_types(outputs.dtype, torch.float32))

@@ -53,7 +53,7 @@ class Network(nn.Module):
             self.own = layers(shape.blocks, width, shape.block_width, bias=False)
             self.context = layers(shape.blocks, width, shape.block_width)
             self.merge = layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
-            # An input that training never varies, such as a match's standing, then has no effect.
+            # These start at zero, so an input that is always 0 in training has no effect later.
             nn.init.zeros_(self.table.weight)
         self.head = nn.Linear(width, OUTPUTS)
         self.belief = nn.Linear(width, RANKS)
@@ -151,7 +151,7 @@ class Network(nn.Module):
         return value, log_slope.exp() * (1 - value.square())
 
     def _encode(self, observations: Tensor) -> Tensor:
-        """Features [colors, games, width]. Nothing hidden enters here."""
+        """The encoder's features, [colors, games, width]. No hidden card is among its inputs."""
         if self.shape.encoder:
             features = user_encoder.encode(self.encoder, observations, self.head.weight.dtype)
             return features.transpose(0, 1).contiguous()

@@ -13,7 +13,10 @@ _LOCK = threading.RLock()
 
 @contextlib.contextmanager
 def seeded_globals(seed: int, device: torch.device | None = None) -> Iterator[None]:
-    """Seed them, and put them back afterwards. Runs in other threads wait their turn."""
+    """Seed the global generators, and restore them afterwards.
+
+    Runs in other threads wait meanwhile.
+    """
     on_gpu = device is not None and device.type == "cuda"
     with _LOCK, torch.random.fork_rng(devices=[device] if on_gpu else []):
         python_state, numpy_state = random.getstate(), np.random.get_state()

@@ -35,7 +35,7 @@ def require_sound(
 def warn_if_unsound(
     encoder: Encoder, width: int, colors: Sequence[int], device: torch.device
 ) -> None:
-    """For an encoder that may have been trained already, and so must still load."""
+    """Check an encoder, but only warn, since one that is already trained must still load."""
     try:
         require_sound(encoder, width, colors, device)
     except InputError as error:
@@ -113,7 +113,7 @@ class _Trial:
             raise InputError(f"the gradient of {what} is not finite")
 
     def _reloaded(self) -> nn.Module:
-        """As a policy file would have it: built anew, on the CPU, from the tensors alone."""
+        """The encoder as a policy file would load it: built anew on the CPU, from its tensors."""
         with user_code.running(f"saving the state_dict() of the encoder '{self.encoder.spec}'"):
             arrays = as_arrays(self.module.state_dict())
         module = user_encoder.build(self.encoder, self.width)

@@ -26,14 +26,14 @@ def network_of(weights: Weights) -> Network:
 
 
 def own_network(stored: Stored) -> Weights:
-    """The weights that a learner of our network is given, which a `SavedAgent` cannot be."""
+    """Return the weights of our own network, and refuse a `SavedAgent`."""
     if not isinstance(stored, Weights):
         raise InputError(f"this trainer starts from our network, not an agent of '{stored.loader}'")
     return stored
 
 
 def weights_of(network: Network) -> Weights:
-    """A policy file holds float32, whatever number type the network was converted to."""
+    """The network's weights for a policy file, in float32 whatever the network's number type."""
     network = uncompiled(network)
     tensors = {
         name: tensor.float() if tensor.dtype == network.head.weight.dtype else tensor

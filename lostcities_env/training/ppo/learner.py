@@ -85,7 +85,8 @@ class PpoLearner:
     def samples(self, rollout: Rollout, schedule: Schedule) -> Samples:
         """The network's own turns of a rollout, with their targets."""
         ppo = self.config.ppo
-        for_win = ppo.objective == "win" and not schedule.is_shaped  # shaping acts on the margin
+        # Shaping acts on the margin alone, so advantages use the margin until it has faded.
+        for_win = ppo.objective == "win" and not schedule.is_shaped
         players = rollout.turns.players
         targets = compute_targets(rollout.margin, rollout.win, players, ppo.gae_lambda, for_win)
         known = {name: field[:-1] for name, field in rollout.turns._asdict().items()}
@@ -197,7 +198,7 @@ class PpoLearner:
         ]
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
-        """Every worker takes the same number of steps, however many samples it has."""
+        """Yield shuffled minibatches. Every worker gets as many, however many samples it has."""
         steps = _steps_per_epoch(self.config)
         for _ in range(self.config.ppo.epochs):
             orders = [torch.from_numpy(self.rng.permutation(len(p))).to(self.device) for p in parts]

@@ -56,7 +56,10 @@ def color_error(predictions: Tensor, targets: Tensor) -> Tensor:
 
 
 def belief_cross_entropy(belief: Tensor, unseen: Tensor, in_deck: Tensor) -> Tensor:
-    """Over the unseen cards, each in the deck or in the other hand. All are [turns, colors, 10]."""
+    """The loss on guessing whether each unseen card is in the other hand or in the deck.
+
+    All three arguments are [turns, colors, 10].
+    """
     deck_size = in_deck.sum((1, 2), keepdim=True).float()
     in_hand = unseen.sum((1, 2), keepdim=True) - deck_size
     logits = belief + (in_hand.clamp(min=0.5) / deck_size).log()

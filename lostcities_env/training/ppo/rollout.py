@@ -85,12 +85,12 @@ class _Seating(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """Each mover's rewards for a turn, and whether its round and its game go on after it."""
+    """Each mover's rewards for a turn, with discounts of 0 where it ends the round or the game."""
 
     margin_rewards: Array  # by colour
-    round_goes_on: Array
+    round_discounts: Array
     win_rewards: Array
-    game_goes_on: Array
+    game_discounts: Array
 
 
 class Rollout(NamedTuple):
@@ -145,13 +145,13 @@ class Collector:
         margin = Signal(
             rewards=self._tensor(outcomes.margin_rewards),
             luck=luck,
-            discounts=self._tensor(outcomes.round_goes_on)[..., None],
+            discounts=self._tensor(outcomes.round_discounts)[..., None],
             values=turns.margins,
         )
         win = Signal(
             rewards=self._tensor(outcomes.win_rewards)[..., None],
             luck=(slopes[:-1] * luck.sum(2))[..., None],
-            discounts=self._tensor(outcomes.game_goes_on)[..., None],
+            discounts=self._tensor(outcomes.game_discounts)[..., None],
             values=win_values[..., None],
         )
         return Rollout(turns, margin, win, finished)

@@ -102,7 +102,10 @@ class CheckedLearner:
 
 
 def _number(value: Any) -> float | None:
-    """Arrays and tensors of one element count as numbers, and text does not."""
+    """The value as a float, or None.
+
+    An array or a tensor of one element counts, and text does not.
+    """
     try:
         return None if isinstance(value, str | bytes) else float(value)
     except (TypeError, ValueError, RuntimeError):

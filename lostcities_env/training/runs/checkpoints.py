@@ -32,7 +32,10 @@ _LOCK = threading.Lock()
 
 @contextlib.contextmanager
 def _allowing_numpy() -> Iterator[None]:
-    """Torch's list of what may be loaded belongs to the whole process, so it is put back."""
+    """Let torch load NumPy's values for a while.
+
+    Its allow-list is global, so it is then restored.
+    """
     with _LOCK:
         allowed = torch.serialization.get_safe_globals()
         with torch.serialization.safe_globals([p for p in _NUMPY_PARTS if p not in allowed]):
@@ -40,7 +43,7 @@ def _allowing_numpy() -> Iterator[None]:
 
 
 def encode(state: Any) -> bytes:
-    """It reads the result back, and so refuses a state that no run could resume from."""
+    """Serialise a state, and read it back, so as to refuse one that no run could resume from."""
     buffer = io.BytesIO()
     try:
         torch.save(state, buffer)
@@ -60,9 +63,9 @@ def decode(data: bytes) -> Any:
 
 
 def without_copies(states: list[Any]) -> list[Any]:
-    """The workers' states, in which all that equals the first worker's is the very same object.
+    """The workers' states, with each tensor that equals the first worker's replaced by that one.
 
-    Torch saves an object once, so the network and its optimiser take room once for all workers.
+    Torch saves an object once, so the file holds one copy of the network and its optimiser.
     """
     return [states[0], *(_sharing(state, states[0]) for state in states[1:])]
 
@@ -80,7 +83,7 @@ def _sharing(own: Any, first: Any) -> Any:
 
 
 def _culprit(error: Exception) -> str:
-    """Torch names the type that it refused, in the middle of advice that does not apply here."""
+    """The type that torch refused to load, picked out of advice that does not apply here."""
     named = re.search(r"(?:GLOBAL|but got) (.+?)(?: was not|\n|$)", str(error))
     return named[1] if named else f"something else ({cause_of(error)})"
 
@@ -90,7 +93,7 @@ class Checkpoints:
         self.folder, self.keep = folder, keep
 
     def files(self) -> list[Path]:
-        """The oldest first."""
+        """The checkpoint files, oldest first."""
         return sorted(self.folder.glob("[0-9]*.ckpt"))
 
     def save(self, turns: int, state: dict[str, Any], policy: Stored) -> None:

@@ -61,7 +61,7 @@ def first_weights(config: Config, policies: NamedPolicies, resumed: Run | None) 
 
 
 def _trusts(config: Config, shape: Shape, policies: NamedPolicies) -> bool:
-    """A config that names the same encoder runs that code in any case."""
+    """Whether a saved encoder may be imported: the user has said so, or the config names it too."""
     spec = config.init_from or ""
     in_brackets = not os.path.exists(spec) and Spec.parse(spec).options.get("trust_code") is True
     is_named = shape.encoder is None or shape.encoder.spec == config.network.encoder
@@ -128,7 +128,7 @@ def require_sound_encoder(config: Config, shape: Shape, has_begun: bool) -> None
 
 
 def require_importable_elsewhere(config: Config, purpose: str, in_evaluations: bool) -> None:
-    """Another process can import only the code that lies in a file."""
+    """Refuse code from a notebook or the running script, which another process cannot import."""
     agents = config.opponents + config.evaluation.baselines * in_evaluations
     specs = [config.trainer, config.network.encoder or "", *(file_names_in(a)[1] for a in agents)]
     for spec in filter(user_code.SPEC.fullmatch, specs):

@@ -16,7 +16,7 @@ from ..metrics import Row
 
 class Events:
     def __init__(self, folder: Path, turns: int) -> None:
-        """TensorBoard hides what earlier launches wrote after `turns`."""
+        """Start an event file, and have TensorBoard hide earlier launches' rows after `turns`."""
         folder.mkdir(exist_ok=True)
         self._file = folder / f"events.out.tfevents.{time.time():.6f}"
         self._append(Event(file_version="brain.Event:2"))

@@ -109,7 +109,10 @@ class RunFolder:
         self._write_history()
 
     def require_own(self) -> None:
-        """A lock does not outlive its folder, so another run may have begun in the same place."""
+        """Raise if the folder was deleted or replaced.
+
+        The lock goes with it, and so cannot tell.
+        """
         if not self._is_own():
             raise TrainingError(f"{self.run.path} was deleted, moved or replaced")
 
@@ -138,7 +141,8 @@ class RunFolder:
         file, text = self.run.path / CONFIG_NAME, dump_config(self.config).encode()
         old = file.read_bytes() if file.exists() else text
         if old != text and (b"#" in old or not self.run.exists()):
-            file.rename(unused(file.with_stem("config.original")))  # a person wrote it
+            # The user wrote this file, so it is kept.
+            file.rename(unused(file.with_stem("config.original")))
         write_atomically(file, text)
 
     def _require_same_run(self, saved: Config, clock: dict[str, Any]) -> None:
@@ -148,7 +152,7 @@ class RunFolder:
         for key, old, new, used in zip(
             _BUDGETS, saved.budget.limits, budget.limits, spent, strict=True
         ):
-            # A limit where there was none shrinks the budget if it moves the schedules on.
+            # A new limit counts as a smaller budget if it would make the schedules jump ahead.
             if new < old and (old < math.inf or used / new > clock["progress"]):
                 keys.append(key)
         if keys:
@@ -160,7 +164,7 @@ class RunFolder:
             )
 
     def _keep_if_spent(self, saved: Config, clock: dict[str, Any]) -> None:
-        """A run that trains no more keeps the settings that its results were made with."""
+        """If the budget is already spent, keep the settings that made the run's results."""
         budget, before, now = self.config.budget, saved.flat(), self.config.flat()
         changed = {key: before[key] for key in (*_BUDGETS, *_MEASURES) if now[key] != before[key]}
         if changed and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:

@@ -18,7 +18,7 @@ def main(folder: Path, size: int, rank: int) -> None:
         except TrainingError:
             sys.exit(1)  # another worker has failed first
         except Exception as error:
-            # The leader only sees the contact break, so it is left the cause.
+            # The leader sees only a broken connection, so the cause is left for it in a file.
             (folder / f"failure-{rank}").write_text(cause_of(error), "utf-8", "replace")
             if isinstance(error, LostCitiesError | FloatingPointError):
                 sys.exit(1)

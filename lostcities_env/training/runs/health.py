@@ -62,7 +62,7 @@ class TrapWatch:
         self._waiting = _traps(rules)
 
     def warnings(self, row: Row) -> Iterator[str]:
-        """Each trap is reported once."""
+        """Take in a row, and yield a warning the first time that each trap is seen."""
         if all(trap.metric in row for trap in self._waiting):
             self._recent.append(row)
         for trap in list(self._waiting) if len(self._recent) == WINDOW else []:

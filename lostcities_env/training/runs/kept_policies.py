@@ -25,7 +25,7 @@ def keep_policy(run: Run, turns: int, policy: Stored, limit: int, at_checkpoint:
 
 
 def drop_policies_after(run: Run, turns: int) -> None:
-    """A resumed run trains again all that came after its checkpoint."""
+    """Delete the policies kept after a checkpoint, since a resumed run trains those turns again."""
     for later, path in run.policies.items():
         if later > turns:
             path.unlink()

@@ -19,7 +19,7 @@ class Place(NamedTuple):
 
 
 def place() -> Place | None:
-    """None unless all the variables are set, since workers could not meet without them."""
+    """This process's place among the workers, or None if a launcher's variable is missing."""
     if not all(os.environ.get(name) for name in VARIABLES):
         return None
     rank, size = os.environ["RANK"], os.environ["WORLD_SIZE"]
@@ -30,7 +30,7 @@ def place() -> Place | None:
 
 
 def with_its_workers(config: Config, place: Place) -> Config:
-    """The launcher decides the number of workers. This says so, since it may be unintended."""
+    """The config with the launcher's number of workers. It says so, in case that is unintended."""
     if "workers" in config.model_fields_set and config.workers != place.size:
         warnings.warn(
             f"workers={config.workers} has no effect, since the launcher's variables set "

@@ -72,7 +72,7 @@ class Leader:
         """The settings for the next update."""
         clock = self.clock
         schedule = Schedule.at(self.config, clock.progress, clock.turns, clock.default_ramp)
-        # The shaping fades by where the update will end, so that even a long last one has none.
+        # The shaping fades by the progress at the update's end, so the last update has none.
         ends_at = clock.progress * (1 + 1 / max(clock.updates, 1))
         return self._pacer.shaped(schedule, ends_at) if self._pacer else schedule
 
@@ -162,7 +162,10 @@ class Leader:
         self.policy = weights._replace(tensors=tensors)
 
     def _evaluate(self) -> Row:
-        """The first baseline's metrics have plain names, and the others' end in their specs."""
+        """Play each baseline.
+
+        The first one's metrics have plain names; the others' end in their specs.
+        """
         config, row = self.config, {}
         rules, deals = config.env.evaluation_rules, config.evaluation.deals
         for place, (spec, baseline) in enumerate(self.baselines.items()):

@@ -16,7 +16,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class Logs:
-    """It writes in the caller's thread, so that a full disk is an error that the run sees."""
+    """Writes each row in the caller's thread, so that the run sees the error of a full disk."""
 
     def __init__(self, folder: Path, turns: int, metrics_bytes: int, rules: Rules) -> None:
         """Rows after the checkpoint at `turns` are dropped, as the run is about to redo them."""
@@ -41,7 +41,8 @@ class Logs:
             warnings.warn(message, stacklevel=2)
         if "win_rate" in row or row["seconds"] >= self._next_line:
             self._next_line = row["seconds"] + _SECONDS_BETWEEN_LINES
-            with contextlib.suppress(OSError):  # a run outlives its terminal
+            # The terminal may have closed, and the run should go on.
+            with contextlib.suppress(OSError):
                 print(_progress_line(row, share_spent), file=sys.stderr, flush=True)
 
     def sync(self) -> int:

@@ -30,7 +30,7 @@ def upgraded(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
 
 
 def _pools(state: dict[str, Any], config: Config) -> dict[str, Any]:
-    """Only the sb3 trainer had a pool. It lay in the learner's state, without the selves' ages."""
+    """The pool in a version 1 checkpoint. Only the sb3 trainer had one, inside its own state."""
     if config.trainer != "sb3" or config.opponent:
         return {}
     files = [Weights(config.shape, _arrays(tensors)).to_bytes() for tensors in state["selves"]]
@@ -38,7 +38,7 @@ def _pools(state: dict[str, Any], config: Config) -> dict[str, Any]:
 
 
 def as_it_began(config: Config, checkpoint: dict[str, Any], run: Run) -> Config:
-    """A script that resumes an earlier release's `quick` run by name goes on as that run began."""
+    """Restore the values that `quick` had when a run began, if it has been retuned since."""
     retuned = _RETUNED_SINCE_0_2_0 if _earlier_release(run) else {}
     if checkpoint["clock"]["default_ramp"] == FIRST_RELEASE_RAMP:
         retuned = retuned | _RETUNED_SINCE_0_1_0
@@ -65,5 +65,8 @@ def _earlier_release(run: Run) -> str | None:
 
 
 def _arrays(tensors: dict[str, Any]) -> dict[str, Any]:
-    """`network.as_arrays` would import torch, which a report of runs does without."""
+    """Tensors as arrays.
+
+    This avoids `network.as_arrays`, so that a report need not import torch.
+    """
     return {name: tensor.numpy() for name, tensor in tensors.items()}

@@ -14,7 +14,10 @@ from ..config import Config
 
 
 class NamedPolicies:
-    """It pickles with the weights, so that workers on other machines need none of the files."""
+    """The policy files that a config names, held in memory.
+
+    It is sent to the other workers whole, so that those on other machines need none of the files.
+    """
 
     def __init__(self, folder: Path | None, trust_code: bool = False) -> None:
         self._folder = folder  # of a run that is being resumed
@@ -27,7 +30,7 @@ class NamedPolicies:
         self.baselines(config)
 
     def opponent(self, config: Config, first: Stored) -> BatchAgent | None:
-        """`first` is the learner before any update, which `self` and `past` begin as."""
+        """The run's opponent. `self` and `past` begin as `first`, the learner before any update."""
         agents = self._load("opponent", config.opponents)
         trainer = user_code.resolve(config.trainer_spec)
         shares = config.opponent or getattr(trainer, "_opponent_if_unset", None)
@@ -65,5 +68,5 @@ class NamedPolicies:
 
 
 def copy_name(name: str) -> str:
-    """The name of a run's copy of the policy file that its config names so."""
+    """The file name under which a run keeps its copy of the policy with this name."""
     return f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.safetensors"

@@ -41,7 +41,7 @@ class Pacer:
             self._probe(policy, seeds.derive(self._config.seed, f"probe at turn {turns.stop}"))
 
     def _probe(self, policy: Stored, seed: int) -> None:
-        """A learner that reports nothing of its games is measured in a few games of its policy."""
+        """Measure the policy in a few games, for a learner that reports nothing of its own."""
         rules = self._config.env.rules
         with seeded_globals(seed):
             agent = stored_agent(policy, "policy", temperature=1)

@@ -23,7 +23,7 @@ _START_SECONDS, _MEETING_SECONDS = 300, 600
 
 @contextlib.contextmanager
 def joined(place: Place, store_file: Path | None) -> Iterator[Workers]:
-    """Meet through a file, or else at the address that `torchrun` gave."""
+    """Join the workers' process group, through a file or at the address that `torchrun` gave."""
     rank, size, _ = place
     if store_file is None:
         # The launcher's store outlives an attempt, and still holds the last one's addresses.

@@ -58,7 +58,10 @@ class Run:
 
     @property
     def metrics(self) -> list[Row]:
-        """Every whole row, read anew: a run that is still going may be half way through one."""
+        """The rows logged so far, read anew each time.
+
+        A row that is only half written is left out.
+        """
         file = self.path / METRICS_NAME
         try:
             lines = file.read_bytes().split(b"\n")
@@ -74,7 +77,7 @@ class Run:
 
     @property
     def metric_names(self) -> list[str]:
-        """Every key of `metrics`, whose rows differ in theirs: the columns for `csv.DictWriter`."""
+        """Every key that any row of `metrics` has, as the columns for `csv.DictWriter`."""
         return list(dict.fromkeys(name for row in self.metrics for name in row))
 
     @property

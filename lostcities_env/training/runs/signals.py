@@ -72,7 +72,8 @@ def deferred() -> Iterator[list[str]]:
         received.append(signal.Signals(number).name)
 
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+    # Under nohup, a hang-up stays ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
     offered = (getattr(signal, name) for name in _IF_UNCLAIMED if hasattr(signal, name))
     numbers += [number for number in offered if signal.getsignal(number) == signal.SIG_DFL]

@@ -37,7 +37,7 @@ class Start(NamedTuple):
 
     def setup(self, workers: Workers) -> Setup:
         device = hardware.claim_device(self.config.device, workers.local_rank)
-        # A pool begins with these, and must not run the loader of a file that nobody trusted.
+        # The pool starts from these weights, and must not run an untrusted file's loader.
         is_ours = isinstance(self.weights, Weights)
         first = self.weights if is_ours else random_weights(self.config.shape, self.config.seed)
         opponent = self.policies.opponent(self.config, first._trained_under(self.config.env.rules))
@@ -148,7 +148,7 @@ def work(start: Start, workers: Workers, leader: Leader | None, received: list[s
 
 
 def _compile_core() -> None:
-    """On a first run the core compiles now, and not on the budget's time."""
+    """Use the core once, so that on a first run it compiles before the budget's clock starts."""
     games = VectorGame(1, whole_turn=True, on_illegal="raise")
     games.step(games.observe()["action_mask"].argmax(axis=1))
     games.state()

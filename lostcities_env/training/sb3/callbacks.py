@@ -69,7 +69,7 @@ class SelfPlayCallback(_Periodic):
 
 
 class ShapingCallback(_Periodic):
-    """The expedition's cost rises from 0 over `ramp_steps`. The bonus fades over three such."""
+    """Raises an expedition's cost from 0 over `ramp_steps`, and fades the bonus over 3 ramps."""
 
     def __init__(self, ramp_steps: int, wager_bonus: float = 6.0) -> None:
         super().__init__(every=1)

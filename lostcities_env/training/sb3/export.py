@@ -95,7 +95,7 @@ def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = Non
 
 
 class _Scaling(NamedTuple):
-    """What `VecNormalize` does to one key. A loaded one cannot itself be copied or pickled."""
+    """A copy of `VecNormalize`'s scaling of one key, since a loaded one cannot be pickled."""
 
     mean: Array
     deviation: Array
@@ -151,10 +151,11 @@ def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | Non
 
 
 def _require_raw_observations(model: Any) -> None:
-    """Only two private names of SB3 show what a model without its VecNormalize was trained on.
+    """Refuse a model that was trained under VecNormalize, and has been loaded without it.
 
-    The game's observations are whole numbers, and normalised ones are not. But SB3 forgets the last
-    of them when it is given an environment, and then only knows that there was a VecNormalize.
+    Only two private names of SB3 show this. The game's observations are whole numbers, so a last
+    observation with fractions was normalised. SB3 forgets that observation when it is given an
+    environment, and then shows only that there was a VecNormalize, which gets a warning.
     """
     remedy = "Use to_agent(model, normalizer=...), or name its file: load[path=...,normalizer=...]"
     if seen := getattr(model, "_last_obs", None):

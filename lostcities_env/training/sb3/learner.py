@@ -49,7 +49,7 @@ class _GameCounter(BaseCallback):
 
 
 class _GradientNorms:
-    """SB3 clips a gradient without keeping its norm, so hooks measure it on the way."""
+    """Measures each gradient's norm through hooks, since SB3 clips it without keeping the norm."""
 
     def __init__(self, optimizer: torch.optim.Optimizer) -> None:
         self._squares: list[torch.Tensor] = []
@@ -69,7 +69,7 @@ class _GradientNorms:
 
 
 class _OngoingEnv(LostCitiesVecEnv):
-    """SB3 begins with a reset. Here that deals nothing, so the games can be a checkpoint's."""
+    """An environment whose reset deals nothing, so that SB3 goes on with a checkpoint's games."""
 
     def reset(self) -> Any:
         batch = self.env.batch
@@ -125,7 +125,7 @@ class Sb3Learner:
         model.ent_coef = schedule.entropy_weight
         self.env.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
         games = self.env.env
-        # The opponent's stream follows from one that a checkpoint holds.
+        # The opponent is seeded from a generator that checkpoints hold, so a resume is exact.
         games.opponent = games.opponent.seeded(int(games.np_random.integers(2**63)))
         model.learn(config.ppo.horizon * config.env.num_envs, counter, reset_num_timesteps=False)
 

@@ -96,7 +96,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
 
     def _build(self, lr_schedule: Any) -> None:
-        self.network = Network(self.shape, heads=())  # the reward's units are the user's
+        # No head counts as trained, since the user chooses the reward's units.
+        self.network = Network(self.shape, heads=())
         self.network.critic_hidden.requires_grad_(False)  # SB3's critic sees no hidden cards
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.network.parameters(), **options)

@@ -101,13 +101,13 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
 
     @property
     def curriculum(self) -> Curriculum | None:
-        """As the environments' `curriculum`."""
+        """The curriculum of its games, as the environments' `curriculum` gives it."""
         return self.env.curriculum
 
     def set_shaping(
         self, expedition_cost: float | None = None, wager_bonus: float | None = None
     ) -> None:
-        """As the environments' `set_shaping`."""
+        """Set the shaping of its rewards, as the environments' `set_shaping` does."""
         self.env.set_shaping(expedition_cost, wager_bonus)
 
     def close(self) -> None:
