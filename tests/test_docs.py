@@ -141,7 +141,9 @@ def test_links_lead_somewhere():
             assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                assert anchor in [
+                    re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+                ], (
                     page.name,
                     anchor,
                 )
