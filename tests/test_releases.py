@@ -16,6 +16,7 @@ from helpers import DATA
 from public_names import accepts_all_calls, public_names, returned
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
+THIRD_RELEASE = DATA / "release-0.3.0"
 
 
 # Saved defaults must draw no warning. Both runs set pool.every, which self-play does not read.
@@ -106,10 +107,27 @@ def test_the_pickles_of_0_2_0_play_on_as_they_did():
     assert rewards[:, 0].tolist() == expected["vector_game_rewards"]
 
 
+def test_a_league_on_a_variant_from_0_3_0_with_its_record_and_pickle(tmp_path):
+    record = lc.Record.load(THIRD_RELEASE / "record.json")
+    policy = lc.load_agent(THIRD_RELEASE / "league-run")
+    assert (str(record.rules), record.digests) == ("small", (policy.digest, ""))
+    for step in range(0, len(record.actions), 4):
+        assert policy.act(record.replay(step).view()) == record.actions[step]
+    game = pickle.loads((THIRD_RELEASE / "game.pickle").read_bytes())
+    assert game.view() == record.replay(11).view()
+    folder = shutil.copytree(THIRD_RELEASE / "league-run", tmp_path / "run")
+    run = train(folder / "config.yaml", folder, resume=True)
+    assert [row["turns"] for row in run.metrics] == list(range(256, 4097, 256))
+
+
+def test_a_saved_agent_of_0_3_0_reaches_its_loader():
+    assert lc.load_agent(THIRD_RELEASE / "saved-agent.safetensors", trust_code=True).number == 7
+
+
 def test_no_public_name_of_a_release_has_gone():
     now, broken = public_names(), []
     two_forms = {(RELEASE, "policy.choose"), (RELEASE, "policy.network.draw_luck")}  # see below
-    for release in (RELEASE, SECOND_RELEASE):
+    for release in (RELEASE, SECOND_RELEASE, THIRD_RELEASE):
         for name, old in json.loads((release / "names.json").read_text()).items():
             is_checked = old is not None and (release, name) not in two_forms
             if name not in now or (is_checked and not accepts_all_calls(old, now[name])):
