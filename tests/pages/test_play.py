@@ -1,6 +1,5 @@
 """`lostcities play --browser`, with a real server on the loopback address and a real browser."""
 
-import _thread
 import contextlib
 import http.client
 import json
@@ -222,9 +221,15 @@ def test_the_game_is_served_while_the_opener_waits_for_its_browser(cli, monkeypa
             with urllib.request.urlopen(address, timeout=10) as response:
                 pages.append(response.read().decode())
         finally:
-            _thread.interrupt_main()
+            has_left.set()
 
-    pages = []
+    def serve_until_it_leaves(server, _poll_interval=0.5):
+        server.timeout = 0.05
+        while not has_left.is_set():
+            server.handle_request()
+
+    pages, has_left = [], threading.Event()
+    monkeypatch.setattr(GameServer, "serve_forever", serve_until_it_leaves)
     monkeypatch.setattr("typer.launch", text_browser)
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     assert cli("play", "--browser", "--against", "greedy")[0] == 0

@@ -102,9 +102,8 @@ class Checkpoints:
         policy.save(path.with_suffix(".safetensors"))
         write_atomically(path, data + hashlib.sha256(data).digest())
         for old in self.files()[: -self.keep]:
-            with contextlib.suppress(
-                PermissionError
-            ):  # Windows keeps a file that a reader has open
+            # Windows cannot delete a file that a reader has open, so the next save tries again.
+            with contextlib.suppress(PermissionError):
                 old.with_suffix(".safetensors").unlink(missing_ok=True)
                 old.unlink()
 
