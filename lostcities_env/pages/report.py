@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
+from operator import itemgetter
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from ..training.experiments import tables
 from ..training.experiments.comparison import Comparison, Group, Log
 from ..training.experiments.history import History
-from ..training.metrics import win_rate_text
+from ..training.metrics import Row, win_rate_text
 from .plots import Line, draw, draw_history
 
 
@@ -22,12 +23,7 @@ class Plot(NamedTuple):
     reading: str
 
 
-class WinRate(NamedTuple):
-    mean: float
-    low: float
-    high: float
-
-
+_RANKING = itemgetter("win_rate", "win_rate_low", "win_rate_high")
 _PLOTS = (
     Plot("score", "Score", "A round, in training. Good play scores 30 to 40."),
     Plot("expeditions", "Expeditions", "Opened in a round. Near 0, the policy never plays."),
@@ -114,30 +110,22 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
 
 def _standings(groups: Sequence[Group]) -> list[str]:
     """For each group, whether its interval overlaps that of the best one in its setting."""
-    results = [_win_rate(group) for group in groups]
-    by_setting: dict[str, list[WinRate]] = {}
-    for group, result in zip(groups, results, strict=True):
-        by_setting.setdefault(group.setting, []).extend([result] if result else [])
+    by_setting: dict[str, dict[int, Row]] = {}
+    for index, group in enumerate(groups):
+        if rate := tables.win_rate(group):
+            by_setting.setdefault(group.setting, {})[index] = rate
 
-    def standing(result: WinRate | None, rivals: list[WinRate]) -> str:
-        if result is None or len(rivals) < 2:
-            return "nothing to compare"
-        if result is not (best := max(rivals)):
-            return "<b>overlaps the highest</b>" if result.high >= best.low else "clearly lower"
-        overlaps = sum(rival.high >= best.low for rival in rivals) - 1
-        return (
-            f"highest, <b>but overlaps {overlaps} more</b>" if overlaps else "clearly the highest"
-        )
-
-    return [standing(r, by_setting[g.setting]) for g, r in zip(groups, results, strict=True)]
-
-
-def _win_rate(group: Group) -> WinRate | None:
-    """A group's win rate, with the table's interval: over seeds, or for a single run over deals."""
-    if (summary := group.to_dict())["win_rate_ci"]:
-        return WinRate(summary["win_rate"], *summary["win_rate_ci"])
-    row = next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
-    return WinRate(row["win_rate"], row["win_rate_low"], row["win_rate_high"]) if row else None
+    standings = ["nothing to compare"] * len(groups)
+    for rates in (rates for rates in by_setting.values() if len(rates) > 1):
+        best = max(rates, key=lambda index: _RANKING(rates[index]))
+        low = rates.pop(best)["win_rate_low"]
+        overlapping = [index for index, rate in rates.items() if rate["win_rate_high"] >= low]
+        for index in rates:
+            overlaps = index in overlapping
+            standings[index] = "<b>overlaps the highest</b>" if overlaps else "clearly lower"
+        shared = f"highest, <b>but overlaps {len(overlapping)} more</b>"
+        standings[best] = shared if overlapping else "clearly the highest"
+    return standings
 
 
 def _group_health(group: Group) -> str:

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ...tables import aligned
-from ..metrics import win_rate_text
+from ..metrics import Row, win_rate_text
 from ..runs.run import BUDGET_SPENT
 from .comparison import Comparison, Group, Log
 
@@ -29,20 +29,23 @@ def rows(comparison: Comparison) -> list[list[str]]:
     return [_cells(group)[:columns] for group in comparison.groups]
 
 
-def _cells(group: Group) -> list[str]:
-    summary = group.to_dict()
-    evaluated = [log.last_evaluation for log in group.logs if log.last_evaluation]
-    if summary["win_rate_ci"]:
+def win_rate(group: Group) -> Row | None:
+    """A group's win rate and its interval: over seeds, or for a single run over deals."""
+    if (summary := group.to_dict())["win_rate_ci"]:
         low, high = summary["win_rate_ci"]
-        strength = f"{summary['win_rate']:.1%} ({low:.1%} to {high:.1%}) over seeds"
-    else:
-        strength = f"{win_rate_text(evaluated[0])} over deals" if evaluated else "not evaluated"
-    seeds = len(group.logs)
+        return {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
+    return next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
+
+
+def _cells(group: Group) -> list[str]:
+    summary, rate = group.to_dict(), win_rate(group)
+    seeds, evaluated = len(group.logs), summary["evaluated_runs"]
+    over = "seeds" if evaluated > 1 else "deals"
     return [
         *map(value_text, group.config.values()),
-        f"{len(evaluated)} of {seeds}" if 0 < len(evaluated) < seeds else str(seeds),
+        f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
         f"{summary['turns']:,}",
-        strength,
+        f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
         f"{group.setting}, {summary['games']:,} games",
         f"{', '.join(summary['runs'])}: {group.not_pooled}" if group.not_pooled else "",
     ]
