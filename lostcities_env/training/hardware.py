@@ -2,9 +2,10 @@
 
 import contextlib
 import ctypes
+import math
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,12 @@ def on_cpu(state: Any) -> Any:
     if type(state) in (list, tuple):
         return type(state)(map(on_cpu, state))
     return state.cpu() if isinstance(state, torch.Tensor) else state
+
+
+def split_like(flat: torch.Tensor, parts: Collection[Any]) -> list[torch.Tensor]:
+    """Cut a flat tensor into views with the shapes of `parts`, which are tensors or arrays."""
+    pieces = flat.split([math.prod(part.shape) for part in parts])
+    return [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
 
 
 def uses_bfloat16(network: Network, device: torch.device) -> bool:

@@ -10,6 +10,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from ..errors import TrainingError
+from .hardware import split_like
 
 T = TypeVar("T")
 
@@ -48,8 +49,8 @@ class Workers:
             flat = torch.cat([tensor.flatten() for tensor in tensors])
             with self._contact():
                 dist.broadcast(flat, src=0)
-            for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-                tensor.copy_(part.view_as(tensor))
+            for tensor, part in zip(tensors, split_like(flat, tensors), strict=True):
+                tensor.copy_(part)
 
     take_leaders = broadcast_weights  # its name in release 0.2.0
 

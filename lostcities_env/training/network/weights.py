@@ -10,6 +10,7 @@ from ...agents.policy import Stored, Weights
 from ...agents.policy.architecture import Shape
 from ...agents.policy.file import require_present_observations
 from ...errors import InputError
+from ..hardware import split_like
 from .module import Network
 from .seeding import seeded_globals
 
@@ -61,6 +62,5 @@ def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
     remote = {n: t for n, t in tensors.items() if not t.is_cpu and t.dtype == torch.float32}
     if remote:
         joined = torch.cat([tensor.flatten() for tensor in remote.values()]).cpu()
-        parts = joined.split([tensor.numel() for tensor in remote.values()])
-        tensors = tensors | {n: p.view(remote[n].shape) for n, p in zip(remote, parts, strict=True)}
+        tensors = tensors | dict(zip(remote, split_like(joined, remote.values()), strict=True))
     return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

@@ -23,7 +23,7 @@ from ...agents.population import SELF
 from ...game import seeds
 from ...game.vector import VectorGame
 from ..config import Config, Schedule
-from ..hardware import game_threads, uses_bfloat16
+from ..hardware import game_threads, split_like, uses_bfloat16
 from ..learner import Setup
 from ..metrics import game_metrics
 from ..network import network_of, own_network, weights_of
@@ -151,9 +151,8 @@ class PpoLearner:
         if not math.isfinite(size := float(norm := gradient.norm())):
             raise FloatingPointError("the loss or its gradient is not finite")
         gradient *= min(self.config.ppo.max_grad_norm / (size + 1e-6), 1)
-        parts = gradient.split([parameter.numel() for parameter in parameters])
-        for parameter, part in zip(parameters, parts, strict=True):
-            parameter.grad = part.view_as(parameter)
+        for parameter, part in zip(parameters, split_like(gradient, parameters), strict=True):
+            parameter.grad = part
         self.optimizer.step()
         return norm
 

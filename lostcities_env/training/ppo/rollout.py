@@ -15,6 +15,7 @@ from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads
 from ...agents.population import Population
 from ...game.vector import Finished, VectorGame
 from ...tuples import KeepsAttributes
+from ..hardware import split_like
 from ..network import Network
 from ..network.distribution import sample_turns
 from .targets import Signal
@@ -214,9 +215,7 @@ class Collector:
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         """Send small arrays of one type to the device together, since each transfer waits."""
-        joined = self._tensor(np.concatenate(arrays, axis=None))
-        parts = joined.split([array.size for array in arrays])
-        return [part.view(array.shape) for part, array in zip(parts, arrays, strict=True)]
+        return split_like(self._tensor(np.concatenate(arrays, axis=None)), arrays)
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
