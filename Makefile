@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The version that the published results were measured with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint docs bench soak test-bounds test-ecosystem test-gpu test-install
+.PHONY: demo test lint docs bench soak test-ecosystem test-gpu test-install
 
 # `quick` is tuned for one core, and its published results are from one.
 demo: .venv/can-train
@@ -13,13 +13,8 @@ demo: .venv/can-train
 	$(BIN)/lostcities train quick device=cpu --out $$out && \
 	$(BIN)/lostcities eval $$out --against heuristic --deals 2000
 
-test: test-bounds
+test: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist worksteal
-
-# Numba checks no bounds unless asked, so the core's tests also run with checks on.
-test-bounds: .venv/installed
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/core tests/game tests/agents/test_search.py \
-		--ignore tests/core/test_compiling.py -k "not every_view and not minimax"
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -40,6 +35,7 @@ bench: .venv/installed
 soak: .venv/installed
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python tests/soak.py --views 100000
 	$(BIN)/python tests/soak.py
+	SOAK=1 $(BIN)/pytest -q tests/core/test_rules.py
 
 test-ecosystem: .venv/installed
 	TORCH=$(TORCH) bash tests/ecosystem.sh

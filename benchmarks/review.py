@@ -7,7 +7,7 @@ import argparse
 import numpy as np
 
 import lostcities_env as lc
-from lostcities_env.evaluation import losses
+from lostcities_env.evaluation import points_lost
 
 REAL_DEALS = 5000
 
@@ -16,13 +16,13 @@ def table_row(agent, colors, deals, seed):
     seats = []
 
     def review_game(_deal, seat, record):
-        seats.append(losses.Seat(agent, lc.review(record, seats=[seat]), seat, command=""))
+        seats.append(points_lost.Seat(agent, lc.review(record, seats=[seat]), seat, command=""))
 
     lc.evaluate(agent, "champion", deals, colors=colors, seed=seed, on_record=review_game)
-    (found,) = losses.summarize(seats).agents
+    (found,) = points_lost.summarize(seats).agents
     in_split = np.mean([abs(seat.review.split()[f"seat_{seat.seat}"]) for seat in seats])
     real = lc.evaluate("champion", agent, REAL_DEALS, colors=colors, seed=seed)
-    margin = losses.PointsLost(real.margin, real.margin_ci)
+    margin = points_lost.PointsLost(real.margin, real.margin_ci)
     return f"| `{agent}` | {colors} | {margin} | {found.lost} | {in_split:.1f} |"
 
 

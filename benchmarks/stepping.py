@@ -63,7 +63,7 @@ if __name__ == "__main__":
     tic_tac_toe, large = aec(pettingzoo.make("aec", "classic/tictactoe-v3")), vector(100_000)
     print(HEADER)
     for name, work, peer in (
-        ("AEC steps", aec(lc.env()), tic_tac_toe),
+        ("AEC steps", aec(lc.env(observation_dtype="int8")), tic_tac_toe),
         ("vector steps, 1,024 games", vector(1024), tic_tac_toe),
         ("games in `lc.evaluate`", evaluation, tic_tac_toe),
         ("OpenSpiel gin rummy steps", gin_rummy(), tic_tac_toe),

@@ -17,6 +17,8 @@ import numpy as np
 
 import lostcities_env as lc
 
+INT8 = {"observation_dtype": "int8"}
+
 
 def aec(env):
     def game():
@@ -36,7 +38,9 @@ def aec(env):
 
 def vector(games, threads=1):
     """Only `step` is timed, with its observations and masks. Choosing the actions is not."""
-    env = gymnasium.make_vec("LostCities-v0", num_envs=games, opponent="random", threads=threads)
+    env = gymnasium.make_vec(
+        "LostCities-v0", num_envs=games, opponent="random", threads=threads, **INT8
+    )
     rng, (observation, _) = np.random.default_rng(0), env.reset(seed=0)
 
     def step():
@@ -53,7 +57,7 @@ def vector(games, threads=1):
 
 
 def single(opponent):
-    env = gymnasium.make("LostCities-v0", opponent=opponent)
+    env = gymnasium.make("LostCities-v0", opponent=opponent, **INT8)
 
     def game():
         (observation, _), steps, seconds, done = env.reset(), 0, 0, False
@@ -92,7 +96,7 @@ def training(config, settings, updates):
 
 AGAINST_RELEASE = {
     "vector `step()`, 1,024 games against `random`": lambda: vector(1024),
-    "AEC steps": lambda: aec(lc.env()),
+    "AEC steps": lambda: aec(lc.env(**INT8)),
     "`lc.observe(view)`": lambda: on_views(lc.observe),
     "`heuristic.act(view)`": lambda: on_views(lc.load_agent("heuristic").act),
     "`champion.act(view)`": lambda: on_views(lc.load_agent("champion").act),

@@ -21,7 +21,5 @@ ppo:
   minibatch: 8192
   gae_lambda: 0.85
   average_updates: 8
-shaping:
-  ramp: 0.03
 evaluation:
   every: 50000000

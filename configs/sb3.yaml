@@ -10,9 +10,6 @@ ppo:
   warmup: 0.02
   entropy: 0.05
   gae_lambda: 0.85
-shaping:
-  ramp: 0.06
-  wager_bonus: 6
 pool:
   size: 3
   every: 200000

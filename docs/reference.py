@@ -16,18 +16,27 @@ from lostcities_env.training import ppo, sb3
 from lostcities_env.training.exploit import exploit
 
 ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv)
-# Methods that are deprecated, or that serve the package's other layers.
+EVERYDAY = (
+    *("env", "VectorGame", "evaluate", "load_agent", "ObservationAgent", "Game", "Rules", "ladder"),
+    *("train", "load_config", "Run", "sweep", "compare", "load_network"),
+)
+# Methods that serve the package's other layers.
 INNER = {
-    *("actions", "at", "choose", "decision", "draw_luck", "expected_leads", "failure", "flat"),
-    *("named", "opponents", "outputs", "owns", "play", "play_seats", "prior", "seeded"),
-    *("shape", "shapes", "trained_heads", "trainer_spec", "turns", "under", "win_value"),
-    *("Finished.of", "Game.of"),
-    *("logits", "ramp", "take_leaders", "block_width", "critic_width", "gates", "read", "tensors"),
+    *("actions", "as_fields", "block_width", "changed", "choose", "code", "critic_width"),
+    *("decision", "draw_luck", "evaluations_after", "expected_leads", "failure", "flat"),
+    *("follow_games", "gates", "has_begun", "in_words", "is_like", "named", "opponents"),
+    *("outputs", "owns", "play", "play_seats", "prior", "read", "require_present_observations"),
+    *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
+    *("require_same_code", "require_sound_tensors", "shape", "state_after", "tensors"),
+    *("trained_heads", "trained_on", "trainer_spec"),
+    *("turns", "under", "win_value", "Finished.of", "Game.of", "Weights.of"),
 }
 
 
 def exported(module):
-    return {name: getattr(module, name) for name in module.__all__ if name != "__version__"}
+    """The module's public names, with the everyday ones first."""
+    names = [name for name in (*EVERYDAY, *module.__all__) if name in module.__all__]
+    return {name: getattr(module, name) for name in names if name != "__version__"}
 
 
 def sections():
@@ -90,10 +99,9 @@ def docstring_in(cls, name):
 
 def fields(cls):
     """Each with the comment that ends its line in the source."""
-    for owner in (base for base in reversed(cls.__mro__) if base is cls or "_fields" in vars(base)):
-        comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(owner)))
-        for name in (name for name in inspect.get_annotations(owner) if name[0] != "_"):
-            yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
+    comments = dict(re.findall(r"(?m)^    (\w+): .*  # (.*)", inspect.getsource(cls)))
+    for name in (name for name in inspect.get_annotations(cls) if name[0] != "_"):
+        yield f"`{name}` ({comments[name]})" if name in comments else f"`{name}`"
 
 
 def entry(name, thing):

@@ -5,11 +5,11 @@ import pettingzoo
 
 from .agents.base import Agent, BatchAgent
 from .agents.batching import batch_actions
+from .agents.loading import load_agent
 from .agents.mixture import Mixture
 from .agents.observation_agent import ObservationAgent
 from .agents.policy import Policy
 from .agents.search import ActionValue, Effort, Search
-from .agents.specs import load_agent
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.paired import evaluate

@@ -59,7 +59,7 @@ def cause_of(error: BaseException) -> str:
 
 
 @contextmanager
-def blaming(key: str) -> Iterator[None]:
+def config_key(key: str) -> Iterator[None]:
     """Report bad input as a fault of this key of a config. The user's own traceback is kept."""
     try:
         yield

@@ -4,9 +4,11 @@ import contextlib
 import importlib
 import inspect
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError, LostCitiesError
@@ -21,38 +23,58 @@ def running(what: str) -> Iterator[None]:
         yield
     except LostCitiesError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{what} raised {type(error).__name__}: {error}") from error
 
 
 def resolve(spec: str) -> Callable[..., Any]:
     module, _, attributes = spec.partition(":")
-    if os.getcwd() not in sys.path:  # an installed command does not look there by itself
-        sys.path.append(os.getcwd())
-    with running(f"importing '{spec}'"):
+    with running(f"importing '{spec}'"), _working_folder_first():
         try:
-            importlib.invalidate_caches()
-            found: Any = importlib.import_module(module)
-        except ModuleNotFoundError as error:
-            if not f"{module}.".startswith(f"{error.name}."):
+            found = pkgutil.resolve_name(spec)
+        except (ModuleNotFoundError, AttributeError) as error:
+            if error.name in attributes.split("."):
+                cause = f"there is no '{error.name}' in {module}"
+            elif f"{module}.".startswith(f"{error.name}."):
+                cause = f"{error}. Put it in the working folder or on PYTHONPATH"
+            else:
                 raise
-            raise InputError(
-                f"cannot import '{spec}': {error}. Put it in the working folder or on PYTHONPATH"
-            ) from None
-    for attribute in attributes.split("."):
-        if not hasattr(found, attribute):
-            raise InputError(f"cannot import '{spec}': there is no '{attribute}' in {module}")
-        found = getattr(found, attribute)
+            raise InputError(f"cannot import '{spec}': {cause}") from None
+    _require_unhidden(module)
     if not callable(found):
         raise InputError(f"'{spec}' should be a class or a function, not {type(found).__name__}")
     return found
 
 
-def require_accepts(spec: str, /, *args: Any, **options: Any) -> None:
+@contextlib.contextmanager
+def _working_folder_first() -> Iterator[None]:
+    """Look there first, as Python does for a script. Later imports still look there, last."""
+    folder = os.getcwd()
+    if folder not in sys.path:
+        sys.path.append(folder)
+    sys.path.insert(0, folder)
+    importlib.invalidate_caches()
     try:
-        signature = inspect.signature(resolve(spec))
-    except InputError:
-        raise
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
+def _require_unhidden(name: str) -> None:
+    """Refuse a module from elsewhere, if the working folder has one of the same name."""
+    imported, stem = getattr(sys.modules.get(name), "__file__", None), Path(*name.split("."))
+    own = [file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()]
+    if own and name != "__main__" and own[0].resolve() != Path(imported or "").resolve():
+        raise InputError(
+            f"{own[0]} is hidden by another module called {name}, from {imported or 'Python'}. "
+            "Rename your file, or start a new process if that one is no longer wanted"
+        )
+
+
+def require_accepts(spec: str, /, *args: Any, **options: Any) -> None:
+    function = resolve(spec)
+    try:
+        signature = inspect.signature(function)
     except ValueError:  # a built-in function may have no signature
         return
     try:

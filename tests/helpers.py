@@ -14,9 +14,10 @@ POLICY = str(DATA / "policy-v1.safetensors")
 COMMAND = [sys.executable, "-m", "lostcities_env"]
 TINY = {
     "device": "cpu",
-    "env.num_envs": 16,
-    "ppo.horizon": 16,
-    "ppo.minibatch": 64,
+    "env.num_envs": 32,
+    "env.piles_close_after": 10,  # so that games end within a run
+    "ppo.horizon": 8,
+    "ppo.minibatch": 128,
     "network.width": 8,
     "network.blocks": 1,
     "evaluation.deals": 4,

@@ -1,5 +1,6 @@
 """Encoders, trainers and agents as users write them, for specs and configs to name."""
 
+import collections
 import os
 import signal
 
@@ -43,7 +44,7 @@ class Faulty(Noisy):
             "none": lambda: self.attention(x),
             "flat": lambda: x.flatten(1),
             "nan": lambda: x * torch.nan,
-            "nan in play": lambda: x * (torch.nan if len(x) == 16 else 1),
+            "nan in play": lambda: x * (torch.nan if len(x) == 32 else 1),
             "plain list": lambda: x + self.gate * self.plain_list[0](x),
             "class attribute": lambda: self.shared(x),
             "plain statistic": lambda: x + self.seen,
@@ -69,16 +70,20 @@ class FailsLater(PpoLearner):
         if self.updates == 2 and self.workers.rank == self.workers.size - 1:
             if self.how == "killed":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if self.how == "exits":
+                raise SystemExit
             raise ValueError("the first line\nand the second")
         return super().update(schedule)
 
 
 class KeepsNumpy(PpoLearner):
     def state(self):
-        return super().state() | {"mean": np.mean([1.0, 2.0]), "counts": np.arange(3)}
+        own = {"mean": np.mean([1.0, 2.0]), "counts": np.arange(3), "replay": np.zeros((0, 8))}
+        return super().state() | own | {"seen": collections.Counter("aab")}
 
     def restore(self, state):
         assert (state["mean"], state["counts"].tolist()) == (1.5, [0, 1, 2])
+        assert (state["replay"].shape, state["seen"].most_common(1)) == ((0, 8), [("a", 2)])
         super().restore(state)
 
 
@@ -101,13 +106,6 @@ class FailsForSeed(PpoLearner):
         if setup.config.seed == seed:
             raise ArithmeticError("an unlucky seed")
         super().__init__(setup)
-
-
-class Drifts(PpoLearner):
-    def step(self, loss):
-        norm = super().step(loss)
-        self.network.head.weight.data *= 1 + 1e-4 * self.workers.rank
-        return norm
 
 
 class Diarist:
@@ -165,7 +163,12 @@ class Counter:
     def update(self, schedule):
         self.updates += 1
         self.gru.bias_ih.data += 1e-3 * torch.randn(3 * 96)
-        return {"only metrics": {}, "text": (256, {"loss": "low"})}.get(self.fault, (256, {}))
+        faults = {
+            "only metrics": {},
+            "text": (256, {"loss": "low"}),
+            "margin": (256, {"margin": 1}),
+        }
+        return faults.get(self.fault, (256, {}))
 
     def weights(self):
         tensors = self.gru.state_dict() | {"updates": self.updates}
@@ -177,7 +180,8 @@ class Counter:
 
     def state(self):
         state = {"gru": self.gru.state_dict(), "updates": self.updates}
-        return state | {"module": self.gru} if self.fault == "module" else state
+        faults = {"module": self.gru, "defaultdict": collections.defaultdict(int)}
+        return state | {"more": faults.get(self.fault)}
 
     def restore(self, state):
         self.gru.load_state_dict(state["gru"])
@@ -227,12 +231,16 @@ class AgainstGreedy(PpoLearner):
 
 
 class NotesItsGradient(PpoLearner):
-    """Each worker's loss has a gradient of its rank, in one weight."""
+    """Each worker's loss has a gradient of its rank in one weight, and another weight drifts."""
 
     def step(self, loss):
         bias = self.network.head.bias
         norm = super().step(0 * loss + 1e-3 * self.workers.rank * bias[0])
         self.gradient = float(bias.grad[0])
+        table = torch.tensor([[3 * self.workers.rank, 1]] * 2)
+        self.workers.average(table[:, 0])
+        assert table.tolist() == [[3 * (self.workers.size - 1) / 2, 1]] * 2
+        self.network.head.weight.data *= 1 + 1e-4 * self.workers.rank
         return norm
 
     def state(self):

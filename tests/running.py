@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import shutil
+import signal
 import subprocess
 import time
 
-from lostcities_env.training import Run, load_config
+from lostcities_env.training import Run, load_config, train
 from lostcities_env.training.config import dump_config
 
 from helpers import COMMAND
@@ -26,6 +28,22 @@ def stop_at(turns):
     return lambda row: row["turns"] < turns
 
 
+def resumed_after(turns, config, folder):
+    """A run that was stopped after so many turns, and then resumed to its end."""
+    train(config, folder, on_metrics=stop_at(turns))
+    return train(config, folder, resume=True)
+
+
+def copy_at(turns, folder, name):
+    """An `on_metrics` that copies the run in `folder / "whole"`, as a kill would leave it."""
+
+    def copy(row):
+        if row["turns"] >= turns and not (folder / name).exists():
+            shutil.copytree(folder / "whole", folder / name)
+
+    return copy
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -39,18 +57,29 @@ def config_file(folder, config):
 
 
 @contextlib.contextmanager
+def child(command, **options):
+    """A process that hears a hang-up even under nohup, and that cannot outlast its test."""
+
+    def hear_hang_ups():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    with subprocess.Popen(command, preexec_fn=hear_hang_ups, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
 def started(tmp_path, config, rows, command=COMMAND):
     """A real `lostcities train`, once it has logged so many rows."""
     out = tmp_path / "run"
     arguments = ["train", config_file(tmp_path, config), "--out", out, "--resume"]
-    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while not (out / "metrics.jsonl").exists() or len(Run(out).metrics) < rows:
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.01)
-            yield process
-        finally:
-            process.kill()
+    with child([*command, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        while not (out / "metrics.jsonl").exists() or len(Run(out).metrics) < rows:
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.01)
+        yield process
 
 
 def logged_run(path, config, rows=40, win_rate=0.6, **values):

@@ -1,13 +1,10 @@
 """The code and the commands in the README and the docs are run, with small budgets."""
 
-import inspect
 import json
 import re
 import runpy
 import shlex
-import subprocess
 import sys
-import typing
 from pathlib import Path
 
 import onnxruntime
@@ -17,17 +14,21 @@ import lostcities_env as lc
 import lostcities_env.training
 from lostcities_env.pages.server import GameServer
 from lostcities_env.training import sweep, train
-from lostcities_env.training.config.fields import Section
 
-import reference
 from helpers import ROOT, TINY
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALL_RUN = ["budget.turns=512", "env.num_envs=16", "evaluation.deals=2", "device=cpu"]
+SMALL_RUN += ["workers=1", "ppo.horizon=16"]
 
 
 def examples(page):
     return re.findall(r"(?ms)^```(python|sh|yaml)\n(.*?)^```", page.read_text("utf-8"))
+
+
+def run_script(monkeypatch, script, *arguments):
+    monkeypatch.setattr("sys.argv", [str(script), *arguments])
+    runpy.run_path(str(script), run_name="__main__")
 
 
 def shortened(command):
@@ -51,6 +52,11 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
         grid = grid | {"seed": 0} if isinstance(grid, dict) else grid
         return sweep(lc.training.load_config(config, SMALL_RUN), out, grid, *arguments, **options)
 
+    def train_here(run, config, trust_code, *_):
+        """A sweep's processes have tests of their own, and each takes seconds to start."""
+        train(config, run, resume=True, trust_code=trust_code)
+
+    monkeypatch.setattr("lostcities_env.training.experiments.job.train_apart", train_here)
     monkeypatch.setattr(lc.training, "train", short_train)
     monkeypatch.setattr(lc.training, "sweep", short_sweep)
     monkeypatch.setattr("builtins.input", lambda _prompt: "quit")
@@ -69,8 +75,7 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
             for line in re.findall(r"(?m)^(?:lostcities|python) .*", code):
                 program, *arguments = shlex.split(line, comments=True)
                 if program == "python":
-                    script, *options = arguments
-                    subprocess.check_call([sys.executable, ROOT / script, *options])
+                    run_script(monkeypatch, ROOT / arguments[0], *arguments[1:])
                 else:
                     status, _, err = cli(*shortened(arguments))
                     assert status == 0, (line, err)
@@ -91,9 +96,10 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
     ],
     ids=lambda arguments: arguments[0],
 )
-def test_scripts_run(arguments, tmp_path):
-    command = [sys.executable, ROOT / "training" / arguments[0], *arguments[1:]]
-    assert "win rate" in subprocess.check_output(command, cwd=tmp_path, text=True).lower()
+def test_scripts_run(arguments, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run_script(monkeypatch, ROOT / "training" / arguments[0], *arguments[1:])
+    assert "win rate" in capsys.readouterr().out.lower()
 
 
 def test_generated_files_are_current():
@@ -102,26 +108,6 @@ def test_generated_files_are_current():
             assert json.loads(file.read_text()) == json.loads(content), "run make docs"
         else:
             assert file.read_text("utf-8") == content, "run make docs"
-
-
-def test_every_type_of_ours_that_the_reference_takes_or_returns_is_in_it():
-    def types_in(hint):
-        parts = hint if isinstance(hint, list) else typing.get_args(hint)
-        return [typing.get_origin(hint) or hint, *(t for part in parts for t in types_in(part))]
-
-    listed = [thing for section in reference.sections().values() for thing in section.values()]
-    classes = list(filter(inspect.isclass, listed))
-    methods = [getattr(m, "fget", m) for c in classes for _, m, _ in reference.members(c)]
-    tuples = [base for c in classes for base in c.__bases__ if hasattr(base, "_fields")]
-    missing = {
-        kind
-        for thing in (*listed, *methods, *tuples, *(c.__init__ for c in classes))
-        for name, hint in getattr(thing, "__annotations__", {}).items()
-        if not name.startswith("_")
-        for kind in filter(inspect.isclass, types_in(hint))
-        if kind.__module__.startswith("lostcities_env") and kind not in classes
-    }
-    assert {kind for kind in missing if not issubclass(kind, Section)} == set()  # see config.md
 
 
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])

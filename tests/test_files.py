@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from lostcities_env import shell
 from lostcities_env.files import write_atomically
+from lostcities_env.text import shell
 
 
 def test_a_write_goes_through_a_link_and_keeps_the_files_permissions(tmp_path):

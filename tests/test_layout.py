@@ -10,7 +10,7 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "files", "literals", "shell", "tables", "tuples", "user_code"),
+    *("version", "errors", "checks", "files", "text", "user_code"),
     *("_core", "game", "agents", "rendering", "envs", "evaluation", "open_spiel", "training"),
     *("pages", "cli"),
 )

@@ -5,18 +5,30 @@ import pickle
 import shutil
 from itertools import pairwise
 
-import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 
 import lostcities_env as lc
-from lostcities_env.training import Run, Schedule, load_config, sb3, train
+from lostcities_env.errors import RunError
+from lostcities_env.training import Run, sb3, train
+from lostcities_env.training.runs.migrations import upgraded_config
 
 from helpers import DATA
-from public_names import accepts_all_calls, public_names, returned
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 THIRD_RELEASE = DATA / "release-0.3.0"
+LATER_RELEASES = [SECOND_RELEASE, THIRD_RELEASE]
+each_later_release = pytest.mark.parametrize("release", LATER_RELEASES, ids=lambda path: path.name)
+
+
+def outputs_of(release):
+    """What that release computed from its stored files."""
+    name = "expected.json" if release == RELEASE else "outputs.json"
+    return json.loads((release / name).read_text())
+
+
+def unpickled(release, name):
+    return pickle.loads((release / f"{name}.pickle").read_bytes())
 
 
 # Saved defaults must draw no warning. Both runs set pool.every, which self-play does not read.
@@ -34,10 +46,11 @@ def test_an_interrupted_run_resumes_on_its_schedule(tmp_path, trainer):
         )
 
 
-def test_an_sb3_model_makes_its_moves_and_trains_on():
-    model = MaskablePPO.load(RELEASE / "model.zip", sb3.LostCitiesVecEnv(4), device="cpu")
-    policy = sb3.ColorSharingPolicy.load(RELEASE / "policy.pth", device="cpu")
-    expected = json.loads((RELEASE / "expected.json").read_text())["model_actions"]
+@pytest.mark.parametrize("release", [RELEASE, *LATER_RELEASES], ids=lambda path: path.name)
+def test_an_sb3_model_makes_its_moves_and_trains_on(release):
+    model = MaskablePPO.load(release / "model.zip", sb3.LostCitiesVecEnv(4), device="cpu")
+    policy = sb3.ColorSharingPolicy.load(release / "policy.pth", device="cpu")
+    expected = outputs_of(release)["model_actions"]
     firsts = [lc.observe(lc.Game(seed=seed).view(), whole_turn=True) for seed in range(20)]
     for loaded in (model, policy):
         assert [loaded.predict(first, deterministic=True)[0] for first in firsts] == expected
@@ -81,13 +94,13 @@ def test_a_run_of_0_2_0_resumes_on_the_default_ramp_of_that_release(tmp_path, na
         assert row["wager_bonus"] == pytest.approx(3 * max(1 - earlier["progress"] / 0.9, 0))
 
 
-def test_a_script_that_names_quick_resumes_its_run_of_0_2_0_though_quick_was_retuned(tmp_path):
+def test_a_run_of_a_packaged_config_that_has_since_changed_resumes_by_its_own_config(tmp_path):
     path = shutil.copytree(SECOND_RELEASE / "quick-run", tmp_path / "run")
     settings = {"budget.minutes": None, "budget.turns": 4096, "env.num_envs": 32, "device": "cpu"}
     settings |= {"network.width": 8, "network.blocks": 1, "evaluation.deals": 0}
-    for on_metrics in (lambda _row: False, None):  # the second launch finds a checkpoint of today
-        with pytest.warns(UserWarning, match=r"began with ppo\.horizon=32, and keeps it"):
-            run = train("quick", path, settings, resume=True, on_metrics=on_metrics)
+    with pytest.raises(RunError, match=r"horizon was 32 and is now 16.*train .*config\.yaml"):
+        train("quick", path, settings, resume=True)
+    run = train(path / "config.yaml", path, resume=True)
     assert [row["turns"] for row in run.metrics] == [1024, 2048, 3072, 4096]
 
 
@@ -120,69 +133,59 @@ def test_a_league_on_a_variant_from_0_3_0_with_its_record_and_pickle(tmp_path):
     assert [row["turns"] for row in run.metrics] == list(range(256, 4097, 256))
 
 
+@each_later_release
+def test_a_pickled_record_of_a_match_replays_to_its_pickled_view(release):
+    record, view = unpickled(release, "match-record"), unpickled(release, "match-view")
+    rules = "colors=6,rounds=3" if release == SECOND_RELEASE else "small,rounds=3"
+    assert (str(record.rules), record.replay().view()) == (rules, view)
+    assert lc.Record.from_json(record.to_json()) == record
+
+
+@each_later_release
+def test_a_vector_game_that_was_pickled_with_its_agents_plays_on(release):
+    games = unpickled(release, "vector-game-with-agents")
+    rewards = sum(games.step(lc.batch_actions("champion", games))[0] for _ in range(60))
+    assert rewards[:, 0].tolist() == pytest.approx(outputs_of(release)["vector_game_rewards"])
+
+
+@each_later_release
+def test_a_pickled_environment_plays_on_against_its_policy(release):
+    env = unpickled(release, "env")
+    for scores in outputs_of(release)["env_scores"]:
+        done = False
+        while not done:
+            _, _, done, _, info = env.step(48)
+        assert list(info["scores"]) == scores
+        env.reset()
+
+
+def test_an_sb3_run_of_0_3_0_resumes(tmp_path):
+    path = shutil.copytree(THIRD_RELEASE / "sb3-run", tmp_path / "run")
+    before = Run(path).metrics
+    after = train(path / "config.yaml", path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-1]["turns"] >= 2048 > before[-1]["turns"]
+
+
 def test_a_saved_agent_of_0_3_0_reaches_its_loader():
     assert lc.load_agent(THIRD_RELEASE / "saved-agent.safetensors", trust_code=True).number == 7
 
 
-def test_no_public_name_of_a_release_has_gone():
-    now, broken = public_names(), []
-    two_forms = {(RELEASE, "policy.choose"), (RELEASE, "policy.network.draw_luck")}  # see below
-    for release in (RELEASE, SECOND_RELEASE, THIRD_RELEASE):
-        for name, old in json.loads((release / "names.json").read_text()).items():
-            is_checked = old is not None and (release, name) not in two_forms
-            if name not in now or (is_checked and not accepts_all_calls(old, now[name])):
-                broken.append((release.name, name, old, now.get(name)))
-    assert broken == []
-
-
-def test_the_named_tuples_of_0_2_0_unpack_into_as_many_names(tmp_path):
-    old = json.loads((SECOND_RELEASE / "names.json").read_text())
-    tuples = {n: t for n, t in returned(tmp_path / "run").items() if isinstance(t, tuple)}
-    assert {"policy.weights", "turns", "rollout"} <= tuples.keys()
-    assert {f"{name}.{field}" for name, t in tuples.items() for field in t._fields} <= old.keys()
-
-
-@pytest.mark.parametrize(
-    ("new", "fits"),
-    [
-        (["a", "b=", "c=", ":d="], True),
-        (["a", "c=", "b="], False),
-        (["a", "b"], False),
-        (["a", ":b="], False),
-        (["a", "b=", ":c"], False),
-    ],
-)
-def test_a_signature_may_only_gain_optional_parameters(new, fits):
-    assert accepts_all_calls(["a", "b="], new) == fits
-
-
-def test_the_policys_methods_of_0_1_0_give_what_they_gave():
-    policy, games = lc.load_agent("champion"), lc.VectorGame(3, seed=0, whole_turn=True)
-    observations, masks = games.observe().values()
-    network, hidden = policy.network, games.state()[:, observations.shape[1] :]
-    with pytest.warns(DeprecationWarning, match="is deprecated; use") as warned:  # noqa: PT031
-        h = network.trunk(observations)
-        judged = network.judge(h, hidden)
-        cards, draws = policy.logits(h, observations, masks)
-        turns = policy.choose(h, observations, masks=masks)
-        belief, margins = network.layer("belief", h)[0, 0], network.margin_to_come(judged)
-        luck = network.draw_luck(judged, hidden, np.array([3, 35, 100]))
-    assert [warning.filename for warning in warned] == [__file__] * 7
-    expected = json.loads((RELEASE / "champion-outputs.json").read_text())
-    for given, name in zip((cards, draws, turns, belief, margins, luck), expected, strict=True):
-        assert given == pytest.approx(np.array(expected[name]), abs=2e-3), name
-    assert policy.choose(policy.outputs(observations, masks), masks).tolist() == expected["turns"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "ramp"), [({}, 0.1), ({"init_from": "champion"}, 0), ({"shaping.ramp": 0.4}, 0.4)]
-)
-def test_a_configs_ramp_is_that_of_0_1_0(settings, ramp):
-    with pytest.warns(DeprecationWarning, match="shaping.ramp"):
-        assert load_config(settings).ramp == ramp
-
-
 @pytest.mark.parametrize(("budget", "ramp"), [(600_000, 180_000), (1.2e6, 300_000), (1e8, 5e6)])
-def test_the_default_ramp_of_0_2_0_is_kept_for_its_runs(budget, ramp):
-    halfway = Schedule.at(load_config({}), ramp / 2 / budget, ramp / 2)
-    assert halfway.expedition_cost == pytest.approx(10)
+def test_the_default_ramp_of_0_2_0_is_kept_for_its_runs(tmp_path, budget, ramp):
+    run = Run(shutil.copytree(SECOND_RELEASE / "ramp-run", tmp_path / "run"))
+    (run.path / "config.yaml").write_text(f"budget: {{turns: {budget}}}")
+    assert upgraded_config(run.config, run).shaping.ramp * budget == pytest.approx(ramp)
+
+
+@each_later_release
+def test_a_runs_policies_have_the_colours_and_rounds_of_its_config(release):
+    run, record = release / "six-match-run", lc.Record.load(release / "six-match-record.json")
+    for policy in (run, *run.glob("checkpoints/*.safetensors"), *run.glob("policies/*")):
+        assert str(lc.evaluate(policy, deals=1).rules) == "colors=6,rounds=3"
+    assert record.digests[0] == lc.load_agent(run).digest  # of the file as it was stored
+
+
+def test_a_run_of_0_3_0_with_both_colours_was_trained_on_both():
+    with pytest.raises(lc.InputError, match=r"different rules: standard .*; colors=6"):
+        lc.evaluate(THIRD_RELEASE / "both-colors-run")

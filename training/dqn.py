@@ -44,6 +44,7 @@ class Dqn:
         self.q, self.adam, self.seen = q, torch.optim.Adam(q.parameters()), None
         options = {"whole_turn": True, "reward": "score", "autoreset_mode": "SameStep"}
         options |= {"rules": env.rules, "opponent": setup.opponent or "greedy"}
+        options |= {"observation_dtype": "int8"}  # a quarter of the replay's memory
         self.env = gymnasium.make_vec("LostCities-v0", env.num_envs, **options)
 
     def update(self, schedule):

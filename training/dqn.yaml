@@ -9,7 +9,5 @@ env:
 ppo:  # the schedule and the averaging of weights serve any learner
   learning_rate: 0.002
   average_updates: 8
-shaping:
-  ramp: 0.2
 evaluation:
   against: greedy

@@ -9,5 +9,3 @@ ppo:
   learning_rate: 0.005
   horizon: 32
   minibatch: 2048
-shaping:
-  ramp: 0.08

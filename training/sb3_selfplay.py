@@ -13,7 +13,9 @@ if __name__ == "__main__":
     parser.add_argument("--out", default="sb3.safetensors")
     args = parser.parse_args()
 
-    env = sb3.LostCitiesVecEnv(512, reward="score", reward_scale=1 / 40, piles_close_after=100)
+    env = sb3.LostCitiesVecEnv(
+        512, reward="score", reward_scale=1 / 40, piles_close_after=100, curriculum=True
+    )
     model = MaskablePPO(
         sb3.ColorSharingPolicy,
         env,
@@ -27,11 +29,7 @@ if __name__ == "__main__":
         ent_coef=0.04,
         seed=0,
     )
-    callbacks = [
-        sb3.SelfPlayCallback(),
-        sb3.ShapingCallback(args.steps // 8),
-        sb3.EvaluationCallback(),
-    ]
+    callbacks = [sb3.SelfPlayCallback(), sb3.EvaluationCallback()]
     model.learn(args.steps, callbacks)
     sb3.save_policy(model, args.out)
     print(lc.evaluate(args.out, "heuristic"))

@@ -5,7 +5,7 @@ import torch
 from tensordict.nn import TensorDictModule
 from torch import nn
 from torchrl.collectors import Collector
-from torchrl.envs import Compose, DTypeCastTransform, GymWrapper, TransformedEnv
+from torchrl.envs import DTypeCastTransform, GymWrapper, TransformedEnv
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -14,11 +14,8 @@ import lostcities_env as lc
 
 if __name__ == "__main__":
     game = gymnasium.make("LostCities-v0", opponent="greedy", whole_turn=True)
-    casts = Compose(
-        DTypeCastTransform(torch.int8, torch.float32, in_keys=["observation"]),
-        DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"]),
-    )
-    env = TransformedEnv(GymWrapper(game, categorical_action_encoding=True), casts)
+    cast = DTypeCastTransform(torch.int8, torch.bool, in_keys=["action_mask"])
+    env = TransformedEnv(GymWrapper(game, categorical_action_encoding=True), cast)
 
     def network(outputs):
         inputs = game.observation_space["observation"].shape[0]

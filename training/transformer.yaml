@@ -8,5 +8,3 @@ network:
 ppo:
   learning_rate: 0.006
   horizon: 32
-shaping:
-  ramp: 0.1

@@ -1,5 +1,7 @@
 """The `random` and `greedy` bots, and the calls through which every bot plays."""
 
+import numpy as np
+
 from . import heuristic
 from .actions import DISCARD, DRAW_DECK
 from .cards import FITS, LOWEST, NO_CARD, color_of, value_of
@@ -11,6 +13,11 @@ from .state import Array, State
 from .stepping import finish_turn
 
 RANDOM, GREEDY, HEURISTIC = range(3)
+
+
+def styles(style: Style) -> Array:
+    """The heuristic's constants, in the form that `choose` and `play_turns` take."""
+    return np.array([style], [(name, "f8") for name in Style._fields])
 
 
 @helper

@@ -6,7 +6,14 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from ..errors import LostCitiesError
 from . import numba_internals
+
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise LostCitiesError(
+        "NUMBA_DISABLE_JIT is set, but the game's core runs only when it is compiled. Unset it; to "
+        "debug a Numba function of your own, call its .py_func"
+    )
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -1,18 +1,19 @@
 """What an agent is, and how one is made to play many games at once."""
 
 import copy
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from .. import checks
 from .._core.state import Array
 from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, InputError
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.batch import Batch
 from ..game.rules import Rules
 from ..game.view import View
+from .variables import call_for_seat
 
 
 class Agent(Protocol):
@@ -37,13 +38,22 @@ class BatchAgent(ABC):
     """An agent that can also move in many games at a time."""
 
     has_critic = has_memory = False
+    may_keep_state = False  # a user's code can, with no word of it, so it is safest in one game
+    _fixed: tuple[str, ...] = ()  # attributes that its name states, or that it was built from
     digest: str | None = None  # of its weights, if it has any
-    _trained_on: Rules | None = None  # None for an agent that knows all rules alike
+    trained_on: tuple[Rules, ...] = ()  # a bot or a shipped champion brings no rules
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
         self.rng = np.random.default_rng(seeds.resolve(seed))
-        self._noted_rules: set[Rules] = set()  # its seeded copies share this set
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._fixed and name in vars(self):
+            raise InputError(
+                f"the {name} of agent '{self.name}' cannot change, since its results would be "
+                "those of another agent. Make a new one, as with lc.load_agent(spec, temperature=1)"
+            )
+        super().__setattr__(name, value)
 
     @abstractmethod
     def act(self, view: View) -> int:
@@ -55,7 +65,6 @@ class BatchAgent(ABC):
 
     def actions(self, batch: Batch, rows: Array) -> Array:
         """The mover's next action in each of these games, whichever phase it is in."""
-        self._note_rules(batch.rules)
         return np.array([self._checked_action(batch, row) for row in rows], np.int64)
 
     def play(self, batch: Batch, rows: Array) -> None:
@@ -66,12 +75,10 @@ class BatchAgent(ABC):
 
     def turns(self, batch: Batch, rows: Array) -> Array:
         """The whole-turn actions that `play` would take. The cards stay where they are."""
-        self._note_rules(batch.rules)
         return batch.trial_turns(rows, self.play)
 
     def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
         """Play `seats` until the other side is to move, and return the turns taken."""
-        self._note_rules(batch.rules)
         turns = 0
         # A seat moves twice if it ends one round and starts the next.
         while len(rows := batch.waiting_on(seats, rows)):
@@ -85,16 +92,22 @@ class BatchAgent(ABC):
 
     def seeded(self, seed: int) -> Self:
         """The same agent with a random stream of its own."""
-        twin = copy.copy(self)
-        twin.rng = np.random.default_rng(seed)
-        return twin
+        return self.changed(rng=np.random.default_rng(seed))
+
+    def parts(self) -> list["BatchAgent"]:
+        """The agents that make its moves: itself, or the members of a mixture."""
+        return [self]
 
     def named(self, name: str) -> Self:
-        twin = copy.copy(self)
-        twin.name = name
-        return twin
+        return self.changed(name=name)
 
-    def failure(self, batch: Batch, row: int, cause: Exception | str) -> AgentError:
+    def changed(self, **attributes: Any) -> Self:
+        """A shallow copy, with these attributes replaced."""
+        agent = copy.copy(self)
+        vars(agent).update(attributes)
+        return agent
+
+    def failure(self, batch: Batch, row: int, cause: BaseException | str) -> AgentError:
         """The error for what this agent raised, or for the reason that its action is illegal."""
         view = batch.view(row)
         place = f"turn {view.turn} of round {view.round}, in seat {view.player}"
@@ -104,31 +117,15 @@ class BatchAgent(ABC):
             return IllegalAgentActionError(f"agent '{self.name}' at {place}: {cause}")
         return AgentError(f"agent '{self.name}' at {place}: raised {type(cause).__name__}: {cause}")
 
-    def _caution(self, rules: Rules) -> str | None:
-        """What a user should know before they trust its play under these rules."""
-        if self._trained_on is None or rules._is_like(self._trained_on):
-            return None
-        return f"{self.name} was trained on the rules {self._trained_on}, and not on {rules}"
-
-    def _note_rules(self, rules: Rules) -> None:
-        """Give the caution for these rules as a warning, once."""
-        # An agent from the pickle of an earlier release has no set yet.
-        if self._trained_on and rules not in (
-            noted := vars(self).setdefault("_noted_rules", set())
-        ):
-            noted.add(rules)
-            if caution := self._caution(rules):
-                warnings.warn(caution, stacklevel=3)
-
-    def _player(self, batch: Batch, row: int) -> Any:
-        """The object that plays the mover's seat of that game."""
-        return self
+    def _ask(self, batch: Batch, row: int, view: View) -> Any:
+        """The answer of the object that plays the mover's seat of that game."""
+        return self.act(view)
 
     def _checked_action(self, batch: Batch, row: int) -> int:
         view = batch.view(row)
         try:
-            action = checks.action_index(self._player(batch, row).act(view))
-        except Exception as error:
+            action = checks.action_index(self._ask(batch, row, view))
+        except (Exception, SystemExit) as error:
             raise self.failure(batch, row, error) from error
         if action not in view.legal_actions:
             raise self.failure(batch, row, batch.why_illegal(row, action, whole_turn=False))
@@ -153,10 +150,14 @@ def needs_new_game(name: str) -> InputError:
 class UserAgent(BatchAgent):
     """A user's own agent: it is given views alone, and each action is checked."""
 
-    def __init__(self, agent: Any, name: str) -> None:
-        super().__init__(name)
+    LABEL = "_lostcities_label"  # on an object that we loaded: its name, digest and rules
+
+    def __init__(self, agent: Any) -> None:
+        super().__init__(str(getattr(agent, "name", None) or type(agent).__name__))
+        vars(self).update(getattr(agent, "__dict__", {}).get(self.LABEL, {}))
         self.agent = agent
         self.has_memory = callable(getattr(agent, "new_game", None))
+        self.may_keep_state = not self.has_memory
 
     def act(self, view: View) -> int:
         if self.has_memory:
@@ -171,5 +172,7 @@ class UserAgent(BatchAgent):
             )
         return player
 
-    def _player(self, batch: Batch, row: int) -> Any:
-        return batch.remembered(self.agent, row, self.new_game) if self.has_memory else self.agent
+    def _ask(self, batch: Batch, row: int, view: View) -> Any:
+        if self.has_memory:
+            return batch.remembered(self.agent, row, self.new_game).act(view)
+        return call_for_seat(self.agent, batch, row, lambda: self.agent.act(view))

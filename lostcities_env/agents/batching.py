@@ -1,11 +1,19 @@
 """An agent's moves in all the games of a `VectorGame`."""
 
 import os
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from .._core.state import Array
 from ..errors import InputError
 from ..game.vector import VectorGame
-from .specs import AgentLike, batch_agent
+from .base import BatchAgent
+from .loading import AgentLike, batch_agent
+from .policy import Weights
+from .specs import find
+
+# Networks are kept beside their games and not in them, so that a pickle of the games stays small.
+_POLICIES: WeakKeyDictionary[VectorGame, dict[Any, BatchAgent]] = WeakKeyDictionary()
 
 
 def batch_actions(agent: AgentLike, games: VectorGame) -> Array:
@@ -18,9 +26,20 @@ def batch_actions(agent: AgentLike, games: VectorGame) -> Array:
     """
     if not isinstance(games, VectorGame):
         raise InputError(f"batch_actions needs an lc.VectorGame, not {type(games).__name__}")
-    if isinstance(agent, str | os.PathLike):
-        if agent not in games.loaded_agents:
-            games.loaded_agents[agent] = batch_agent(agent, games.batch.agent_seed())
-        agent = games.loaded_agents[agent]
-    player, batch = batch_agent(agent), games.batch
+    is_spec = isinstance(agent, str | os.PathLike)
+    player, batch = _loaded(agent, games) if is_spec else batch_agent(agent), games.batch
     return (player.turns if games.options.whole_turn else player.actions)(batch, batch.rows)
+
+
+def _loaded(spec: Any, games: VectorGame) -> BatchAgent:
+    """The spec's agent. Of a saved network, the games hold only its seed and its random stream."""
+    policies = _POLICIES.setdefault(games, {})
+    if isinstance(held := policies.get(spec, games.loaded_agents.get(spec)), BatchAgent):
+        return held
+    found = find(spec)
+    seed, rng = held or (games.batch.agent_seed(), None)
+    agent = games.loaded_agents[spec] = batch_agent(found, seed)
+    if isinstance(found.policy, Weights):
+        agent.rng = rng or agent.rng
+        policies[spec], games.loaded_agents[spec] = agent, (seed, agent.rng)
+    return agent

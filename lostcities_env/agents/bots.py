@@ -12,14 +12,13 @@ from .base import BatchAgent, require_move
 
 BOTS = {"random-v1": bots.RANDOM, "greedy-v1": bots.GREEDY, "heuristic-v1": bots.HEURISTIC}
 _FIRST = np.arange(1)
-_STYLE = np.dtype([(name, "f8") for name in Style._fields])
 
 
 class Bot(BatchAgent):
     def __init__(self, name: str, seed: int | None = None, style: Style | None = None) -> None:
         super().__init__(name, seed)
         self._bot = BOTS[name]
-        self._styles = np.array([style or Style()], _STYLE)
+        self._styles = bots.styles(style or Style())
 
     @property
     def is_uniform(self) -> bool:

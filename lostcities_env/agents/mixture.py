@@ -6,13 +6,14 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from .. import checks
 from .._core.state import Array
 from ..errors import InputError
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.batch import Batch
 from ..game.view import View
 from .base import Agent, BatchAgent, needs_new_game
-from .specs import AgentLike, batch_agent
+from .loading import AgentLike, batch_agent
 
 Opponent: TypeAlias = AgentLike | Sequence[AgentLike]
 
@@ -48,6 +49,9 @@ class Mixture(Delegating):
         weights: How often each is drawn, in any unit. By default, all are drawn alike.
     """
 
+    _fixed = ("members", "shares")
+    _salts: Array
+
     def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
         if not isinstance(agents, list | tuple) or not agents:
             raise InputError(f"a mixture needs a list of at least one agent, not {agents!r}")
@@ -57,13 +61,19 @@ class Mixture(Delegating):
         if weights is not None:
             names = [f"{share:.3g} {name}" for share, name in zip(self.shares, names, strict=True)]
         super().__init__(f"mixture({', '.join(names)})")
-        salts = [seeds.derive(seat, self.name) | 1 for seat in (0, 1)]
+        # A mixture inside another must draw apart from it, so the salts follow from the members'.
+        inner = [member._salts.tolist() for member in self.members if isinstance(member, Mixture)]
+        salts = [seeds.derive(seat, f"mixture of {inner}") | 1 for seat in (0, 1)]
         self._salts = np.array(salts, np.uint64)
+        self.trained_on = tuple(rules for member in self.members for rules in member.trained_on)
 
     def seeded(self, seed: int) -> Self:
-        twin = super().seeded(seed)
-        twin.members = [member.seeded(int(twin.rng.integers(2**63))) for member in self.members]
-        return twin
+        mixture = super().seeded(seed)
+        members = [one.seeded(int(mixture.rng.integers(2**63))) for one in self.members]
+        return mixture.changed(members=members)
+
+    def parts(self) -> list[BatchAgent]:
+        return [part for member in self.members for part in member.parts()]
 
     def new_game(self) -> Agent:
         return self.members[self.rng.choice(len(self.members), p=self.shares)].new_game()

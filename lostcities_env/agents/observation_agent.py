@@ -1,19 +1,20 @@
 """An agent made from a function of the observation and the action mask."""
 
-import copy
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from .. import checks
 from .._core.actions import DISCARD, by_card, split_turn
 from .._core.state import Array
 from ..errors import IllegalActionError, InputError
-from ..game import checks
 from ..game.batch import Batch
 from ..game.observing import observe
 from ..game.view import View
 from .base import BatchAgent, needs_new_game, require_move
+from .variables import call_for_seat
 
 
 class ObservationAgent(BatchAgent):
@@ -43,8 +44,8 @@ class ObservationAgent(BatchAgent):
             raise InputError(f"ObservationAgent needs a function fn(observation, mask), not {fn!r}")
         super().__init__(name or getattr(fn, "__name__", type(fn).__name__))
         self.fn = fn
-        self.whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
-        self.batched = checks.one_of("batched", batched, (False, True))
+        self.whole_turn = checks.flag("whole_turn", whole_turn)
+        self.batched = checks.flag("batched", batched)
         if initial_state is not None:
             self.initial_state, self.has_memory = np.asarray(initial_state).copy(), True
             if self.initial_state.dtype.kind not in "biuf":
@@ -52,10 +53,12 @@ class ObservationAgent(BatchAgent):
                     f"initial_state must be an array of numbers, not {initial_state!r}"
                 )
 
+    @property
+    def may_keep_state(self) -> bool:  # type: ignore[override]
+        return not (self.batched or self.has_memory)
+
     def new_game(self) -> Self:
-        player = copy.copy(self)
-        player.state = self.initial_state
-        return player
+        return self.changed(state=self.initial_state)
 
     def act(self, view: View) -> int:
         if self.has_memory and self.state is None:
@@ -92,6 +95,12 @@ class ObservationAgent(BatchAgent):
     def _player(self, batch: Batch, row: int) -> Any:
         return batch.remembered(self.initial_state, row, self.new_game) if self.has_memory else self
 
+    def _ask(self, batch: Batch, row: int, view: View) -> Any:
+        return self._for_seat(batch, row, partial(self._player(batch, row).act, view))
+
+    def _for_seat(self, batch: Batch, row: int, move: Callable[[], Any]) -> Any:
+        return call_for_seat(self.fn, batch, row, move) if self.may_keep_state else move()
+
     def _choose_all(self, batch: Batch, rows: Array) -> Array:
         observations, masks = batch.observe(rows, self.whole_turn).values()
         players = [self._player(batch, row) for row in rows] if self.has_memory else []
@@ -99,15 +108,15 @@ class ObservationAgent(BatchAgent):
         try:
             if not self.batched:
                 for i, player in enumerate(players or [self] * len(rows)):
-                    chosen = self._choose_one(observations[i], masks[i], player.state)
-                    actions[i], player.state = chosen
+                    move = partial(self._choose_one, observations[i], masks[i], player.state)
+                    actions[i], player.state = self._for_seat(batch, rows[i], move)
             elif len(rows):
                 states = np.stack([player.state for player in players]) if players else None
                 answer, states = self._call(observations, masks, states)
                 actions = checks.action_array(answer, len(rows))
                 for game, player in enumerate(players):
                     player.state = states[game]
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self.failure(batch, rows[i], error) from error
         if (wrong := batch.first_illegal(rows, actions, self.whole_turn)) is not None:
             reason = batch.why_illegal(rows[wrong], int(actions[wrong]), self.whole_turn)

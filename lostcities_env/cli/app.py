@@ -11,7 +11,7 @@ import typer
 from ..errors import AgentError, InputError, LostCitiesError, TrainingError
 from ..version import __version__
 from . import evaluating, playing, training, watching
-from .shared import note
+from .shared import note, running_agents
 
 app = typer.Typer(
     add_completion=False,
@@ -19,15 +19,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(training.train)
-app.command()(training.sweep)
+app.command()(running_agents(training.train))
+app.command()(running_agents(training.sweep))
 app.command()(training.report)
-app.command("eval")(evaluating.evaluate)
-app.command()(evaluating.ladder)
-app.command()(training.exploit)
-app.command()(playing.play)
-app.command()(watching.replay)
-app.command()(watching.review)
+app.command("eval")(running_agents(evaluating.evaluate))
+app.command()(running_agents(evaluating.ladder))
+app.command()(running_agents(training.exploit))
+app.command()(running_agents(playing.play))
+app.command()(running_agents(watching.replay))
+app.command()(running_agents(watching.review))
 app.command()(training.schema)
 
 

@@ -9,18 +9,21 @@ from typing import Annotated
 
 import typer
 
-from .. import shell, user_code
+from .. import checks
 from ..agents.base import BatchAgent
-from ..agents.specs import batch_agent, file_names_in
+from ..agents.loading import batch_agent, rules_for
+from ..agents.specs import Spec
 from ..errors import InputError
+from ..evaluation.human_game import TAKEN_OVER_BY, HumanGame
+from ..evaluation.judges import default_judge
 from ..evaluation.paired import PERSON
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.game import Record
 from ..game.rules import Rules
-from ..pages.human_game import TAKEN_OVER_BY, HumanGame
 from ..pages.play import BrowserGame
 from ..pages.server import GameServer
-from .outputs import belongs_to_a_run
+from ..text import shell
+from .outputs import belongs_to_a_run, require_suffix
 from .records import load_record, rules_of_flags
 from .shared import AGENT_HELP, Colors, Rounds, RulesText, TrustCode, note
 from .terminal_game import play_in_terminal
@@ -39,7 +42,9 @@ def play(
     seat: Annotated[
         int | None, typer.Option(help="Your seat: 0, the default, moves first, and 1 second.")
     ] = None,
-    hints: Annotated[str, typer.Option(help="The agent that gives hints.")] = _DEFAULT_AGENT,
+    hints: Annotated[
+        str | None, typer.Option(help="Who gives hints; if unset, one who knows the rules.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A new file for the game's record; game.json if unset.")
     ] = None,
@@ -58,32 +63,32 @@ def play(
     """Play against an agent."""
     if port is not None and not browser:
         raise InputError("--port is for --browser")
-    if out and out != resume and (os.path.lexists(out) or belongs_to_a_run(out.resolve())):
-        raise InputError(f"cannot save the game as {out}: it exists, or it is a run's own file")
+    if out and out != resume:
+        if os.path.lexists(out) or belongs_to_a_run(out.resolve()):
+            raise InputError(f"cannot save the game as {out}: it exists, or it is a run's own file")
+        require_suffix(out, ".json")
     record = resume and _unfinished(resume, rules_of_flags(rules, colors=colors, rounds=rounds))
     out = out or resume or Path("game.json")
     if not os.access(out.parent, os.W_OK):
         raise InputError(f"cannot save the game as {out}: its folder is missing or not writable")
 
-    if record:
-        if seed is not None:
-            note("warning: --seed has no effect on the deal of a resumed game")
-        chosen, seat = record.rules, _own_seat(record, seat)
-    else:
-        chosen, seat = Rules.of(rules, colors=colors, rounds=rounds), seat or 0
+    if record and seed is not None:
+        note("warning: --seed has no effect on the deal of a resumed game")
+    seat = _own_seat(record, seat) if record else seat or 0
     if record and against is None:
         opponent = _recorded_opponent(record, 1 - seat, trust_code)
     else:
-        opponent = batch_agent(
-            _DEFAULT_AGENT if against is None else against, trust_code=trust_code
-        )
-    adviser = batch_agent(hints, trust_code=trust_code)
+        opponent = batch_agent(_DEFAULT_AGENT if against is None else against, None, trust_code)
+    chosen = record.rules if record else rules_for([opponent], rules, colors=colors, rounds=rounds)
+    adviser = batch_agent(
+        hints or default_judge(chosen, [opponent]) or "heuristic", trust_code=trust_code
+    )
     human = HumanGame(chosen, seeds.resolve(seed), seat, opponent, adviser, out)
     if record and resume:
         human.resume(record, resume)
     human.resume_flags = [
         *(["--against", against] if against and _runs_code(against) else []),
-        *(["--hints", hints] if hints != _DEFAULT_AGENT else []),
+        *(["--hints", hints] if hints else []),
         *["--trust-code"] * trust_code,
     ]
 
@@ -99,9 +104,14 @@ def play(
 def _unfinished(path: Path, rules: dict[str, int]) -> Record:
     record = load_record(path, rules)
     if record.replay().done:
-        review = shell.command("replay", path, "--review")
-        raise InputError(f"the game in {path} is over. To review it: {review}")
+        raise InputError(f"the game in {path} is over. {_how_to_watch(path, record.rules)}")
     return record
+
+
+def _how_to_watch(path: Path, rules: Rules) -> str:
+    if default_judge(rules):
+        return f"To review it: {shell.command('replay', path, '--review')}"
+    return f"To watch it: {shell.command('replay', path)}"
 
 
 def _own_seat(record: Record, seat: int | None) -> int:
@@ -127,7 +137,7 @@ def _recorded_opponent(record: Record, seat: int, trust_code: bool) -> BatchAgen
 
 
 def _runs_code(spec: str) -> bool:
-    return "trust_code" in spec or any(map(user_code.SPEC.fullmatch, file_names_in(spec)))
+    return "trust_code" in spec or Spec.parse(spec).is_code
 
 
 def _serve(human: HumanGame, port: int) -> None:
@@ -152,6 +162,6 @@ def _serve(human: HumanGame, port: int) -> None:
 def _save(human: HumanGame, *flags: str) -> None:
     human.save()
     if human.saved:
-        print(f"Saved. To review it: {shell.command('replay', human.saved, '--review')}")
+        print(f"Saved. {_how_to_watch(human.saved, human.game.rules)}")
     if human.resume_command and not human.game.done:
         print(f"To go on with it: {' '.join([human.resume_command, *flags])}")

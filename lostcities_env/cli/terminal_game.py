@@ -5,11 +5,11 @@ import os
 import sys
 
 from ..errors import IllegalActionError
+from ..evaluation.human_game import HumanGame
 from ..game.cards import card_name, turn_text
 from ..game.score_sheet import score_sheet
 from ..game.view import View, table_text, totals
 from ..game.words import describe, parse_action
-from ..pages.human_game import HumanGame
 
 _HELP = """\
 Each turn, lay a card and then draw one. W is a wager.
@@ -23,7 +23,7 @@ def play_in_terminal(human: HumanGame) -> None:
         sys.stdin.reconfigure(errors="replace")
     if human.resumed_from:
         print(f"You go on with the game in {human.resumed_from}.")
-    print(f"You play {human.opponent.name}.\n{_HELP}")
+    print(f"You play {human.opponent.name}: {human.game.rules.in_words()}.\n{_HELP}")
     if human.view.phase == "draw":
         print(f"\n{human.view}")
     try:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,9 +16,9 @@ from ..files import unused
 from ..training import Config, Run
 from ..training.experiments import tables
 from ..training.exploit import exploit as best_response
-from ..training.runs.named_policies import NamedPolicies
-from ..training.runs.signals import Interrupted
-from .outputs import check_output, write_output
+from ..training.opponents import find_opponents
+from ..training.signals import Interrupted
+from .outputs import HTML, check_output, require_suffix, write_output
 from .shared import (
     AGENT_HELP,
     AsJson,
@@ -62,24 +63,27 @@ def train(
     is_own_config = resume and Path(config).name == "config.yaml" and own_run.exists()
     out = out or (own_run.path if is_own_config else Path("runs", Path(config).stem))
     if check:
-        checked = _checked(resolved, Run(out) if resume else None, trust_code)
+        with contextlib.redirect_stdout(sys.stderr):  # the user's code may print
+            checked = _checked(resolved, Run(out) if resume else None, trust_code)
         print(json.dumps(checked.model_dump(), indent=2))
         return
     with _reporting_signals():
         run = training.train(resolved, out, resume=resume, trust_code=trust_code)
-    if run.policy.exists():  # under torchrun, only the leader's machine has it
+    if run.policy.exists():  # under torchrun, only the machine of rank 0 has it
         print(run.policy)
 
 
 def _checked(config: Config, resumed: Run | None, trust_code: bool) -> Config:
     """Refuse all that training would refuse at its start. Returns the config as a run saves it."""
     if find_spec("torch"):
-        from ..training.runs.train import prepare, rehearse
+        from ..training.runs.dry_run import dry_run
+        from ..training.runs.plan import prepare
 
-        rehearse(start := prepare(config, resumed, trust_code))
-        return start.config
+        plan = prepare(config, resumed, trust_code)
+        dry_run(plan)
+        return plan.config
     note("warning: without the 'train' extra, the network and the learner are not checked")
-    NamedPolicies(None, trust_code).load_all(config)
+    find_opponents(config, None, trust_code)
     return config
 
 
@@ -117,20 +121,22 @@ def sweep(
 def report(
     runs: Annotated[list[Path], typer.Argument(help="Run folders, or folders that hold them.")],
     out: Annotated[
-        Path | None, typer.Option(help="The page of plots; report.html unless --json or --csv.")
+        Path | None, typer.Option(help="The page; a new report.html unless --json or --csv.")
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="A CSV file for the table.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
 ) -> None:
     """Compare runs, with the mean and the 95% interval over seeds."""
-    out = out or (None if csv or as_json else Path("report.html"))
+    out = out or (None if csv or as_json else unused(Path("report.html")))
     page: Any = None
     if out:
         with needs_extra("train", "a report"):
             from ..pages.report import report_page as page
         check_output(out)
+        require_suffix(out, *HTML)
     if csv:
         check_output(csv, *([out] if out else []))
+        require_suffix(csv, ".csv", ".txt")
     comparison = training.compare(*runs)
     print(json.dumps(comparison.to_list()) if as_json else tables.as_text(comparison), flush=True)
     if csv:

@@ -1,24 +1,28 @@
 """`lostcities replay` and `lostcities review`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
 
-from .. import shell
-from ..agents.specs import batch_agent
+from .. import checks
+from ..agents.base import BatchAgent
+from ..agents.loading import batch_agent, rules_for
 from ..errors import InputError
-from ..evaluation import losses
+from ..evaluation import points_lost
+from ..evaluation.judges import default_judge, required_judge
 from ..evaluation.paired import play_game
 from ..evaluation.review import review as review_game
-from ..game import checks, seeds
+from ..files import unused
+from ..game import seeds
 from ..game.game import Record
 from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
-from ..training.runs.run import HISTORY_NAME
-from .outputs import check_output, new_records_folder, write_output
+from ..text import shell
+from ..training.runs.run import LAUNCHES_NAME
+from .outputs import HTML, check_output, new_records_folder, require_suffix, write_output
 from .records import flag, load_record, rules_of_flags
 from .shared import (
     AGENT_HELP,
@@ -41,10 +45,15 @@ Against = Annotated[str | None, typer.Option(help=f"Play fresh games against thi
 Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 0 if unset.")]
 
 
+Judge = Annotated[
+    str | None, typer.Option(help="A policy that was trained on the rules, to judge the moves.")
+]
+
+
 class Source(NamedTuple):
     record: Record
     names: dict[int, str]  # of the seats to review
-    arguments: list[str | Path]  # with these, `replay` shows the game
+    arguments: Sequence[str | Path]  # with these, `replay` shows the game
 
 
 def replay(
@@ -58,42 +67,55 @@ def replay(
     policy: Annotated[
         str | None, typer.Option(help="Show this policy's probabilities for both seats.")
     ] = None,
-    out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("replay.html"),
+    out: Annotated[
+        Path | None, typer.Option(help="The HTML file to write; a new replay.html if unset.")
+    ] = None,
     with_review: Annotated[
         bool, typer.Option("--review", help="Mark the mistakes, and explain the result.")
     ] = False,
     turn: Annotated[int | None, typer.Option(help="The turn at which the page opens.")] = None,
+    judge: Judge = None,
     trust_code: TrustCode = False,
 ) -> None:
     """Write a page that steps through a game."""
-    rules = rules_of_flags(
-        rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after
-    )
+    keys = {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+    out = out or unused(Path("replay.html"))
     check_output(out, source)
-    advisers = None
+    require_suffix(out, *HTML)
+    advisers, players = None, []
     if against is None:
-        record = _load(source, rules)
+        record = _load(source, rules_of_flags(rules_text, **keys))
         if seed is not None:
-            note("warning: --seed has no effect on a record, which holds its own deal")
+            raise InputError("--seed is for a fresh game, and a record holds its own deal")
     else:
-        first, second = (batch_agent(spec, trust_code=trust_code) for spec in (source, against))
-        record = play_game(first, second, Rules(**rules), seed or 0)
-        advisers = [Adviser.of(first), Adviser.of(second)]
+        players = [batch_agent(spec, trust_code=trust_code) for spec in (source, against)]
+        record = play_game(
+            players[0], players[1], rules_for(players, rules_text, **keys), seed or 0
+        )
+        advisers = [Adviser.of(player) for player in players]
     if policy is not None:
         advisers = [Adviser.from_spec(policy, trust_code)] * 2
     if turn is not None:
         checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
 
+    chosen: BatchAgent | None
+    if with_review or judge:
+        chosen = required_judge(record.rules, judge, players, trust_code)
+    else:
+        chosen = default_judge(record.rules, players)
     judged, moves = None, len(record.actions)
     if with_review:
         note(f"Reviewing {moves} moves")
         with progress_bar("moves") as show_progress:
-            judged = review_game(record, on_progress=lambda done: show_progress(done, moves))
+            judged = review_game(
+                record, (0, 1), lambda done: show_progress(done, moves), judge=chosen
+            )
     with progress_bar("moves") as show_progress:
         page = replay_page(
             record,
             advisers=advisers,
             review=judged,
+            judge=chosen,
             turn=turn,
             on_progress=lambda done: show_progress(done, moves or 1),
         )
@@ -116,19 +138,24 @@ def review(
     piles_close_after: PilesCloseAfter = None,
     save_games: SaveGames = None,
     as_json: AsJson = False,
+    judge: Judge = None,
     trust_code: TrustCode = False,
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
-    rules = rules_of_flags(
-        rules_text, colors=colors, rounds=rounds, piles_close_after=piles_close_after
-    )
+    keys = {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
     if against is None:
-        if idle := _given(deals=deals, seed=seed, save_games=save_games):
-            raise InputError(f"{flag(next(iter(idle)))} is for fresh games; add --against AGENT")
-        games = list(_recorded(sources, rules))
+        for name, value in {"deals": deals, "seed": seed, "save_games": save_games}.items():
+            if value is not None:
+                raise InputError(f"{flag(name)} is for fresh games; add --against AGENT")
+        games = list(_recorded(sources, rules_of_flags(rules_text, **keys)))
+        every_rules = dict.fromkeys(game.record.rules for game in games)
+        judges = {one: required_judge(one, judge, (), trust_code) for one in every_rules}
     elif len(sources) == 1:
         count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
-        games = list(_fresh(sources[0], against, rules, count, seed or 0, save_games, trust_code))
+        pair = [(spec, batch_agent(spec, None, trust_code)) for spec in (sources[0], against)]
+        rules = rules_for((agent for _, agent in pair), rules_text, **keys)
+        judges = {rules: required_judge(rules, judge, (agent for _, agent in pair), trust_code)}
+        games = list(_fresh(pair, rules, count, seed or 0, save_games))
     else:
         raise InputError("with --against, name one agent and no records")
 
@@ -140,15 +167,17 @@ def review(
             def on_progress(done: int, before: int = number, game: Record = record) -> None:
                 show_progress(before + done / len(game.actions), len(games))
 
-            judged = review_game(record, names, on_progress)
-            command = shell.command("replay", *arguments)
-            seats += [losses.Seat(name, judged, seat, command) for seat, name in names.items()]
-    show(losses.summarize(seats), as_json)
+            chosen = judges[record.rules]
+            judged = review_game(record, names, on_progress, judge=chosen)
+            named = [] if chosen is default_judge(record.rules) else [f"--judge={chosen.name}"]
+            command = shell.command("replay", *arguments, *named, *["--trust-code"] * trust_code)
+            seats += [points_lost.Seat(name, judged, seat, command) for seat, name in names.items()]
+    show(points_lost.summarize(seats), as_json)
 
 
 def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
     for source in map(Path, sources):
-        files = sorted(file for file in source.glob("*.json") if file.name != HISTORY_NAME)
+        files = sorted(file for file in source.glob("*.json") if file.name != LAUNCHES_NAME)
         for file in files or [source]:
             record = _load(str(file), rules)
             names = record.agents or ("seat 0", "seat 1")
@@ -156,40 +185,21 @@ def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
 
 
 def _fresh(
-    spec: str,
-    against: str,
-    rules: dict[str, int],
-    deals: int,
-    seed: int,
-    folder: Path | None,
-    trust_code: bool,
+    pair: list[tuple[str, BatchAgent]], rules: Rules, deals: int, seed: int, folder: Path | None
 ) -> Iterator[Source]:
-    save = new_records_folder(folder) if folder else None
-    agents = {name: batch_agent(name, trust_code=trust_code) for name in (spec, against)}
-    flags = [f"--rules={Rules(**rules)}"] if rules else []
-    flags += ["--trust-code"] * trust_code
+    """New games of two agents, each given with its spec. The first one's seat is reviewed."""
+    save, name = new_records_folder(folder) if folder else None, pair[0][1].name
+    rules_flag = f"--rules={rules}"
     for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
-        for seat, (first, second) in enumerate([(spec, against), (against, spec)]):
-            deal_seed = word >> 32  # short enough to type
-            record = play_game(agents[first], agents[second], Rules(**rules), deal_seed)
-            arguments: list[str | Path] = [
-                first,
-                "--against",
-                second,
-                "--seed",
-                str(deal_seed),
-                *flags,
-            ]
-            if save:
-                arguments = [save(deal, seat, record)]
-            yield Source(record, {seat: agents[spec].name}, arguments)
+        deal_seed = word >> 32  # short enough to type
+        for seat, ((spec, first), (against, second)) in enumerate([pair, pair[::-1]]):
+            record = play_game(first, second, rules, deal_seed)
+            first_spec = f"./{spec}" if spec.startswith("-") else spec  # or it would be a flag
+            arguments = [first_spec, "--against", against, "--seed", str(deal_seed), rules_flag]
+            yield Source(record, {seat: name}, [save(deal, seat, record)] if save else arguments)
 
 
 def _load(source: str, rules: dict[str, int]) -> Record:
     if Path(source).is_dir() or not Path(source).exists() or source.endswith(".safetensors"):
         raise InputError(f"{source} is not a record file; for an agent, add --against AGENT")
     return load_record(source, rules)
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

@@ -12,19 +12,19 @@ from ..game import seeds
 from ..game.batch import Observation
 from ..game.options import Options
 from . import spaces
-from .table import RENDER_METADATA, ResetNeededError, Table
+from .one_game import DEFAULTS, RENDER_METADATA, OneGameEnv, ResetNeededError
 
 FIRST, SECOND = AGENTS = ("player_0", "player_1")
 _SEATS = {FIRST: 0, SECOND: 1}
 
 
-class LostCitiesAEC(Table, AECEnv[str, Observation, Any]):  # type: ignore[misc]
+class LostCitiesAEC(OneGameEnv, AECEnv[str, Observation, Any]):  # type: ignore[misc]
     """What `lc.env()` returns: both seats of one game."""
 
     metadata = {"name": "lost_cities_v0", "is_parallelizable": False, **RENDER_METADATA}
 
     def __init__(self, **options: Any) -> None:
-        Table.__init__(self, Options.parse(options))
+        OneGameEnv.__init__(self, Options.parse(DEFAULTS | options))
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         self.observation_spaces = {name: spaces.observation_space(self.options) for name in AGENTS}

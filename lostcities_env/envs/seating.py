@@ -1,9 +1,13 @@
-"""Which seat the learner of a Gymnasium environment takes. It must have a move to make."""
+"""A Gymnasium environment's two seats: the learner's, which must have a move, and the other."""
 
+from .. import checks
+from ..agents.base import BatchAgent
+from ..agents.loading import require_known_game
+from ..agents.mixture import Opponent, as_opponent
 from ..errors import InputError
-from ..game import checks
 from ..game.batch import Batch
 from ..game.rules import Rules
+from ..game.with_options import WithOptions
 
 
 def checked_seat(seat: int | None, rules: Rules) -> int | None:
@@ -28,3 +32,36 @@ def seat_at(start: Batch, seat: int | None) -> int:
     else:
         return 1 - mover
     raise InputError(f"that game {problem}. Step it on to the move of seat {seat}, or unset seat")
+
+
+class AgainstOpponent(WithOptions):
+    """The other seat of a Gymnasium environment."""
+
+    _is_game_unstated = False
+
+    @property
+    def opponent(self) -> BatchAgent:
+        """The agent in the other seat. Setting it is `set_opponent`."""
+        return vars(self)["opponent"]
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Opponent) -> None:
+        """Change the opponent, from its next turn on."""
+        self._seat_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+
+    def seed_opponent(self, seed: int) -> None:
+        vars(self)["opponent"] = self.opponent.seeded(seed)
+
+    def _seat_players(self, seat: int | None, opponent: Opponent, stated_rules: object) -> None:
+        self._fixed_seat = checked_seat(seat, self.rules)
+        self._is_game_unstated = stated_rules is None and self.rules.is_standard
+        self._seat_opponent(opponent)
+
+    def _seat_opponent(self, opponent: Opponent, seed: int | None = None) -> None:
+        agent = as_opponent(opponent, seed)
+        if self._is_game_unstated:
+            require_known_game(agent, self.rules, "rules=")
+        vars(self)["opponent"] = agent

@@ -6,16 +6,16 @@ import gymnasium
 import numpy as np
 
 from .._core.state import Array
-from ..agents.mixture import Opponent, as_opponent
+from ..agents.mixture import Opponent
 from ..game import seeds
 from ..game.batch import Observation
 from ..game.options import Options
 from . import spaces
-from .seating import checked_seat, seat_at
-from .table import RENDER_METADATA, ResetNeededError, Scores, Table, start_in
+from .one_game import DEFAULTS, RENDER_METADATA, OneGameEnv, ResetNeededError, Scores, start_in
+from .seating import AgainstOpponent, checked_seat, seat_at
 
 
-class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
+class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]):
     """What `gymnasium.make("LostCities-v0")` wraps: one seat of one game.
 
     Args:
@@ -29,17 +29,21 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
     def __init__(
         self, opponent: Opponent = "heuristic", seat: int | None = None, **options: Any
     ) -> None:
-        Table.__init__(self, Options.parse(options, "opponent", "seat"))
-        self._fixed_seat = checked_seat(seat, self.rules)
-        self.seat = self._fixed_seat or 0
-        self.opponent = as_opponent(opponent)
+        OneGameEnv.__init__(self, Options.parse(DEFAULTS | options, "opponent", "seat"))
+        self._seat_players(seat, opponent, options.get("rules"))
+        vars(self)["seat"] = self._fixed_seat or 0
         self.observation_space = spaces.observation_space(self.options)
         self.action_space = spaces.action_space(self.options)
         self._live = False
 
-    def set_opponent(self, opponent: Opponent) -> None:
-        """Change the opponent, from its next turn on."""
-        self.opponent = as_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this game. Setting it fixes the seat from the next reset on."""
+        return vars(self)["seat"]
+
+    @seat.setter
+    def seat(self, seat: int | None) -> None:
+        self._fixed_seat = checked_seat(seat, self.rules)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -48,11 +52,11 @@ class LostCitiesEnv(Table, gymnasium.Env[Observation, Any]):
         seat = seat_at(start, self._fixed_seat) if start else self._fixed_seat
         if seed is not None:
             seed = seeds.resolve(seed)
-            self.opponent = self.opponent.seeded(seeds.derive(seed, "opponent"))
+            self.seed_opponent(seeds.derive(seed, "opponent"))
         super().reset(seed=seed)
         self._deal(seed, self.np_random, options)
         random_seat = int(self.np_random.integers(2))
-        self.seat = random_seat if seat is None else seat
+        vars(self)["seat"] = random_seat if seat is None else seat
         self._reply()
         if self.render_mode == "human":
             self.render()

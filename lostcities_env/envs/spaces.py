@@ -8,11 +8,26 @@ from gymnasium import spaces
 from .._core import layout
 from ..game.options import Options
 
+# An observation space holds its rules as text, since a saved SB3 model keeps only its spaces.
+RULES_ATTRIBUTE = "lostcities_rules"
+
+
+class FloatBox(spaces.Box):
+    """It equals the int8 box of the same values, so that SB3 lets a model of either play here."""
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, spaces.Box)
+            and np.array_equal(self.low, other.low)
+            and np.array_equal(self.high, other.high)
+        )
+
 
 def _box(parts: tuple[layout.Part, ...], options: Options) -> spaces.Box:
     dtype = options.observation_dtype
     bounds = np.repeat([(p.low, p.high) for p in parts], [p.size for p in parts], axis=0)
-    return spaces.Box(*bounds.T.astype(dtype, order="C"), dtype=dtype)
+    box = spaces.Box if dtype is np.int8 else FloatBox
+    return box(*bounds.T.astype(dtype, order="C"), dtype=dtype)
 
 
 def _observed(options: Options) -> tuple[layout.Part, ...]:
@@ -21,7 +36,9 @@ def _observed(options: Options) -> tuple[layout.Part, ...]:
 
 def observation_space(options: Options) -> spaces.Space[Any]:
     mask = spaces.Box(0, 1, (options.action_count,), np.int8)
-    return spaces.Dict({"observation": _box(_observed(options), options), "action_mask": mask})
+    space = spaces.Dict({"observation": _box(_observed(options), options), "action_mask": mask})
+    setattr(space, RULES_ATTRIBUTE, str(options.rules))
+    return space
 
 
 def action_space(options: Options) -> spaces.Space[Any]:

@@ -7,24 +7,25 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from .. import checks
 from .._core.state import NOBODY, Array
-from ..agents.mixture import Opponent, as_opponent
+from ..agents.mixture import Opponent
 from ..errors import InputError
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.batch import Observation
 from ..game.game import Record
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
 from ..rendering.renderer import Renderer
 from . import spaces
-from .seating import checked_seat, seat_at
-from .table import RENDER_METADATA, ResetNeededError, start_in, warn_of_idle_reset_options
+from .one_game import DEFAULTS, RENDER_METADATA, ResetNeededError, check_reset_options, start_in
+from .seating import AgainstOpponent, checked_seat, seat_at
 
 Info = dict[str, Any]
 Seeds = int | Sequence[int | None] | None
 
 
-class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
+class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, Any, Array]):
     """What `gymnasium.make_vec("LostCities-v0")` returns: one seat of each of many games.
 
     Args:
@@ -50,14 +51,13 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
         **options: Any,
     ) -> None:
         own_options = "opponent", "seat", "autoreset_mode", "threads", "max_episode_steps"
-        parsed = Options.parse(options, *own_options, num_envs=num_envs)
+        parsed = Options.parse(DEFAULTS | options, *own_options, num_envs=num_envs)
         VectorBase.__init__(self, num_envs, threads, parsed)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = parsed.render_mode
         self._renderer = Renderer(parsed.render_mode, fps=RENDER_METADATA["render_fps"])
-        self._fixed_seat = checked_seat(seat, self.rules)
-        self.opponent = as_opponent(opponent)
+        self._seat_players(seat, opponent, options.get("rules"))
 
         self.single_observation_space = spaces.observation_space(parsed)
         self.single_action_space = spaces.action_space(parsed)
@@ -73,16 +73,21 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
             self.max_episode_steps = checks.integer("max_episode_steps", max_episode_steps, 1)
         self._live = False
 
-    def set_opponent(self, opponent: Opponent) -> None:
-        """Change the opponent in every game, from its next turn on."""
-        self.opponent = as_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+    @property
+    def seat(self) -> int | None:
+        """The learner's seat in each new game, or None for a random one."""
+        return self._fixed_seat
+
+    @seat.setter
+    def seat(self, seat: int | None) -> None:
+        self._fixed_seat = checked_seat(seat, self.rules)
 
     def reset(  # type: ignore[override]
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
         """With a list of seeds, each game is the one that a single environment deals for it."""
         options = options or {}
-        warn_of_idle_reset_options(options, ("decks", "game", "reset_mask"))
+        check_reset_options(options, ("decks", "game", "reset_mask"))
         start = start_in(options, self.options)
         start_seat = seat_at(start, self._fixed_seat) if start else None
         listed = self._listed_seeds(seed)
@@ -102,7 +107,7 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
                 batch.deal_decks(options["decks"])
             if seed is not None:
                 self._np_random, self._np_random_seed = rng, _one_seed(seed, listed)
-                self.opponent = self.opponent.seeded(seeds.derive(self._np_random_seed, "opponent"))
+                self.seed_opponent(seeds.derive(self._np_random_seed, "opponent"))
         self.batch, rows = batch, np.flatnonzero(chosen)
         seats = rng.random(len(rows)) < 0.5
         for place, row in enumerate(rows.tolist() if listed else []):
@@ -139,11 +144,13 @@ class LostCitiesVectorEnv(VectorBase, VectorEnv[Observation, Any, Array]):
             raise ResetNeededError(f"game {ended[0]} is over: reset it with a reset_mask")
         self._step_rows(live, actions[live])
         self._reply(live)
-        rewards, terminated, scores, forfeiters = batch.report(self.seats, self.options.scheme)
-        if self.curriculum:
+        rewards, terminated, scores, forfeiters = batch.report(
+            self.seats, self.options.current_scheme()
+        )
+        illegal, truncated = forfeiters != NOBODY, np.zeros(self.num_envs, np.bool_)
+        if self.options.follows_games:
             just_ended = live[terminated[live]]
             self.options.follow(batch, just_ended, self.seats[just_ended])
-        illegal, truncated = forfeiters != NOBODY, np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps:
             self._steps += 1
             truncated = self._steps >= self.max_episode_steps

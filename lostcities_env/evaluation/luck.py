@@ -11,14 +11,13 @@ import numpy as np
 
 from .._core.actions import join_turn
 from .._core.state import Array
-from ..agents.policy import Policy
+from ..agents.policy import Policy, Weights
 from ..agents.policy.agent import chunks, seat_0_expects
 from ..agents.policy.architecture import POINTS_PER_UNIT
 from ..agents.search.utility import expected_result
-from ..agents.specs import load_agent
+from ..agents.specs import CHAMPIONS
 from ..game.batch import Batch
 from ..game.game import Record
-from ..game.rules import Rules
 
 CRITIC = "champion-v1"
 
@@ -47,13 +46,7 @@ class Course(NamedTuple):
 
 @functools.cache
 def critic() -> Policy:
-    policy: Policy = load_agent(CRITIC)
-    policy._trained_on = None  # this silences its warning, since each caller gives a more exact one
-    return policy
-
-
-def outside_its_rules(rules: Rules, consequence: str) -> str:
-    return f"the judge, {CRITIC}, knows the standard rules and not {rules}, so {consequence}"
+    return Policy(Weights.load(CHAMPIONS[CRITIC]), CRITIC)
 
 
 def luck_of(played: Batch) -> Luck:
@@ -63,28 +56,29 @@ def luck_of(played: Batch) -> Luck:
     for turn in range(min(played.turns.max(), played.logs.shape[1])):
         live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
         for rows in (live[part] for part in chunks(len(live))):
-            leads, luck = _play_turn(batch, rows, played.logs[rows, turn].astype(np.int64))
+            turns = played.logs[rows, turn].astype(np.int64)
+            leads, luck = _play_turn(critic(), batch, rows, turns)
             points[rows] += luck
             wins[rows] += expected_result(leads, rounds_left[rows]).slope / 2 * luck
     return Luck(points, wins)
 
 
-def course_of(record: Record) -> Course:
+def course_of(record: Record, judge: Policy) -> Course:
     batch, actions = record.replay(steps=0).batch, np.array(record.actions, np.int64)
     margins, deal, draws = [], 0.0, []
     for card, draw in actions[: len(actions) // 2 * 2].reshape(-1, 2, 1):
-        view = batch.view(0, seat=0)
-        (expected,), (drawn,) = _play_turn(batch, batch.rows, join_turn(card, draw, record.colors))
+        view, turn = batch.view(0, seat=0), join_turn(card, draw, record.colors)
+        (expected,), (drawn,) = _play_turn(judge, batch, batch.rows, turn)
         margins.append(float(expected))
         draws.append(float(drawn))
         if view.turn == 0:
             deal += float(expected - view.banked[0] + view.banked[1])
-    return Course([*margins, float(critic().expected_leads(batch)[0])], deal, draws)
+    return Course([*margins, float(judge.expected_leads(batch)[0])], deal, draws)
 
 
-def _play_turn(batch: Batch, rows: Array, turns: Array) -> TurnLuck:
+def _play_turn(judge: Policy, batch: Batch, rows: Array, turns: Array) -> TurnLuck:
     """Take these whole turns, and judge their draws."""
-    before, network = batch.take(rows), critic().network
+    before, network = batch.take(rows), judge.network
     privileged = before.privileged()
     observations, masks = before.observe(before.rows, whole_turn=True).values()
     outputs = network.outputs(observations, masks, privileged)

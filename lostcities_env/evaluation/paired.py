@@ -1,16 +1,16 @@
 """Play each deal from both seats."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .. import checks
 from .._core.cards import widest_margin
 from .._core.state import Array
 from ..agents.base import BatchAgent
-from ..agents.specs import AgentLike, batch_agent
-from ..game import checks, seeds
+from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..game import seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.rules import Rules, RulesLike
@@ -46,11 +46,12 @@ def evaluate(
         a: The agent or spec that the result is about.
         b: Its opponent.
         deals: Each gives two games.
-        colors: From 2 to 6; 5 unless the rules say otherwise.
+        colors: From 2 to 6.
         rounds: 1, or 3 for a match.
         seed: Fixes the deals, and the random choices of built-in agents.
         piles_close_after: Turns of a round until the piles close for drawing.
-        rules: `Rules`, a mapping of their keys, or a name such as "small".
+        rules: `Rules`, a mapping of their keys, or a name such as "small". By default, those that
+            the agents were trained on, changed by any key that is given.
         adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
         on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
         on_progress: Called with the number of deals done so far.
@@ -58,12 +59,9 @@ def evaluate(
         keys: Any other key of `Rules`.
     """
     keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
-    rules = Rules.of(rules, **keys)
-    adjust_luck = checks.one_of("adjust_luck", adjust_luck, (False, True))
+    adjust_luck = checks.flag("adjust_luck", adjust_luck)
     a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
-    if adjust_luck and not rules.is_standard:
-        consequence = "the adjusted figures have no bias, but may be noisier than the plain ones"
-        warnings.warn(luck.outside_its_rules(rules, consequence), stacklevel=2)
+    rules = rules_for((a, b), rules, **keys)
     return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, adjust_luck)
 
 
@@ -105,7 +103,11 @@ def play_pairs(
     turns = closed = 0
     lucks = []
 
-    for start, batch in _chunks(rules, deals, seed, purpose, logged=adjust_luck or bool(on_record)):
+    for start in range(0, deals, _CHUNK):
+        # Games 2i and 2i + 1 have the same cards.
+        deal_seeds = seeds.series(seed, purpose, min(_CHUNK, deals - start), start).repeat(2)
+        batch = Batch.dealt(rules, deal_seeds, logged=adjust_luck or bool(on_record))
+        batch.deal_seeds = deal_seeds
         seats = (batch.rows % 2).astype(np.int8)
         _play_out(batch, first, second, seats)
         finished = Finished.of(batch, batch.rows)
@@ -119,7 +121,9 @@ def play_pairs(
         if adjust_luck:
             lucks.append(np.array(luck.luck_of(batch)).reshape(2, -1, 2) @ [0.5, -0.5])
         if on_record:
-            _report_records(batch, start, first, second, on_record)
+            for row, seat in enumerate(seats.tolist()):
+                seated = (second, first) if seat else (first, second)
+                on_record(start + row // 2, seat, record_of(Game.of(batch, row), *seated))
         if on_progress:
             on_progress(stop)
 
@@ -132,7 +136,7 @@ def play_pairs(
     return Result(
         agent=first.name,
         opponent=second.name,
-        **rules._as_fields(),
+        rules=rules,
         seed=seed,
         version=__version__,
         deals=deals,
@@ -143,7 +147,7 @@ def play_pairs(
         win_rate=float(points.mean()),
         win_rate_ci=statistics.win_rate_interval(points),
         margin=float(margins.mean()),
-        margin_ci=statistics.mean_interval(margins.mean(axis=1), -widest, widest),
+        margin_ci=statistics.margin_interval(margins.mean(axis=1), margins, widest),
         score=score,
         opponent_score=opponent_score,
         expeditions=expeditions,
@@ -164,7 +168,7 @@ def _adjusted(margins: Array, luck_of_deals: luck.Luck, widest: float) -> dict[s
         "adjusted_win_rate": float(points.mean().clip(0, 1)),
         "adjusted_win_rate_ci": statistics.win_rate_interval(points),
         "adjusted_margin": float(leads.mean()),
-        "adjusted_margin_ci": statistics.mean_interval(leads, -widest, widest),
+        "adjusted_margin_ci": statistics.margin_interval(leads, margins, widest),
     }
 
 
@@ -175,36 +179,17 @@ def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAge
 
 def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array) -> None:
     """Play the games to their end, with `first` in each game's entry of `seats`."""
-    others, turns = 1 - seats, 1
-    while turns:
-        turns = first.play_seats(batch, seats, batch.rows)
-        turns += second.play_seats(batch, others, batch.rows)
-
-
-def _chunks(
-    rules: Rules, deals: int, seed: int, purpose: str, logged: bool
-) -> Iterator[tuple[int, Batch]]:
-    """Batches in which games 2i and 2i + 1 have the same cards."""
-    for start in range(0, deals, _CHUNK):
-        deal_seeds = seeds.series(seed, purpose, min(_CHUNK, deals - start), start).repeat(2)
-        batch = Batch.dealt(rules, deal_seeds, logged=logged)
-        batch.deal_seeds = deal_seeds
-        yield start, batch
+    one_by_one = any(part.may_keep_state for part in first.parts() + second.parts())
+    others = 1 - seats
+    for rows in batch.rows[:, None] if one_by_one else [batch.rows]:
+        turns = 1
+        while turns:
+            turns = first.play_seats(batch, seats, rows)
+            turns += second.play_seats(batch, others, rows)
+        batch.forget(rows)
 
 
 def _own_first(by_seat: Array) -> Array:
     sides = by_seat.copy()
     sides[1::2] = by_seat[1::2, ::-1]
     return sides
-
-
-def _report_records(
-    batch: Batch,
-    start: int,
-    first: BatchAgent,
-    second: BatchAgent,
-    on_record: Callable[[int, int, Record], Any],
-) -> None:
-    for row in batch.rows.tolist():
-        seated = (second, first) if row % 2 else (first, second)
-        on_record(start + row // 2, row % 2, record_of(Game.of(batch, row), *seated))

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from .._core.state import Array
-from ..agents.specs import ALIASES, AgentLike, batch_agent
+from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..agents.specs import ALIASES
 from ..errors import InputError
-from ..game.rules import Rules, RulesLike
-from ..tables import aligned
+from ..game.rules import RulesLike
+from ..text.columns import aligned
 from .bradley_terry import Fit
 from .equilibrium import equilibrium
 from .paired import play_pairs
 from .result import Result
 from .statistics import pair_points
+
+MAX_AGENTS = 256
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Ladder:
             "ratings": [asdict(rating) for rating in self.ratings],
             "pairings": [pairing.to_dict() for pairing in self.pairings],
             "reference": self.reference,
+            "rules": asdict(self.pairings[0].rules),
             "payoffs": self.payoffs.tolist(),
             "equilibrium": self.equilibrium.tolist(),
         }
@@ -79,7 +83,7 @@ class Ladder:
         return "\n".join(lines) + (
             f"\n\nIntervals are 95%, and the reference is {self.reference}. "
             f"Win rates are each row's,\nover {one.games:,} games a pairing: "
-            f"seed {one.seed}, {one.rules._in_words()}."
+            f"seed {one.seed}, {one.rules.in_words()}."
         )
 
 
@@ -102,16 +106,18 @@ def ladder(
     The other arguments are those of `evaluate`.
 
     Args:
-        agents: Two or more.
+        agents: From 2 to 256.
         reference: One of them, from which the differences are measured. By default it is
             `heuristic` if that plays, and else the agent in the middle of the ranking.
         on_pairing: Called with each pairing's result.
     """
     if isinstance(agents, str) or len(agents) < 2:
         raise InputError("a ladder needs a list of at least two agents")
+    if len(agents) > MAX_AGENTS:
+        raise InputError(f"the ladder has {len(agents):,} agents; the limit is {MAX_AGENTS}")
     keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
-    rules = Rules.of(rules, **keys)
     loaded = [batch_agent(agent, trust_code=trust_code) for agent in agents]
+    rules = rules_for(loaded, rules, **keys)
     names = [player.name for player in loaded]
     players = [
         player.named(f"{player.name} ({earlier + 1})" if earlier else player.name)
@@ -125,7 +131,7 @@ def ladder(
         pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
         if on_pairing:
             on_pairing(pairings[-1])
-    fit = Fit(len(players), np.column_stack([pair_points(p.margins) for p in pairings]))
+    fit = Fit(len(players), (pair_points(pairing.margins) for pairing in pairings))
     estimates = [fit.rating(place) for place in range(len(players))]
     ranking = sorted(range(len(players)), key=lambda place: -estimates[place].elo)
     base = ranking[(len(ranking) - 1) // 2] if base is None else base

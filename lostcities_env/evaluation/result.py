@@ -1,21 +1,19 @@
 """The result of an evaluation."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .._core.state import Array
-from ..game.rules import StatesRules, Variant
+from ..game.rules import BASIC_KEYS, Rules, Variant
 
 
 @dataclass(frozen=True)
-class Result(StatesRules):
+class Result:
     """How `agent` did against `opponent`. Intervals are 95%, and cover the luck of the deals."""
 
     agent: str
     opponent: str
-    colors: int
-    rounds: int
-    piles_close_after: int
+    rules: Rules
     seed: int
     version: str
     deals: int
@@ -41,16 +39,31 @@ class Result(StatesRules):
     adjusted_win_rate_ci: tuple[float, float] | None = None
     adjusted_margin: float | None = None
     adjusted_margin_ci: tuple[float, float] | None = None
-    variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
+
+    @property
+    def colors(self) -> int:
+        """As in `rules`."""
+        return self.rules.colors
+
+    @property
+    def rounds(self) -> int:
+        """As in `rules`."""
+        return self.rules.rounds
+
+    @property
+    def piles_close_after(self) -> int:
+        """As in `rules`."""
+        return self.rules.piles_close_after
+
+    @property
+    def variant(self) -> Variant:
+        """As in `rules`."""
+        return self.rules.variant
 
     def to_dict(self) -> dict[str, Any]:
-        """What `lostcities eval --json` prints: every field that has a value, but `margins`.
-
-        Outside the standard game, `rules` holds every rule, in place of `variant`.
-        """
-        values = {f.name: getattr(self, f.name) for f in fields(self)}
-        del values["margins"], values["variant"]
-        values["rules"] = None if self.rules.is_standard else asdict(self.rules)
+        """What `lostcities eval --json` prints: all that has a value, but `margins`."""
+        values = vars(self) | {key: getattr(self, key) for key in BASIC_KEYS}
+        values |= {"rules": asdict(self.rules), "margins": None}
         return {name: value for name, value in values.items() if value is not None}
 
     def __str__(self) -> str:
@@ -68,7 +81,7 @@ class Result(StatesRules):
             f"  length       {self.length:.0f} turns a round; the piles closed in "
             f"{self.piles_closed:.1%}\n"
             f"  setting      {self.deals:,} deals from both seats, seed {self.seed}, "
-            f"{self.rules._in_words()}, version {self.version}"
+            f"{self.rules.in_words()}, version {self.version}"
         )
 
     def _adjusted_line(self) -> str:

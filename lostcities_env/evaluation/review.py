@@ -4,7 +4,6 @@ A search picks the best move on some guesses at the hidden cards. If that is not
 are played out on fresh guesses, so that the noise which favoured the pick cannot inflate the cost.
 """
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field
@@ -12,21 +11,23 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .._core.actions import DISCARD, DRAW_DECK
 from .._core.cards import WAGER
 from .._core.state import Array
+from ..agents.base import BatchAgent
+from ..agents.loading import AgentLike
+from ..agents.policy import Policy
 from ..agents.search import Effort, Search
 from ..agents.search.decision import Decision
 from ..errors import InputError
 from ..game.batch import MAX_LOGGED_TURNS
 from ..game.cards import COLOR_NAMES
 from ..game.game import Record
-from ..game.rules import Rules
 from ..game.view import View
 from ..game.words import describe, first_twin
 from . import luck
+from .judges import required_judge
 
 KINDS = ("opening", "wager", "play", "discard", "draw")
 STAGES = ("early", "middle", "late")  # thirds of the deck
@@ -36,7 +37,6 @@ _COSTING_DEALS = (32, 160)  # the second batch is skipped if the first gives a c
 _CLEAR_RESULT, _ABOVE_NOISE = 5, 3  # in standard errors
 _FEWEST_DEALS = 8
 _LEAST_MISTAKE = 2.0  # points
-_USUAL_PILE_DRAWS = 6  # in a round of good play
 _USUAL_TURNS = 60  # in a round
 
 
@@ -69,8 +69,14 @@ class Review:
 
     record: Record
     moves: tuple[Move, ...]
-    # For each move, the champion's expected margin after its own choice, less that after the move.
+    # For each move, the judge's expected margin after its own choice, less that after the move.
     _shortfalls: tuple[float, ...] = field(default=(), repr=False, compare=False)
+    _judge: BatchAgent = field(default_factory=luck.critic, repr=False, compare=False)
+
+    @property
+    def judge(self) -> str:
+        """The name of the agent whose rollouts gave the costs."""
+        return self._judge.name
 
     @property
     def mistakes(self) -> list[Move]:
@@ -87,17 +93,19 @@ class Review:
         A seat's part is the cost of its `mistakes`. `rest` holds the smaller slips, the moves that
         were not judged, the judge's errors, and the luck of what the opponent happened to hold.
         """
-        course = luck.course_of(self.record)
+        if not isinstance(self._judge, Policy):
+            raise InputError(f"the judge, {self.judge}, has no critic to tell luck from skill")
+        course = luck.course_of(self.record, self._judge)
         first, second = (sum(m.cost for m in self.mistakes if m.seat == seat) for seat in (0, 1))
         parts = {"deal": course.deal, "draws": sum(course.draws)}
         parts |= {"seat_0": -first, "seat_1": second}
         return parts | {"rest": course.expected_margins[-1] - sum(parts.values())}
 
-    def _points_lost(self, seat: int) -> list[tuple[Move, float]]:
-        """A seat's moves without repeats, each with what it lost beside the champion's choice.
+    def points_lost(self, seat: int) -> list[tuple[Move, float]]:
+        """A seat's moves without repeats, each with what it lost beside the judge's choice.
 
         By the performance difference lemma, these add up on average to the margin by which the
-        player loses to the champion. Costs do not, since the champion misses some better moves too.
+        player loses to the judge. Costs do not, since the judge misses some better moves too.
         """
         pairs = zip(self.moves, self._shortfalls, strict=True)
         return [(m, lost) for m, lost in pairs if m.seat == seat and m.step in self._occasions]
@@ -121,33 +129,35 @@ class Review:
 
 
 def review(
-    record: Record, seats: Container[int] = (0, 1), on_progress: Callable[[int], None] | None = None
+    record: Record,
+    seats: Container[int] = (0, 1),
+    on_progress: Callable[[int], None] | None = None,
+    *,
+    judge: AgentLike | None = None,
 ) -> Review:
-    """Judge the moves of a game, by rollouts of `champion-v1`. A round takes a few seconds.
+    """Judge the moves of a game, by rollouts of a strong player. A round takes a few seconds.
 
     Args:
         record: From `game.record()`, or `lc.Record.load(path)`.
         seats: Whose moves are judged.
         on_progress: Called with the number of the record's actions done so far.
+        judge: A saved policy that was trained on the record's rules. The standard game needs none.
     """
     if not isinstance(record, Record):
         raise InputError(f"review needs an lc.Record, not {record!r}; use lc.Record.load(path)")
     require_watchable(record)
-    if caution := weak_judge_caution(record.rules):
-        warnings.warn(caution, stacklevel=2)
+    chosen = required_judge(record.rules, judge)
     record.replay()
     game, moves, shortfalls = record.replay(steps=0), [], []
-    # The matrices are small. Threads gain nothing, and on a busy machine they wait for each other.
-    with threadpool_limits(1, user_api="blas"):
-        for step, action in enumerate(record.actions):
-            if game.player in seats:
-                move, shortfall = _judge(game.view(), action, step)
-                moves.append(move)
-                shortfalls.append(shortfall)
-            game.step(action)
-            if on_progress:
-                on_progress(step + 1)
-    return Review(record, tuple(moves), tuple(shortfalls))
+    for step, action in enumerate(record.actions):
+        if game.player in seats:
+            move, shortfall = _judged(chosen, game.view(), action, step)
+            moves.append(move)
+            shortfalls.append(shortfall)
+        game.step(action)
+        if on_progress:
+            on_progress(step + 1)
+    return Review(record, tuple(moves), tuple(shortfalls), chosen)
 
 
 def require_watchable(record: Record) -> None:
@@ -158,24 +168,12 @@ def require_watchable(record: Record) -> None:
         )
 
 
-def weak_judge_caution(rules: Rules) -> str | None:
-    """A warning if the champion has not trained on these rules, and so may judge them badly."""
-    if not rules.is_standard:
-        return luck.outside_its_rules(rules, "these costs may be wrong")
-    if rules.piles_close_after >= rules.deck_size + _USUAL_PILE_DRAWS:
-        return None
-    return (
-        f"{luck.CRITIC} judges the moves, and it plays badly when the piles close after "
-        f"{rules.piles_close_after} turns, so these costs may be wrong"
-    )
-
-
-def _judge(view: View, action: int, step: int) -> tuple[Move, float]:
-    """The move with its cost, and its shortfall from the champion's own choice."""
-    decision = Search(luck.critic(), _PICKING, seed=0).decision(view, for_win=False)
-    action, champions = (first_twin(view, one) for one in (action, luck.critic().act(view)))
+def _judged(judge: BatchAgent, view: View, action: int, step: int) -> tuple[Move, float]:
+    """The move with its cost, and its shortfall from the judge's own choice."""
+    decision = Search(judge, _PICKING, seed=0).decision(view, for_win=False)
+    action, judges = (first_twin(view, one) for one in (action, judge.act(view)))
     best = decision.best(also=[action], deals=_deals_at(view, _PICKING.deals))
-    gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, champions))}
+    gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, judges))}
     move = Move(
         step=step,
         seat=view.player,
@@ -186,7 +184,7 @@ def _judge(view: View, action: int, step: int) -> tuple[Move, float]:
         cost=float(gains[best].mean()),
         standard_error=_standard_error(gains[best]),
     )
-    return move, float(gains[champions].mean())
+    return move, float(gains[judges].mean())
 
 
 def _gains(decision: Decision, other: int, played: int) -> Array:

@@ -6,15 +6,12 @@ import numpy as np
 
 from .._core.state import Array
 
-_Z = 1.959964
-_SMALL_T = (12.706, 4.303, 3.182, 2.776)
-
 
 def t_quantile(freedom: int) -> float:
-    """The 97.5% quantile of Student's t, from a table or a series that is right to 0.001."""
-    if freedom <= len(_SMALL_T):
-        return _SMALL_T[freedom - 1]
-    return _Z + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 1.59 / freedom**4
+    """The 97.5% quantile of Student's t."""
+    from scipy.special import stdtrit  # imported late, so that the environments start sooner
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]:
@@ -24,6 +21,17 @@ def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]
     mean = float(values.mean())
     reach = t_quantile(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
     return min(max(mean - reach, low), high), max(min(mean + reach, high), low)
+
+
+def margin_interval(leads: Array, margins: Array, widest: float) -> tuple[float, float]:
+    """The interval for the mean of each deal's lead.
+
+    Equal leads do not prove that all are, so two deals are then added, a game's spread either way.
+    """
+    if len(leads) > 1 and not np.ptp(leads):
+        spread = max(float(margins.std()), 1.0)
+        leads = np.append(leads, [leads[0] - spread, leads[0] + spread])
+    return mean_interval(leads, -widest, widest)
 
 
 def pair_points(margins: Array) -> Array:

@@ -9,16 +9,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .. import checks
 from .._core import layout, stepping
 from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY, Array
-from ..errors import IllegalActionError
 from . import codec, seeds, words
 from .copying import OwnsGames
 from .rules import Rules
 from .view import View
 
 MAX_LOGGED_TURNS = 16_384
+PICKLE_VERSION = 2
+_MAX_LOG_BYTES = 2**31  # which leaves a million games 2,147 turns each
 _MIN_GAMES_PER_THREAD = 256
 
 Observation = dict[str, Array]
@@ -48,18 +50,26 @@ class Batch(OwnsGames):
 
     # For each agent with memory, the object that plays each seat: [games, 2].
     _memories: tuple[tuple[object, Array], ...] = ()
+    _inherited: Array | None = None  # the totals that games had at their start positions
 
     def __init__(self, rules: Rules, games: Array, logged: bool = False, threads: int = 1) -> None:
         self.rules, self.games, self.threads = rules, games, threads
-        capacity = min(rules.longest_game, MAX_LOGGED_TURNS) if logged else 0
+        affordable = _MAX_LOG_BYTES // max(len(games), 1)
+        capacity = min(rules.longest_game, MAX_LOGGED_TURNS, affordable) if logged else 0
         self.logs = np.zeros((len(games), capacity), np.int8)  # whole-turn actions
         self.rows = np.arange(len(games))
         self.deal_seeds: Array | None = None  # where known, for error messages
         self._movers = np.full(len(games), NOBODY, np.int8)
 
+    def __getstate__(self) -> dict[str, Any]:
+        plain = {"rules": vars(self.rules), "games": codec.raw(self.games)}
+        return vars(self) | plain | {"version": PICKLE_VERSION}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self.games = codec.from_raw(codec.upgraded(codec.raw(self.games), self.rules))
+        checks.version("the pickle's version", vars(self).pop("version", 1), PICKLE_VERSION)
+        self.rules = Rules.of(self.rules)
+        self.games = codec.from_raw(codec.upgraded(self.games, self.rules))
 
     @classmethod
     def dealt(cls, rules: Rules, deal_seeds: Array, **options: Any) -> Self:
@@ -87,6 +97,11 @@ class Batch(OwnsGames):
     @property
     def round(self) -> Array:
         return self.games["round"]
+
+    @property
+    def turn(self) -> Array:
+        """The turns played in the present round."""
+        return self.games["turn"]
 
     @property
     def turns(self) -> Array:
@@ -140,6 +155,8 @@ class Batch(OwnsGames):
         self.forget(rows)
 
     def forget(self, rows: Array) -> None:
+        if self._inherited is not None:
+            self._inherited[rows] = 0
         for _, players in self._memories:
             players[rows] = None
 
@@ -154,6 +171,13 @@ class Batch(OwnsGames):
         if players[row, seat] is None:
             players[row, seat] = new_game()
         return players[row, seat]
+
+    def any_remembered(self, owner: object) -> Any:
+        """What `owner` keeps for any one seat, or None."""
+        seats = (
+            kept for known, players in self._memories if known is owner for kept in players.flat
+        )
+        return next((kept for kept in seats if kept is not None), None)
 
     def deal_decks(self, decks: Any) -> None:
         """Start every game again from the given decks."""
@@ -179,7 +203,18 @@ class Batch(OwnsGames):
         for name, stream in streams.items():
             self.games[name][rows] = stream
         self.games["is_sampled"][rows] |= not source.logs.size
-        self.logs[rows, : source.logs.shape[1]] = source.logs
+        shared = min(self.logs.shape[1], source.logs.shape[1])
+        self.logs[rows, :shared] = source.logs[:, :shared]
+        if self._inherited is None:
+            self._inherited = np.zeros((len(self.games), 3, 2), np.int16)
+        self._inherited[rows] = source._totals(source.rows)
+
+    def earned(self, rows: Array) -> Array:
+        """Points, expeditions and wagers by seat since any start position, [games, 3, 2]."""
+        return self._totals(rows) - (0 if self._inherited is None else self._inherited[rows])
+
+    def _totals(self, rows: Array) -> Array:
+        return np.stack([self.games[name][rows] for name in ("scores", "opened", "wagered")], 1)
 
     def take(self, rows: Array) -> "Batch":
         """Copies of some games, without their logs."""
@@ -228,8 +263,6 @@ class Batch(OwnsGames):
         )
         return features
 
-    hidden = privileged  # its name in earlier releases
-
     def first_illegal(self, rows: Array, actions: Array, whole_turn: bool) -> int | None:
         position = stepping.first_illegal(self.games, rows, actions, whole_turn)
         return None if position < 0 else position
@@ -238,11 +271,6 @@ class Batch(OwnsGames):
         view = self.view(row)
         legal = codec.legal_actions(self.games[row : row + 1], self.rules, view.player, whole_turn)
         return words.why_illegal(view, action, legal, whole_turn)
-
-    def require_legal(self, rows: Array, actions: Array, whole_turn: bool) -> None:
-        if (i := self.first_illegal(rows, actions, whole_turn)) is not None:
-            reason = self.why_illegal(rows[i], int(actions[i]), whole_turn)
-            raise IllegalActionError(f"game {rows[i]}: {reason}")
 
     def step(self, rows: Array, actions: Array, whole_turn: bool) -> None:
         """Apply one action to each of these games. An illegal action forfeits its game."""

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import checks
 from .._core import loading, stepping
 from .._core.actions import DRAW_PILE
 from .._core.cards import MAX_COLORS, NO_CARD, value_of
 from .._core.rules import NO_PILE
 from .._core.state import STATE, Array
 from ..errors import InputError
-from . import checks
 from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name, full_set
 from .rules import Rules, rules_of
 from .view import Piles, View
@@ -53,8 +53,9 @@ def blank_games(rules: Rules, count: int) -> Array:
     return np.frombuffer(bytearray(_blank(rules)) * count, STATE)
 
 
-def upgraded(rows: Array, rules: Rules) -> Array:
-    """Games as rows of bytes, with the fields added that an earlier release did not store."""
+def upgraded(stored: Array, rules: Rules) -> Array:
+    """The door for stored games: rows of bytes, with the fields that an earlier release lacked."""
+    rows = stored if stored.ndim == 2 else raw(stored)
     if rows.shape[1] == STATE.itemsize:
         return rows
     grown = raw(blank_games(rules, len(rows)))
@@ -160,7 +161,7 @@ def read_view(game: Array, rules: Rules, seat: int | None = None) -> View:
         rounds=rules.rounds,
         banked=(banked[me], banked[1 - me]),
         legal_actions=legal_actions(game, rules, me),
-        variant=rules._variant,
+        variant=rules.variant,
     )
 
 

@@ -1,12 +1,19 @@
 """Reward shaping that follows how well the learner plays."""
 
+import math
+
+from .. import checks
 from .._core.cards import cards_per_color
 from .._core.state import NOBODY, Array
-from . import checks
+from .batch import Batch
+from .par import par
 from .rules import Rules
 
 _SLACK_SHARE, _BONUS_SHARE = 0.1, 0.3  # of an expedition's real cost
 _FLOOR_SHARE = 2 / 11  # of the wagers in the deck, which makes two in the standard game
+# Sound play of the rules bounds the shaping. Where it opens less than half of the colours, the
+# largest discount on an expedition shrinks in proportion. The floor stays below its wagers.
+_USUAL_SHARE_OPENED, _LEAST_REACH, _MOST_OF_PAR = 0.5, 0.5, 0.85
 _SHORTEST_MEMORY = 64  # rounds; fewer would let luck move the cost by several points
 # The shortfall starts high, because wagers die out sooner than finished games can show it. Its
 # limit keeps a long shortfall from winding the bonus up past any use.
@@ -18,18 +25,24 @@ class Curriculum:
 
     An expedition costs a little less than the learner's expeditions have been earning, so that
     playing always pays. A bonus holds its wagers above a floor. Once it plays well, the rewards are
-    the true ones.
+    the true ones. Under rules where expeditions do not repay, they are true from the start.
 
     Args:
         rules: They set the real cost, the slack and the floor.
         num_envs: Games in play. The means cover about one round of each.
     """
 
+    _most_discount = math.inf
+
     def __init__(self, rules: Rules, num_envs: int = 1) -> None:
-        self._real_cost = float(rules.cost)
+        self._real_cost, sound = float(rules.cost), par(rules)
+        usual_expeditions = _USUAL_SHARE_OPENED * min(rules.colors, rules.deck_size / 2)
+        reach = max(sound.expeditions / usual_expeditions, _LEAST_REACH) if sound.repays else 0
+        self._most_discount = reach * rules.cost
         self.slack = _SLACK_SHARE * self._real_cost
         wagers_in_deck = rules.deck_size * rules.wager_cards / cards_per_color(rules)
-        self.wager_floor = _FLOOR_SHARE * wagers_in_deck
+        most_wagers = sound.repays * _MOST_OF_PAR * sound.wagers
+        self.wager_floor = min(_FLOOR_SHARE * wagers_in_deck, most_wagers)
         self._rounds_per_game = rules.rounds
         self._memory = max(checks.integer("num_envs", num_envs, 1), _SHORTEST_MEMORY)
         # These are moving means for one round. They start as those of a learner that never plays.
@@ -42,7 +55,8 @@ class Curriculum:
         # An expedition bears its cost once, and once more for each of its wagers.
         stakes = self._expeditions + self._wagers
         earned = self._real_cost + self._score / stakes if stakes else 0.0
-        return min(max(earned - self.slack, 0.0), self._real_cost)
+        least = max(self._real_cost - self._most_discount, 0.0)
+        return min(max(earned - self.slack, least), self._real_cost)
 
     @property
     def wager_bonus(self) -> float:
@@ -65,13 +79,13 @@ class Curriculum:
         shortfall = self._shortfall + _SHORTFALL_RATE * share * self._wager_gap
         self._shortfall = min(max(shortfall, 0.0), _MOST_SHORTFALL)
 
-    def _follow_games(self, games: Array, seats: Array | None) -> None:
+    def follow_games(self, batch: Batch, rows: Array, seats: Array | None) -> None:
         """Take in games that have ended, for the learner's `seats` or else for both."""
-        whole = games["forfeiter"] == NOBODY  # a forfeit leaves its expeditions unfinished
+        whole = batch.games["forfeiter"][rows] == NOBODY  # a forfeit leaves expeditions unfinished
         if rounds := int(whole.sum()) * self._rounds_per_game:
-            own = whole if seats is None else (whole, seats[whole])
-            totals = (float(games[name][own].mean()) for name in ("scores", "opened", "wagered"))
-            score, expeditions, wagers = (total / self._rounds_per_game for total in totals)
+            by_seat = batch.earned(rows).swapaxes(1, 2)
+            own = by_seat[whole].mean(axis=1) if seats is None else by_seat[whole, seats[whole]]
+            score, expeditions, wagers = (own.mean(axis=0) / self._rounds_per_game).tolist()
             self.follow(score, expeditions, wagers, rounds)
 
     def state(self) -> list[float]:

@@ -8,17 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from .. import checks
 from .._core import stepping
 from .._core.actions import split_turn
 from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY
 from ..errors import IllegalActionError, InputError, RecordError
 from ..files import read_limited, write_atomically
-from . import checks, codec, record_file, seeds
-from .batch import MAX_LOGGED_TURNS, Batch
+from . import codec, record_file, seeds
+from .batch import Batch
 from .cards import CARDS, Card
 from .options import Options
-from .rules import Rules, RulesLike, StatesRules, Variant
+from .rules import Rules, RulesLike, Variant, rules_of
 from .sampling import sample_games
 from .view import View
 
@@ -160,11 +161,11 @@ class Game:
         if s["is_sampled"] or len(log) == 0:
             raise RecordError("a game that was sampled from a view has no record")
         if s["turns"] > len(log):
-            raise RecordError(f"a game of over {MAX_LOGGED_TURNS:,} turns has no record")
+            raise RecordError(f"a game of over {len(log):,} turns has no record")
         actions = np.column_stack(split_turn(log[: s["turns"]], rules.colors)).ravel().tolist()
         decks = s["decks"][: rules.rounds, : card_count(rules)].tolist()
         return Record(
-            **rules._as_fields(),
+            **rules.as_fields(),
             decks=tuple(tuple(CARDS[code] for code in deck) for deck in decks),
             actions=(*actions, *([] if s["laid"] == NO_CARD else [int(s["card_action"])])),
             scores=self.scores,
@@ -197,7 +198,7 @@ def start_position(game: Any, options: Options) -> Batch:
 
 
 @dataclass(frozen=True)
-class Record(StatesRules):
+class Record:
     """A game's rules, decks and actions, which replay it exactly."""
 
     colors: int
@@ -210,6 +211,11 @@ class Record(StatesRules):
     agents: tuple[str, str] | None = None
     digests: tuple[str, str] | None = None  # of each seat's policy; "" for another agent
     variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
+
+    @property
+    def rules(self) -> Rules:
+        """All the rules, as one object."""
+        return rules_of(self)
 
     def replay(self, steps: int | None = None) -> Game:
         """The game after the first `steps` actions; by default, all of them."""

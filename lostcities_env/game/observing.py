@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from .. import checks
 from .._core import layout, stepping
 from .._core.actions import action_count
 from .._core.state import Array
-from . import checks, codec
+from . import codec
 from .batch import Observation
 from .rules import Rules
 from .view import View
@@ -20,7 +21,7 @@ def observe(view: View, whole_turn: bool = False) -> Observation:
             observation from the start of that turn.
     """
     if type(whole_turn) is not bool:
-        whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
+        whole_turn = checks.flag("whole_turn", whole_turn)
     game = codec.write_view(view)
     if whole_turn and view.laid is not None and len(view.legal_actions):
         stepping.take_back(game)

@@ -1,19 +1,22 @@
 """The validated options that games and environments share."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 
+from .. import checks
 from .._core import rewards
-from .._core.state import Array
-from ..errors import InputError
-from . import checks
+from .._core.state import NOBODY, Array
+from ..errors import IllegalActionError, InputError
 from .batch import Batch
 from .copying import OwnsGames
 from .curriculum import Curriculum
 from .rules import KEYS, Rules, RulesLike  # earlier releases' pickles look for `Rules` here
 
 MAX_NUM_ENVS = 1_000_000
+# The libraries' checkers take a few steps without the mask, and stay far below these.
+_FORFEITS_IN_A_ROW, _FORFEITS_FOR_EACH_GAME = 100, 10
 
 
 class Options(OwnsGames):
@@ -22,6 +25,8 @@ class Options(OwnsGames):
     observation_dtype: Any = np.int8
     scores_as_array: bool | None = None
     curriculum: Curriculum | None = None
+    _forfeits_in_a_row: int = 0
+    _has_warned: bool = False
     NAMES = (
         *("rules", *KEYS),
         *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
@@ -35,7 +40,7 @@ class Options(OwnsGames):
         *,
         whole_turn: bool = False,
         reward: str = "win",
-        on_illegal: str = "forfeit",
+        on_illegal: str | None = None,
         render_mode: str | None = None,
         expedition_cost: float | None = None,
         wager_bonus: float | None = None,
@@ -46,9 +51,10 @@ class Options(OwnsGames):
         **keys: int,
     ) -> None:
         self.rules = Rules.of(rules, **keys)
-        self.whole_turn = checks.one_of("whole_turn", whole_turn, (False, True))
+        self.whole_turn = checks.flag("whole_turn", whole_turn)
         self.reward = checks.one_of("reward", reward, ("win", "score"))
-        self.on_illegal = checks.one_of("on_illegal", on_illegal, ("forfeit", "raise"))
+        self.on_illegal = checks.one_of("on_illegal", on_illegal, (None, "forfeit", "raise"))
+        self._most_forfeits = _FORFEITS_IN_A_ROW + _FORFEITS_FOR_EACH_GAME * num_envs
         modes = (None, "ansi", "rgb_array", "human")
         self.render_mode = checks.one_of("render_mode", render_mode, modes)
         types = {"int8": np.int8, "float32": np.float32}
@@ -61,16 +67,15 @@ class Options(OwnsGames):
         self.scheme = np.zeros(3)
         self.scheme[rewards.BY_SCORE] = self.reward == "score"
         self.scheme[rewards.COST] = self.rules.cost
-        if checks.one_of("curriculum", curriculum, (False, True)):
+        if checks.flag("curriculum", curriculum):
             self.curriculum = Curriculum(self.rules, num_envs)
-            self._pay(self.curriculum.expedition_cost, self.curriculum.wager_bonus)
         if expedition_cost is not None or wager_bonus is not None:
             self.set_shaping(expedition_cost, wager_bonus)
 
     @classmethod
     def parse(cls, options: dict[str, Any], *also_valid: str, num_envs: int = 1) -> Self:
         checks.known_options(options, (*cls.NAMES, *also_valid))
-        return cls(num_envs, **options)
+        return cls(checks.integer("num_envs", num_envs, 1, MAX_NUM_ENVS), **options)
 
     def typed(self, observation: dict[str, Any]) -> dict[str, Any]:
         """Convert observations to `observation_dtype`.
@@ -87,15 +92,6 @@ class Options(OwnsGames):
                 "curriculum=True sets the shaping itself, so it cannot be combined with "
                 "expedition_cost, wager_bonus or set_shaping. Choose one"
             )
-        self._pay(expedition_cost, wager_bonus)
-
-    def follow(self, batch: Batch, rows: Array, seats: Array | None = None) -> None:
-        """Show the curriculum the games that have just ended: those `seats`, or else both."""
-        if self.curriculum and len(rows):
-            self.curriculum._follow_games(batch.games[rows], seats)
-            self._pay(self.curriculum.expedition_cost, self.curriculum.wager_bonus)
-
-    def _pay(self, expedition_cost: float | None, wager_bonus: float | None) -> None:
         scheme = self.scheme.copy()
         if expedition_cost is not None:
             scheme[rewards.COST] = checks.number("expedition_cost", expedition_cost)
@@ -103,27 +99,48 @@ class Options(OwnsGames):
             scheme[rewards.WAGER_BONUS] = checks.number("wager_bonus", wager_bonus)
         self.scheme = scheme
 
-
-class Shapeable(OwnsGames):
-    """Gives an environment `rules`, `curriculum` and `set_shaping`."""
-
-    options: Options
-
-    @property
-    def rules(self) -> Rules:
-        """The rules of its games."""
-        return self.options.rules
+    def current_scheme(self) -> Array:
+        """What the rewards pay for now, in the core's form."""
+        if self.curriculum:
+            self.scheme[rewards.COST] = self.curriculum.expedition_cost
+            self.scheme[rewards.WAGER_BONUS] = self.curriculum.wager_bonus
+        return self.scheme
 
     @property
-    def curriculum(self) -> Curriculum | None:
-        """With `curriculum=True`, what holds the present `expedition_cost` and `wager_bonus`."""
-        return self.options.curriculum
+    def follows_games(self) -> bool:
+        """Whether there is a curriculum, or there have been forfeits to count."""
+        return self._has_warned or self.curriculum is not None
 
-    def set_shaping(
-        self, expedition_cost: float | None = None, wager_bonus: float | None = None
-    ) -> None:
-        """Reward as if an expedition cost this much, and a wager earned a bonus.
+    def follow(self, batch: Batch, rows: Array, seats: Array | None = None) -> None:
+        """Take note of the games that have just ended. The learner had `seats`, or else both."""
+        if not (self.follows_games and len(rows)):
+            return
+        are_forfeits = batch.games["forfeiter"][rows].min() != NOBODY
+        self._forfeits_in_a_row = self._forfeits_in_a_row + len(rows) if are_forfeits else 0
+        if self.curriculum:
+            self.curriculum.follow_games(batch, rows, seats)
 
-        Scores never change. An argument left out keeps its value.
-        """
-        self.options.set_shaping(expedition_cost, wager_bonus)
+    @property
+    def minds_illegal_actions(self) -> bool:
+        """Whether `object_to` would raise or warn, so that it is worth looking for one."""
+        return self.on_illegal == "raise" or self._lacks_a_mask or not self._has_warned
+
+    def object_to(self, reason: str) -> None:
+        """Raise for an illegal action, or else let it forfeit its game, with one warning."""
+        if self.on_illegal == "raise":
+            raise IllegalActionError(reason)
+        if self._lacks_a_mask:
+            raise IllegalActionError(
+                f"{reason}. The last {self._forfeits_in_a_row:,} games were all forfeited, so the "
+                "learner seems to ignore observation['action_mask']. Set the logits of its zeros "
+                "to -inf before you sample, or with Stable-Baselines3 use MaskablePPO. To allow "
+                "any number of forfeits, pass on_illegal='forfeit'"
+            )
+        if not self._has_warned:
+            self._has_warned = True
+            message = f"{reason}. The game is forfeited; choose among the actions in `action_mask`"
+            warnings.warn(message, stacklevel=4)
+
+    @property
+    def _lacks_a_mask(self) -> bool:
+        return self.on_illegal is None and self._forfeits_in_a_row >= self._most_forfeits

@@ -2,16 +2,31 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BaseModel, Field, StrictInt
+
+from .. import checks
 from ..errors import InputError
-from . import checks, codec
+from . import codec
 from .cards import CARDS
 from .rules import BASIC_KEYS, Rules
 
 FORMAT, VERSION = "lostcities-record", 3
 MAX_BYTES = 2**20
-_KEYS = (*BASIC_KEYS, "rules", "decks", "actions", "scores", "forfeiter", "agents", "digests")
+
+
+class _Content(BaseModel):
+    colors: Any
+    rounds: Any
+    piles_close_after: Any
+    rules: Any = None
+    decks: Any
+    actions: list[Any]
+    scores: tuple[StrictInt, StrictInt] | None = None
+    forfeiter: Annotated[StrictInt, Field(ge=0, le=1)] | None = None
+    agents: tuple[str, str] | None = None
+    digests: tuple[str, str] | None = None
 
 
 def encode(fields: dict[str, Any], rules: Rules) -> str:
@@ -33,31 +48,9 @@ def decode(text: str | bytes) -> dict[str, Any]:
     if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
         raise InputError(f'not a game record: it lacks "format": "{FORMAT}"')
     checks.version("the record's version", fields.pop("version", None), VERSION)
-    try:
-        return _validated(fields)
-    except KeyError as error:
-        raise InputError(f"the record lacks {error}") from None
-
-
-def _validated(fields: dict[str, Any]) -> dict[str, Any]:
-    checks.known_options(fields, _KEYS)
-    rules = Rules.of(fields.get("rules"), **{key: fields[key] for key in BASIC_KEYS})
-    decks = codec.encode_decks(fields["decks"], rules)
-    if not isinstance(fields["actions"], list):
-        raise InputError("actions must be a list of integers")
-    return rules._as_fields() | {
-        "decks": tuple(tuple(CARDS[code] for code in deck) for deck in decks),
-        "actions": tuple(fields["actions"]),
-        "scores": _pair(fields, "scores", int),
-        "forfeiter": checks.one_of("forfeiter", fields.get("forfeiter"), (None, 0, 1)),
-        "agents": _pair(fields, "agents", str),
-        "digests": _pair(fields, "digests", str),
-    }
-
-
-def _pair(fields: dict[str, Any], name: str, kind: type) -> Any:
-    if (pair := fields.get(name)) is None:
-        return None
-    if not isinstance(pair, list) or [type(item) for item in pair] != [kind, kind]:
-        raise InputError(f"{name} must be a list of two {kind.__name__} values, one for each seat")
-    return tuple(pair)
+    checks.known_options(fields, list(_Content.model_fields))
+    content = dict(checks.validated(_Content, fields))
+    rules = Rules.of(content.pop("rules"), **{key: content[key] for key in BASIC_KEYS})
+    decks = codec.encode_decks(content["decks"], rules)
+    content["decks"] = tuple(tuple(CARDS[code] for code in deck) for deck in decks)
+    return content | rules.as_fields() | {"actions": tuple(content["actions"])}

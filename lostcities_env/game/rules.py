@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, TypeAlias
 
-from .. import literals
+from .. import checks
 from .._core.actions import action_count
 from .._core.cards import MAX_CARDS_PER_COLOR, MAX_COLORS, MAX_WAGERS, VALUES, card_count
 from .._core.state import SLOTS
 from ..errors import InputError
-from . import checks
+from ..text import literals
 
 MAX_PILES_CLOSE_AFTER = 10**9
 COLOR_COUNTS, STANDARD_COLOR_COUNTS = range(2, MAX_COLORS + 1), (5, 6)
@@ -19,7 +19,7 @@ NAMED = {
     "small": {"colors": 3, "max_value": 7, "wager_cards": 2, "hand_size": 5}
     | {"cost": 10, "bonus": 10, "bonus_length": 5},
 }
-# Views, records, results and configs have a field of their own for each of these.
+# Views, records and configs have a field of their own for each of these.
 BASIC_KEYS = ("colors", "rounds", "piles_close_after")
 _RANGES = {
     "colors": (COLOR_COUNTS[0], COLOR_COUNTS[-1]),
@@ -62,8 +62,7 @@ class Rules:
     bonus_length: int = 8
 
     def __post_init__(self) -> None:
-        for key, value in asdict(self).items():
-            object.__setattr__(self, key, _checked(key, value))
+        vars(self).update({key: _checked(key, value) for key, value in vars(self).items()})
         if self.deck_size < 1:
             raise InputError(
                 f"too few cards: colors={self.colors}, max_value={self.max_value} and "
@@ -90,7 +89,7 @@ class Rules:
     @property
     def is_standard(self) -> bool:
         """Whether it has the published cards and scoring, with five colours or six."""
-        return self._is_like(STANDARD)
+        return self.is_like(STANDARD)
 
     def action_count(self, whole_turn: bool) -> int:
         """The size of the action space."""
@@ -99,35 +98,31 @@ class Rules:
     def __str__(self) -> str:
         """The rules as `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
         name = min(NAMED, key=lambda name: len(self._changes_from(Rules.of(name))))
-        return as_text(name, self._changes_from(Rules.of(name)))
+        changes = [f"{key}={value}" for key, value in self._changes_from(Rules.of(name)).items()]
+        return ",".join(changes if changes and name == "standard" else [name, *changes])
 
     def _changes_from(self, other: "Rules") -> dict[str, int]:
         return {
             key: getattr(self, key) for key in KEYS if getattr(self, key) != getattr(other, key)
         }
 
-    def _is_like(self, other: "Rules") -> bool:
+    def is_like(self, other: "Rules") -> bool:
         """Whether a policy that has learnt one of the two games knows the other."""
         counts = {self.colors, other.colors}
         same_colors = len(counts) == 1 or counts <= {*STANDARD_COLOR_COUNTS}
-        return same_colors and self._variant == other._variant
+        return same_colors and self.variant == other.variant
 
     @property
-    def _variant(self) -> Variant:
+    def variant(self) -> Variant:
+        """The cards and the scoring that are not the standard ones, as (key, value)."""
         return _variant_of(self)
 
-    def _as_fields(self) -> dict[str, Any]:
-        """The rules as keyword arguments for a dataclass that derives from `StatesRules`."""
-        return {key: getattr(self, key) for key in BASIC_KEYS} | {"variant": self._variant}
+    def as_fields(self) -> dict[str, Any]:
+        """The rules as the plain fields of a `View` or a `Record`."""
+        return {key: getattr(self, key) for key in BASIC_KEYS} | {"variant": self.variant}
 
-    def _in_words(self) -> str:
-        words = [
-            f"{self.colors} colours",
-            "1 round" if self.rounds == 1 else f"{self.rounds} rounds",
-        ]
-        if self._variant or self.piles_close_after != STANDARD.piles_close_after:
-            words.append(f"rules {self}")
-        return ", ".join(words)
+    def in_words(self) -> str:
+        return f"{self.colors} colours, {self.rounds} round{'s' * (self.rounds > 1)}, rules {self}"
 
 
 RulesLike: TypeAlias = Rules | Mapping[str, int] | str | None
@@ -167,11 +162,6 @@ def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
     return found
 
 
-def as_text(name: str, changes: Mapping[str, int]) -> str:
-    settings = [f"{key}={value}" for key, value in changes.items()]
-    return ",".join(settings if settings and name == "standard" else [name, *settings])
-
-
 def _parsed(text: str) -> dict[str, Any]:
     first, *others = parts = literals.split_commas(text)
     name, settings = ("standard", parts) if "=" in first else (first, others)
@@ -189,16 +179,8 @@ def _parsed(text: str) -> dict[str, Any]:
     return NAMED[name] | keys
 
 
-class StatesRules:
-    """Gives `rules` to a dataclass with a field for each of `BASIC_KEYS`, and `variant`."""
-
-    @property
-    def rules(self) -> Rules:
-        """All the rules, as one object."""
-        return rules_of(self)
-
-
 def rules_of(holder: Any) -> Rules:
+    """The rules of a view or a record, which users may write as plain data."""
     # A view that a user's own engine makes may have no `variant`, or lists in place of tuples.
     variant = getattr(holder, "variant", ())
     basic = holder.colors, holder.rounds, holder.piles_close_after

@@ -5,8 +5,8 @@ import secrets
 
 import numpy as np
 
+from .. import checks
 from .._core.state import Array
-from . import checks
 
 
 def resolve(seed: int | None) -> int:

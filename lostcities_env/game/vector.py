@@ -1,17 +1,18 @@
 """Many games at once, with both seats in the caller's hands."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import checks
 from .._core.state import Array
 from ..errors import InputError, RecordError
-from . import checks, seeds
+from . import seeds
 from .batch import Batch, Observation
 from .game import Game, Record, start_position
-from .options import MAX_NUM_ENVS, Options, Shapeable
+from .options import Options
 from .view import View
+from .with_options import WithOptions
 
 
 class Finished(NamedTuple):
@@ -32,14 +33,6 @@ class Finished(NamedTuple):
         return cls(rows, *(games[name].astype(np.int64) for name in names))
 
 
-def warn_of_forfeit(reason: str) -> None:
-    warnings.warn(
-        f"{reason}. The game is forfeited. Choose among the actions in `action_mask`, or pass "
-        "on_illegal='raise'. This environment will not warn again.",
-        stacklevel=3,
-    )
-
-
 def _record_if_any(game: Game) -> Record | None:
     try:
         return game.record()
@@ -47,18 +40,18 @@ def _record_if_any(game: Game) -> Record | None:
         return None
 
 
-class VectorBase(Shapeable):
+class VectorBase(WithOptions):
     """What `VectorGame` and the vector environment have in common."""
 
     batch: Batch
     _finished_games: Batch | None = None  # copies, since their rows are dealt again
 
     def __init__(self, num_envs: int, threads: int, options: Options) -> None:
-        self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_NUM_ENVS)
+        self.num_envs = int(num_envs)
         self.threads = checks.integer("threads", threads, 1, 1024)
         if options.scores_as_array is False:
             raise InputError("a batch of games always gives its scores as an array")
-        self.options, self._warned = options, False
+        self.options = options
 
     def view(self, index: int, player: int | None = None) -> View:
         """What `player` may see in the game at `index`; by default its mover."""
@@ -87,12 +80,10 @@ class VectorBase(Shapeable):
 
     def _step_rows(self, rows: Array, actions: Array) -> None:
         batch, whole_turn = self.batch, self.options.whole_turn
-        if self.options.on_illegal == "raise":
-            batch.require_legal(rows, actions, whole_turn)
-        elif not self._warned and (i := batch.first_illegal(rows, actions, whole_turn)) is not None:
-            self._warned = True
+        minds = self.options.minds_illegal_actions
+        if minds and (i := batch.first_illegal(rows, actions, whole_turn)) is not None:
             reason = batch.why_illegal(rows[i], int(actions[i]), whole_turn)
-            warn_of_forfeit(f"game {rows[i]}: {reason}")
+            self.options.object_to(f"game {rows[i]}: {reason}")
         batch.step(rows, actions, whole_turn)
 
 
@@ -103,7 +94,7 @@ class VectorGame(VectorBase):
         num_envs: Games in play.
         seed: Fixes all the deals.
         threads: How many step the games. No result depends on it.
-        options: As for `env`.
+        options: As for `env`, but its observations are int8 by default.
     """
 
     def __init__(
@@ -113,7 +104,7 @@ class VectorGame(VectorBase):
         super().__init__(num_envs, threads, parsed)
         self.batch = self._new_batch(seeds.resolve(seed))
         self.finished = Finished.of(self.batch, self.batch.rows[:0])
-        self.loaded_agents: dict[Any, Any] = {}  # by spec, for `batch_actions`
+        self.loaded_agents: dict[Any, Any] = {}  # what `batch_actions` must remember, by spec
         self._seat_0 = np.zeros(self.num_envs, np.int8)
 
     @property
@@ -129,7 +120,7 @@ class VectorGame(VectorBase):
     @property
     def turn(self) -> Array:
         """The turns played in each game's present round."""
-        return self.batch.games["turn"].astype(np.int64)
+        return self.batch.turn.astype(np.int64)
 
     @property
     def lead(self) -> Array:
@@ -159,7 +150,7 @@ class VectorGame(VectorBase):
         Games that end are dealt again, and `finished` holds their results until the next step.
         """
         self._step_rows(self.batch.rows, checks.action_array(actions, self.num_envs))
-        report = self.batch.report(self._seat_0, self.options.scheme)
+        report = self.batch.report(self._seat_0, self.options.current_scheme())
         self.finished = Finished.of(self.batch, np.flatnonzero(report.done))
         self._finished_games = self.batch.take_logged(self.finished.rows)
         self.options.follow(self.batch, self.finished.rows)

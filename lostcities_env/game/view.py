@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..tables import aligned
+from ..text.columns import aligned
 from .cards import COLOR_NAMES, Card, Turn, card_name, expedition_score, turn_text
-from .rules import Rules, StatesRules, Variant
+from .rules import Rules, Variant, rules_of
 
 Piles = tuple[tuple[int, ...], ...]
 
@@ -13,7 +13,7 @@ _ANSI_COLORS = ("93", "94", "97", "92", "91", "95")
 
 
 @dataclass(frozen=True)
-class View(StatesRules):
+class View:
     """What one player may see now, as immutable data. It does not hold the whole history."""
 
     colors: int
@@ -37,6 +37,11 @@ class View(StatesRules):
     banked: tuple[int, int]  # from earlier rounds: own, then the opponent's
     legal_actions: tuple[int, ...]
     variant: Variant = ()  # the other rules that are not the standard ones, as (key, value)
+
+    @property
+    def rules(self) -> Rules:
+        """All the rules, as one object."""
+        return rules_of(self)
 
     def __str__(self) -> str:
         return table_text(self)

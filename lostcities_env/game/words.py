@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count, join_turn, split_turn
 from .._core.cards import VALUES
 from .._core.state import SLOTS
 from ..errors import IllegalActionError, InputError
-from . import checks, codec
+from . import codec
 from .cards import COLOR_NAMES, Card, card_name
 from .rules import rules_of
 from .view import View
@@ -34,7 +35,7 @@ def describe(view: View, action: int, whole_turn: bool = False) -> str:
 
 
 def _checked_whole_turn(view: View, whole_turn: bool) -> bool:
-    if checks.one_of("whole_turn", whole_turn, (False, True)) and view.phase == "draw":
+    if checks.flag("whole_turn", whole_turn) and view.phase == "draw":
         raise InputError("a whole turn needs the view from its start, and not the draw phase")
     return whole_turn
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pyspiel
 
+from .. import checks
 from .._core.cards import card_count, widest_margin
 from ..errors import InputError
-from ..game import checks
 from ..game.batch import MAX_LOGGED_TURNS
 from ..game.cards import card_name
 from ..game.rules import Rules
@@ -63,7 +63,14 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
             max_game_length=2 * rules.longest_game,
         )
         super().__init__(_GAME_TYPE, info, params or {})
-        self._first = Position.first(rules)
+        self._params, self._first = dict(params or {}), Position.first(rules)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own pickle would leave out all that is held in Python."""
+        return type(self), (self._params,)
+
+    def __deepcopy__(self, memo: Any) -> "LostCitiesGame":
+        return self  # it never changes
 
     def new_initial_state(self) -> "LostCitiesState":
         """The state before any card is dealt."""
@@ -73,16 +80,19 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
         return self.rules.rounds * card_count(self.rules)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
-        """Our observation, or with perfect recall the information state."""
+        """Our observation, or with perfect recall the information state; None for other kinds."""
         if not isinstance(iig_obs_type, pyspiel.IIGObservationType):
             # Without a type, OpenSpiel's C++ side passes the parameters first.
             iig_obs_type, params = (
                 pyspiel.IIGObservationType(perfect_recall=False),
                 params or iig_obs_type,
             )
+        is_own_hand = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if not (iig_obs_type.public_info and is_own_hand):
+            return None
         return Observer(self.rules, iig_obs_type, params)
 
-    def _state_after(self, history: History) -> "LostCitiesState":
+    def state_after(self, history: History) -> "LostCitiesState":
         state, numbers = self.new_initial_state(), numbering(self.rules)
         for event in history:
             state.apply_action(numbers.action_of(event))
@@ -123,7 +133,7 @@ class LostCitiesState(pyspiel.State):  # type: ignore[misc]
     ) -> "LostCitiesState":
         """A state with a whole history of its own, which that player cannot tell from this one."""
         game, seen = self.get_game(), seen_by(player_id, self.position.history)
-        return game._state_after(filled_in(seen, game.rules, probability_sampler))
+        return game.state_after(filled_in(seen, game.rules, probability_sampler))
 
     def _legal_actions(self, player: int) -> list[int]:
         return sorted(self.position.moves)

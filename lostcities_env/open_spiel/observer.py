@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-import pyspiel
 
 from .._core import layout
 from ..errors import InputError
@@ -23,10 +22,6 @@ class Observer:
     def __init__(self, rules: Rules, kind: Any, params: Any) -> None:
         if params:
             raise InputError(f"an observer takes no parameters, and not {params}")
-        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise InputError(
-                "an observer shows the public cards and one player's own, and no others"
-            )
         self._places, self._recalls = numbering(rules).places, kind.perfect_recall
         shapes: dict[str, tuple[int, ...]] = {
             "observation": (layout.observation_size(rules.colors),)

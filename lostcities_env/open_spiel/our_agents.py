@@ -7,25 +7,29 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy
 
+from .. import checks
 from .._core.state import Array
 from ..agents.base import BatchAgent
 from ..agents.bots import Bot
+from ..agents.loading import AgentLike, batch_agent
 from ..agents.mixture import Mixture
 from ..agents.policy import Policy
-from ..agents.specs import AgentLike, batch_agent
+from ..agents.search import Search
 from ..errors import IllegalActionError, InputError
-from ..game import checks, seeds
+from ..game import seeds
 from ..game.view import View
 from ..game.words import why_illegal
-from .game import LostCitiesGame, checked_game
+from .game import LostCitiesGame, LostCitiesState, checked_game
 from .history import BY_CHANCE, Event, numbering
+
+_REPEATS = 12  # of each question, to an agent that may sample
 
 
 def as_policy(agent: AgentLike, game: LostCitiesGame, *, trust_code: bool = False) -> Any:
     """One of our agents as an OpenSpiel `Policy` for both players.
 
     The probabilities are exact for a saved policy at any temperature, for `random` and for a
-    `Mixture`. Any other agent's move counts as certain, so that agent should not sample.
+    `Mixture`. Any other agent's move counts as certain, and one that is seen to sample is refused.
     """
     return _AgentPolicy(batch_agent(agent, 0, trust_code=trust_code), checked_game(game))
 
@@ -43,13 +47,34 @@ class _AgentPolicy(policy.Policy):  # type: ignore[misc]
     def __init__(self, agent: BatchAgent, game: LostCitiesGame) -> None:
         super().__init__(game, [0, 1])
         self._agent = agent
+        self._may_sample = not all(isinstance(p, Policy | Bot | Search) for p in agent.parts())
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        chances = self.ask(state, player_id)
+        for _ in range(_REPEATS if self._may_sample else 0):
+            if self.ask(state, player_id) != chances:
+                raise InputError(
+                    f"agent '{self._agent.name}' samples its moves, and cannot say with what "
+                    "probabilities. Make it deterministic, or play it through as_bot"
+                )
+        return chances
+
+    def ask(self, state: Any, player_id: int | None = None) -> dict[int, float]:
+        """The probabilities, with one answer of an agent that has none taken as certain."""
         if not state.is_player_node() or player_id not in (None, state.current_player()):
             raise InputError("a policy gives probabilities only for the player who is to move")
-        views, taken = self._own_decisions(state) if self._agent.has_memory else ([], [])
+        if not isinstance(state, LostCitiesState):  # a wrapper's, such as that of `cached_tree`
+            state = self._own_state(state.history())
+        remembers = self._agent.has_memory or self._agent.may_keep_state
+        views, taken = self._own_decisions(state) if remembers else ([], [])
         chances = _chances(self._agent, [*views, state.view()], taken)[-1]
         return {action: float(chances[action]) for action in state.legal_actions()}
+
+    def _own_state(self, actions: Sequence[int]) -> LostCitiesState:
+        state: LostCitiesState = self.game.new_initial_state()
+        for action in actions:
+            state.apply_action(action)
+        return state
 
     def _own_decisions(self, state: Any) -> tuple[list[View], list[int]]:
         """The mover's earlier views and actions, which an agent with memory is shown again."""
@@ -65,7 +90,6 @@ class _AgentPolicy(policy.Policy):  # type: ignore[misc]
 def _chances(agent: BatchAgent, views: Sequence[View], taken: Sequence[int]) -> Array:
     """For each of one seat's views in turn, the probability of each of OpenSpiel's actions."""
     if not isinstance(agent, Mixture):
-        agent._note_rules(views[0].rules)
         player = agent.new_game()
         return np.array([_chances_at(player, view) for view in views])
     # A mixture keeps one member for a game, so the actions taken so far say which one it is.
@@ -114,8 +138,8 @@ class _PolicyBot(pyspiel.Bot):  # type: ignore[misc]
         return list(self._policy.action_probabilities(state).items())
 
     def step_with_policy(self, state: Any) -> tuple[list[tuple[int, float]], int]:
-        actions, chances = zip(*(listed := self.get_policy(state)), strict=True)
-        return listed, int(self._rng.choice(actions, p=chances))
+        return self.get_policy(state), self.step(state)
 
     def step(self, state: Any) -> int:
-        return self.step_with_policy(state)[1]
+        chances = self._policy.ask(state)
+        return int(self._rng.choice(list(chances), p=list(chances.values())))

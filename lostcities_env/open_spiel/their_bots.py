@@ -34,7 +34,7 @@ def as_agent(make_bot: MakeBot, game: LostCitiesGame, name: str | None = None) -
         raise InputError(f"as_agent needs a function make_bot(game, player), and not {make_bot!r}")
     own_name = getattr(make_bot, "__name__", "")
     name = name or (own_name if own_name.isidentifier() else "open_spiel")
-    return UserAgent(_Bots(make_bot, checked_game(game)), name)
+    return UserAgent(_Bots(make_bot, checked_game(game))).named(name)
 
 
 class _Bots:
@@ -126,7 +126,7 @@ class _Seat:
 
     def _state_at(self, view: View, seen: History, rng: np.random.Generator) -> Any:
         with contextlib.suppress(IllegalActionError, IndexError):
-            state = self._game._state_after(filled_in(seen, view.rules, rng.random))
+            state = self._game.state_after(filled_in(seen, view.rules, rng.random))
             if state.is_player_node() and state.view() == view:
                 return state
         raise _missed_a_move()

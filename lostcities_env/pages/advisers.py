@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from ..agents.specs import has_no_policy, load_agent, named_policy, shipped_policy
+from ..agents.loading import load_agent
+from ..agents.policy import Policy, Weights
+from ..agents.specs import find
 from ..errors import InputError
 from ..evaluation.paired import PERSON
 from ..game.game import Record
@@ -33,19 +35,22 @@ class Adviser(NamedTuple):
     def from_record(cls, record: Record, seat: int) -> "Adviser":
         name = record.agents[seat] if record.agents else PERSON
         digest = record.digests[seat] if record.digests else None
-        if digest == "" or name == PERSON or has_no_policy(name):
+        if digest == "" or name == PERSON:
             return cls()
         missing = f"No probabilities are shown for {name}"
         try:
-            policy = named_policy(name)
+            spec = find(name)
         except InputError as error:
             return cls(notice=f"{missing}: {error}. {_REMEDY}")
-        if policy is None:
+        if spec.search is not None or (spec.built_in and not spec.policy):
+            return cls()
+        if not isinstance(spec.policy, Weights) or spec.policy.code:
             cause = "it is not a policy file in this folder, or it has code of its own"
             return cls(notice=f"{missing}: {cause}. {_REMEDY}")
-        if digest and digest != policy.digest:
+        if digest and digest != spec.digest:
             return cls(notice=f"{missing}: its weights have changed since this game. {_REMEDY}")
-        if digest or shipped_policy(name):
+        policy = Policy(spec.policy, spec.name)
+        if digest or spec.built_in:
             return cls(policy)
         return cls(policy, f"The record has no digest, so {name} may have had other weights then")
 

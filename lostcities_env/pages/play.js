@@ -146,7 +146,7 @@ function showStatus() {
 
 // Drawing the table replaces its buttons, so the focus goes to whatever the next move needs.
 function restoreFocus(focused) {
-  const next = roundEnd() ? (state.done ? "review" : "next") : isDrawing() ? "deck" : `card-${picked ?? state.drawn ?? 0}`;
+  const next = roundEnd() ? (state.done ? (data.canReview ? "review" : "rematch") : "next") : isDrawing() ? "deck" : `card-${picked ?? state.drawn ?? 0}`;
   const stays = focused.closest("#buttons") && !focused.hidden;
   if (!stays) byId(next).focus({ preventScroll: true });
 }
@@ -160,7 +160,8 @@ function show() {
   fill("saving", "Saving", state.saved && !state.done ? [make("p", "keys", ...howToResume)] : []);
   byId("hint").hidden = Boolean(end);
   byId("next").hidden = !end || state.done;
-  byId("review").hidden = byId("rematch").hidden = !state.done;
+  byId("rematch").hidden = !state.done;
+  byId("review").hidden = !state.done || !data.canReview;
   restoreFocus(focused);
 }
 

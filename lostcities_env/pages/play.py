@@ -4,17 +4,19 @@ import secrets
 import threading
 from typing import Any
 
+from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
+from ..evaluation.human_game import HumanGame
+from ..evaluation.judges import default_judge
 from ..evaluation.paired import PERSON
 from ..evaluation.review import review
-from ..game import checks
 from ..game.cards import expedition_score, turn_text
 from ..game.rules import Rules
 from ..game.score_sheet import working
 from ..game.view import View, last_mover
 from ..game.words import describe, obstacle
-from .human_game import HumanGame
+from .advisers import Adviser
 from .replay import replay_page
 from .table import page, sheet_of, table_of
 
@@ -33,6 +35,7 @@ class BrowserGame:
         self._reviewed = 0.0  # the share of the newest review that is done
         self._notice: str | None = None
         self._moving, self._reviewing = threading.RLock(), threading.Lock()
+        self._judge = default_judge(human.game.rules, [human.opponent])
         self._begin(human)
 
     def page(self) -> str:
@@ -40,6 +43,7 @@ class BrowserGame:
             human, rules = self.human, self.human.game.rules
             names = [PERSON, human.opponent.name][:: -1 if human.seat else 1]
             data = {"game": self.id, "seat": human.seat, "example": _worked_score(rules)}
+            data["canReview"] = self._judge is not None
             resumed = human.resumed_from and str(human.resumed_from)
             return page("play", rules, names, data | {"resumed": resumed})
 
@@ -99,9 +103,13 @@ class BrowserGame:
 
         with self._reviewing:
             if game_id not in self.review_pages:
-                judged = review(record, on_progress=on_progress)
+                judged = review(record, on_progress=on_progress, judge=self._judge)
                 self.review_pages[game_id] = replay_page(
-                    record, "champion", review=judged, way_back="/"
+                    record,
+                    advisers=[Adviser.of(self._judge)] * 2,
+                    judge=self._judge,
+                    review=judged,
+                    way_back="/",
                 )
         return {"page": f"/review?game={game_id}"}
 

@@ -88,7 +88,8 @@ def draw_history(history: History) -> Figure:
         marks[name] = axes.axhline(rating.elo_vs_reference, color=color, lw=1, ls="dashed")
         axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)
     axes.set_ylabel("Elo, with 95% intervals", color="#555555")
-    title = axes.set_title(f"Measured from {history.ladder.reference}", fontsize="medium")
+    rules = history.ladder.pairings[0].rules.in_words()
+    title = axes.set_title(f"Measured from {history.ladder.reference}\n{rules}", fontsize="medium")
     legend = figure.legend(marks.values(), marks, loc="outside lower center", frameon=False)
     for text in (title, *legend.get_texts()):
         text.set_parse_math(False)  # a dollar sign in a name is no formula

@@ -127,18 +127,22 @@ function showMistakes() {
   fill("mistakes", "Mistakes, with their cost in points", rows.length ? rows : ["None is clearly above the noise."]);
 }
 
+function showExpected(step) {
+  const margin = ownMargin(data.expected[turnsBefore(step)]);
+  byId("expected").textContent = capitalized(`${whose(near())} expected final margin: ${signed(Math.round(margin))}`);
+  moveCursor(step);
+}
+
 function show(wanted) {
   at = Math.min(Math.max(wanted, 0), last);
   const frame = frames[at];
   const sheets = frames.slice(0, at + 1).flatMap((one) => one.sheet ?? []);
-  const margin = ownMargin(data.expected[turnsBefore(frame.step)]);
   drawTable(frame.table, near(), viewer === "both");
   byId("stage").textContent = stageOf(frame.table);
   byId("move").replaceChildren(...moveLine(frame));
-  byId("expected").textContent = capitalized(`${whose(near())} expected final margin: ${signed(Math.round(margin))}`);
   fill("sheet", `Score sheet of round ${sheets.length}`, frame.sheet ? [scoreSheet(sheets, near())] : []);
   showWeighing(frame);
-  moveCursor(frame.step);
+  if (data.expected) showExpected(frame.step);
   for (const row of document.querySelectorAll(".mistake")) row.classList.toggle("current", frameOf(Number(row.value)) === at);
   byId("slider").value = at;
   byId("viewer").value = viewer;
@@ -150,11 +154,10 @@ function show(wanted) {
 // The list is drawn only here, and not at each step, so that a button in it keeps the focus.
 function setViewer(wanted) {
   viewer = wanted;
-  showChart();
-  if (data.mistakes) {
-    showSplit();
-    showMistakes();
-  }
+  byId("chart").parentElement.hidden = !data.expected;
+  if (data.expected) showChart();
+  if (data.split) showSplit();
+  if (data.mistakes) showMistakes();
   show(at);
 }
 

@@ -5,9 +5,12 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ..agents.base import BatchAgent
+from ..agents.policy import Policy
 from ..evaluation import luck
+from ..evaluation.judges import default_judge
 from ..evaluation.paired import PERSON
-from ..evaluation.review import Review, require_watchable, weak_judge_caution
+from ..evaluation.review import Review, require_watchable
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
@@ -20,50 +23,46 @@ _LARGE_LUCK = 8  # points, from one draw
 
 def replay_page(
     record: Record,
-    policy: str | None = None,
     *,
     advisers: Sequence[Adviser] | None = None,
     review: Review | None = None,
+    judge: BatchAgent | None = None,
     turn: int | None = None,
     way_back: str | None = None,
     on_progress: Callable[[int], None] = lambda _actions_done: None,
 ) -> str:
-    """The page for a record, with the probabilities of `policy`, `advisers` or its own players."""
+    """The page for a record, with the probabilities of `advisers`, or else of its own players."""
     require_watchable(record)
-    if policy is not None:
-        advisers = [Adviser.from_spec(policy)] * 2
     advisers = advisers or [Adviser.from_record(record, seat) for seat in (0, 1)]
     notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
-    if review:  # the judge weighs the moves of a player who has no policy
-        advisers = [one if one.policy else Adviser(luck.critic()) for one in advisers]
-    if review and (caution := weak_judge_caution(record.rules)):
-        notices.append(caution)
-    elif not record.rules.is_standard:
-        notices.append(luck.outside_its_rules(record.rules, "the expected margins may be wrong"))
+    judge = judge or default_judge(record.rules)
+    course = luck.course_of(record, judge) if isinstance(judge, Policy) else None
+    if review and course:  # the judge weighs the moves of a player who has no policy
+        advisers = [one if one.policy else Adviser(judge) for one in advisers]
 
     better = {m.step: m.better for m in review.moves if m.is_mistake} if review else {}
     frames = []
     for frame in _frames(record, advisers, better):
         frames.append(frame)
         on_progress(frame["step"])
-    names, course = record.agents or ("seat 0", "seat 1"), luck.course_of(record)
+    names = record.agents or ("seat 0", "seat 1")
     data = {
         "id": hashlib.sha256(f"{record.to_json()} {bool(review)} {turn}".encode()).hexdigest()[:16],
         "forfeiter": record.forfeiter,
         "frames": frames,
-        "expected": [round(margin, 1) for margin in course.expected_margins],
+        "expected": course and [round(margin, 1) for margin in course.expected_margins],
         "luck": [
             {"step": 2 * turns + 1, "points": round(points)}
-            for turns, points in enumerate(course.draws)
+            for turns, points in enumerate(course.draws if course else ())
             if abs(points) >= _LARGE_LUCK
         ],
         "notices": notices,
         "firstStep": _first_step(review, turn, names),
         "turn": turn,
         "mistakes": review and _mistakes(review),
-        "split": review and review.split(),
+        "split": review and course and review.split(),
         "wayBack": way_back,
     }
     return page("replay", record.rules, names, data)

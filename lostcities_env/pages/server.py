@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
+from .. import checks
 from ..errors import AgentError, InputError
-from ..game import checks
 from .play import BrowserGame
 
 _MAX_BODY_BYTES = 1024

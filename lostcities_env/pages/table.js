@@ -116,7 +116,7 @@ function stageOf({ round, turn, deck }) {
   return `${prefix} ${turn + (deck > 0)}`;
 }
 
-if (data.variant) document.querySelector("aside").append(make("section", "", make("h2", "", "Rules"), make("p", "variant", data.variant.replaceAll(",", ", "))));
+document.querySelector("aside").append(make("section", "", make("h2", "", "Rules"), make("p", "variant", data.rulesText.replaceAll(",", ", "))));
 
 // A focused control keeps the keys that work it.
 function onKeys(handle) {

@@ -78,7 +78,7 @@ def page(name: str, rules: Rules, players: Sequence[str], data: dict[str, Any]) 
         "person": players.index(PERSON) if PERSON in players else None,
         "suits": suits,
         "rules": asdict(rules),
-        "variant": not rules.is_standard and str(rules),
+        "rulesText": str(rules),
     }
     # With "<" escaped, no name can close the script element that holds the data.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

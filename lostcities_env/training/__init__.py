@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..agents.loading import AgentLike, load_agent
 from ..agents.policy import Policy, SavedAgent, Weights
 from ..agents.policy.architecture import Encoder, Outputs, Shape
-from ..agents.specs import AgentLike, load_agent
 from ..errors import InputError, needs_extra
-from .config import Config, ConfigLike, Overrides, Schedule, load_config
+from .config import Config, ConfigLike, Overrides, load_config
 from .experiments.comparison import Comparison, Group, Log, compare
 from .experiments.history import History, history
 from .experiments.sweep import Sweep, sweep
-from .learner import Learner, Setup
+from .learner import Learner, Schedule, Setup
 from .runs.run import Run
 
 if TYPE_CHECKING:

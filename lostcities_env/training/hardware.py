@@ -2,18 +2,18 @@
 
 import contextlib
 import ctypes
-import math
 import os
 import platform
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
+from ..agents.policy.encoder import one_torch_thread
 from ..errors import ConfigError
 from .config.model import Network
+from .provenance import processor
 
 _BFLOAT16_FROM_WIDTH = 48  # below this, converting costs about what the faster products save
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -36,19 +36,8 @@ def claim_device(name: str, local_rank: int) -> torch.device:
     return device
 
 
-def on_cpu(state: Any) -> Any:
-    """The same nest of dicts and lists, with its tensors on the CPU."""
-    if isinstance(state, dict):
-        return {key: on_cpu(value) for key, value in state.items()}
-    if type(state) in (list, tuple):
-        return type(state)(map(on_cpu, state))
-    return state.cpu() if isinstance(state, torch.Tensor) else state
-
-
-def split_like(flat: torch.Tensor, parts: Collection[Any]) -> list[torch.Tensor]:
-    """Cut a flat tensor into views with the shapes of `parts`, which are tensors or arrays."""
-    pieces = flat.split([math.prod(part.shape) for part in parts])
-    return [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
+def name_of(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else processor()
 
 
 def uses_bfloat16(network: Network, device: torch.device) -> bool:
@@ -68,20 +57,17 @@ def game_threads(device: torch.device, workers: int) -> int:
 
 
 @contextlib.contextmanager
-def tuned(threads: int = 1) -> Iterator[None]:
+def tuned() -> Iterator[None]:
     if platform.libc_ver()[0] == "glibc":
         # Keep freed memory, or glibc returns each tensor to the system and faults it in again.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
     # Older NumPy warns if it first reads these limits while denormals are flushed.
     np.finfo(np.float32), np.finfo(np.float64)
     torch.set_flush_denormal(True)
     try:
-        with threadpool_limits(1, user_api="blas"):
+        with one_torch_thread(), threadpool_limits(1, user_api="blas"):
             yield
     finally:
         torch.set_flush_denormal(False)
-        torch.set_num_threads(before)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..agents.base import BatchAgent
 from ..agents.policy import Stored
-from .config import Config, Schedule
+from ..game.rules import Rules
+from .config import Config
 
 if TYPE_CHECKING:
     import torch
@@ -24,6 +25,21 @@ class Setup(NamedTuple):
     opponent: BatchAgent | None
     workers: "Workers"
     device: "torch.device"
+
+
+class Schedule(NamedTuple):
+    """The settings for one update."""
+
+    learning_rate: float
+    entropy_weight: float
+    expedition_cost: float
+    wager_bonus: float
+    real_cost: float = Rules.cost  # of an expedition, by the rules
+
+    @property
+    def is_shaped(self) -> bool:
+        """Whether the rewards differ from the true ones."""
+        return self.expedition_cost != self.real_cost or self.wager_bonus != 0
 
 
 class Learner(Protocol):

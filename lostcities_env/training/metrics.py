@@ -13,6 +13,12 @@ from ..game.vector import Finished
 
 Row = dict[str, Any]
 EVALUATION_METRICS = ("win_rate", "win_rate_low", "win_rate_high", "margin")
+SCHEDULED_METRICS = ("learning_rate", "entropy_weight", "expedition_cost", "wager_bonus")
+RUN_METRICS = (
+    *("turns", "seconds", "turns_per_second", "progress"),
+    *EVALUATION_METRICS,
+    *SCHEDULED_METRICS,
+)
 
 
 def game_metrics(

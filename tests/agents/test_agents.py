@@ -3,10 +3,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import lostcities_env as lc
+from lostcities_env.training import Weights
 
-from helpers import POLICY, ROOT, ThroughViews, deck_with, play, random_views
+from helpers import POLICY, ROOT, ThroughViews, advanced, deck_with, play, random_views
 
 
 @pytest.mark.parametrize("spec", ["greedy", "heuristic", "champion", "champion-v2"])
@@ -143,3 +145,60 @@ def test_a_module_in_the_working_folder_gives_an_agent(tmp_path, monkeypatch):
 def test_bad_specs(spec, options, message):
     with pytest.raises(lc.InputError, match=message):
         lc.load_agent(spec, **options)
+
+
+def test_the_working_folder_comes_first_and_a_hidden_file_is_refused(tmp_path, monkeypatch):
+    for folder, action in ((tmp_path / "clone", 8), (tmp_path, 15)):
+        folder.mkdir(exist_ok=True)
+        (folder / "twin.py").write_text(f"class A:\n def act(self, view): return {action}")
+    monkeypatch.syspath_prepend(tmp_path / "clone")
+    monkeypatch.chdir(tmp_path)
+    assert lc.load_agent("twin:A").act(None) == 15
+    monkeypatch.chdir("clone")
+    with pytest.raises(lc.InputError, match=r"twin\.py is hidden by another module"):
+        lc.load_agent("twin:A")
+
+
+@pytest.mark.parametrize(
+    ("spec", "name"),
+    [("champion", "temperature"), ("champion", "weights"), ("search:greedy", "effort")],
+)
+def test_what_an_agents_name_states_cannot_be_changed(spec, name):
+    with pytest.raises(lc.InputError, match=f"the {name} of agent .* cannot change"):
+        setattr(lc.load_agent(spec), name, 2)
+
+
+def test_a_mixtures_games_do_not_depend_on_names_and_one_inside_another_draws_apart():
+    def margins(*members):
+        return lc.evaluate(lc.Mixture(list(members)), "greedy", 400).margins
+
+    bot = lc.load_agent("heuristic")
+    assert np.array_equal(margins(bot, "greedy"), margins(bot.named("other"), "greedy"))
+    nested, pure = margins(lc.Mixture(["greedy", bot]), "greedy"), margins("greedy")
+    assert (nested != pure).mean() == pytest.approx(0.25, abs=0.05)
+
+
+def test_a_policy_runs_on_one_blas_thread_and_gives_the_others_back(monkeypatch):
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+
+    seen = []
+    monkeypatch.setattr(
+        "lostcities_env.agents.policy.inference._relu", lambda h: seen.append(counts()) or h
+    )
+    with threadpool_limits(2, user_api="blas"):
+        lc.load_agent(POLICY).act(lc.Game().view())
+        assert (seen[0], counts()) == ({1}, {2})
+
+
+def test_a_forfeited_game_has_no_value():
+    game = advanced(0, 31)
+    game.forfeit()
+    with pytest.raises(lc.InputError, match="forfeited"):
+        lc.load_agent("champion").value(game.view(1))
+
+
+def test_weights_made_by_hand_have_no_trained_heads(tmp_path):
+    trained = lc.load_agent("champion").weights
+    Weights(trained.shape, trained.tensors).save(tmp_path / "mine")
+    assert lc.load_agent(tmp_path / "mine").weights.heads == ()

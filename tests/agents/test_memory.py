@@ -12,6 +12,7 @@ import lostcities_env as lc
 from lostcities_env.training import train
 
 from helpers import TINY, same, sample
+from running import stop_at
 
 LAYOUT = lc.observation_layout()
 
@@ -61,9 +62,11 @@ def test_a_copy_of_an_environment_carries_the_opponents_memory(agent, clone, bat
 
 
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
-def test_training_against_one(tmp_path, trainer):
+def test_training_against_one_resumes_with_whole_games(tmp_path, trainer):
     settings = dict.fromkeys(("opponent", "evaluation.against"), "own_code:Diarist")
-    assert "win_rate" in train(TINY, tmp_path, settings | {"trainer": trainer}).metrics[-1]
+    config = TINY | settings | {"trainer": trainer, "budget.turns": 1024}
+    train(config, tmp_path, on_metrics=stop_at(1))
+    assert "win_rate" in train(config, tmp_path, resume=True).metrics[-1]
 
 
 def test_play_and_replay_take_one(cli, monkeypatch):

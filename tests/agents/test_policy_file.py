@@ -47,9 +47,9 @@ DAMAGE = {
     "foreign": (safetensors.numpy.save({"w": np.zeros(2)}), "not a Lost Cities policy"),
     "newer": (altered({"version": 4}), "upgrade"),
     "newer-observation": (altered({"observation_version": 1}), "observation_version 1"),
-    "huge": (altered({"width": 10**9}), "width must be from 1 to 1,024"),
-    "shape": (altered(head_bias=np.zeros(3, np.float32)), "'head.bias' should be F32 of shape"),
-    "type": (altered(head_bias=np.zeros(22, np.int64)), "not I64"),
+    "huge": (altered({"width": 10**9}), "width: .* less than or equal to 1024"),
+    "shape": (altered(head_bias=np.zeros(3, np.float32)), "'head.bias' should be float32 of shape"),
+    "type": (altered(head_bias=np.zeros(22, np.int64)), "not int64"),
     "missing": (altered(head_bias=None), "'head.bias' is missing"),
     "nan": (altered(head_bias=np.full(22, np.nan, np.float32)), "not finite"),
 }

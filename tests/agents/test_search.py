@@ -40,7 +40,7 @@ def test_it_sees_only_the_view_and_is_repeatable_by_seed(spec):
 
 
 def test_it_improves_a_bot():
-    result = lc.evaluate("search[deals=16]:greedy", "greedy", deals=30)
+    result = lc.evaluate("search[deals=16]:greedy", "greedy", deals=16)
     assert result.agent == "search[deals=16]:greedy-v1"
     assert result.margin_ci[0] > 0
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lostcities_env as lc
-from lostcities_env.agents.specs import Spec, named_policy
+from lostcities_env.agents.specs import Spec, options_in
+from lostcities_env.pages.advisers import Adviser
 
 from helpers import DATA, POLICY
 
@@ -24,15 +25,17 @@ def test_a_file_whose_name_ends_in_brackets_is_that_file(tmp_path):
     assert lc.load_agent(f"{path}[temperature=2]").temperature == 2
 
 
-def test_a_later_champion_does_not_take_the_name_of_a_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["greedy", "champion", "champion-v2"])
+def test_a_name_that_is_both_built_in_and_a_file_is_refused(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    first, own = lc.load_agent("champion").digest, lc.load_agent(POLICY).digest
-    for name in ("champion", "champion-v1", "champion-v2"):
-        shutil.copy(POLICY, name)
-    assert lc.load_agent("champion").digest == named_policy("champion-v1").digest == first
-    assert lc.load_agent("./champion").digest == own
-    with pytest.warns(UserWarning, match="champion-v2 is your file"):
-        assert lc.load_agent("champion-v2").digest == named_policy("champion-v2").digest == own
+    (tmp_path / name).mkdir()
+    built_in = lc.load_agent(name).name  # a folder without a policy is no agent
+    shutil.copy(POLICY, tmp_path / name / "policy.safetensors")
+    for spec in (name, f"search:{name}"):
+        with pytest.raises(lc.InputError, match=f"Write ./{name} for yours"):
+            lc.load_agent(spec)
+    assert lc.load_agent(f"./{name}").digest == lc.load_agent(POLICY).digest
+    assert built_in.startswith(name)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +58,7 @@ def test_a_bad_spec_is_refused_with_the_choices(spec, message):
 @given(st.text("ab=,[]'\" 1.e", max_size=12))
 def test_any_options_are_read_or_refused(text):
     try:
-        options = Spec.parse(f"name[{text}]").options
+        options = options_in(Spec.parse(f"name[{text}]").brackets)
     except lc.InputError:
         return
     assert all(key.isidentifier() for key in options)
@@ -69,7 +72,7 @@ def test_a_stored_name_runs_no_code_and_grants_no_trust(tmp_path, monkeypatch):
     tensors = {name: weights.tensors[name] for name in shape.tensors()}
     weights._replace(shape=shape, tensors=tensors).save("own")
     for name in ("trap:agent", "search:trap:agent", "own", "own[trust_code=true]"):
-        assert named_policy(name) is None
+        assert Adviser.from_record(lc.Game().record((name, "you")), seat=0).policy is None
     assert not (tmp_path / "sprung").exists()
 
 

@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 import subprocess
 import sys
 
@@ -146,3 +147,36 @@ def test_a_stray_byte_at_the_prompt_asks_again(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"\xe9\nmoves\n"), "utf-8"))
     code, out, _ = cli("play", "--seed", 1)
     assert (code, "cannot read" in out, "You can" in out) == (0, True, True)
+
+
+def test_what_an_agent_prints_stays_out_of_the_json_and_its_exit_is_a_failure(cli, tmp_path):
+    (tmp_path / "talks.py").write_text(
+        "print('hello')\n"
+        "class Talks:\n def act(self, view): print('hm'); return 8 + 8 * (view.phase == 'draw')\n"
+        "class Quits:\n def act(self, view): raise SystemExit\n"
+    )
+    for command in (["eval", "talks:Talks"], ["ladder", "talks:Talks", "greedy"]):
+        _, out, err = cli(*command, "--deals", 1, "--json")
+        assert ("rules" in json.loads(out), "hm" in err) == (True, True)
+    for agent in ("talks:Quits", "search:talks:Quits", "sys:exit"):
+        assert cli("eval", agent)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["replay", DATA / "record-v1.json"], "replay"), (["report", DATA / "run-v1"], "report")],
+)
+def test_a_default_name_replaces_no_file_and_a_suffix_is_true(cli, tmp_path, command, name):
+    (tmp_path / f"{name}.html").write_text("my work")
+    assert cli(*command)[1].endswith(f"{name}-2.html\n")
+    assert (tmp_path / f"{name}.html").read_text() == "my work"
+    code, _, err = cli(*command, "--out", "figure.pdf")
+    assert (code, "end it in .html" in err) == (2, True)
+
+
+def test_the_command_that_a_review_prints_runs_for_a_file_with_a_dash(cli):
+    lc.load_agent(POLICY).save("-a")
+    flags = "--against", "greedy", "--deals", 1, "--rules", "small,cost=30", "--json"
+    worst = json.loads(cli("review", *flags, "--", "-a")[1])["agents"][0]["worst"]
+    commands = [shlex.split(move["command"]) for move in worst]
+    assert cli(*next(words for words in commands if "-a" in words[2])[1:])[0] == 0

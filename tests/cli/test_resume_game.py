@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 
 import lostcities_env as lc
+from lostcities_env.evaluation.human_game import HumanGame
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.rules import Rules
-from lostcities_env.pages.human_game import HumanGame
 
 from helpers import POLICY
 

@@ -37,7 +37,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     blocker = package / "_core" / "__pycache__"
     blocker.touch()  # a file in the folder's place stops even root
     places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocker))
-    assert run(PROBE, tmp_path, **places).stdout == "44\n"
+    assert run(PROBE, tmp_path, NUMBA_BOUNDSCHECK="0", **places).stdout == "44\n"
 
 
 def test_legality_does_not_rest_on_assert():
@@ -64,3 +64,8 @@ def test_a_damaged_cache_is_rebuilt(tmp_path):
 def test_it_runs_without_numbas_private_names():
     code = "from numba.core.caching import Cache; del Cache._index_key"
     assert run(f"{code}\n{PROBE}", ROOT).stdout == "44\n"
+
+
+def test_switching_numba_off_is_explained():
+    code = "try:\n import lostcities_env\nexcept Exception as error:\n print(error)"
+    assert "NUMBA_DISABLE_JIT is set" in run(code, ROOT, NUMBA_DISABLE_JIT="1").stdout

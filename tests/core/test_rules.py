@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from collections import Counter
 
@@ -46,7 +47,7 @@ def test_worked_scores(case):
 @pytest.mark.parametrize("colors", [5, 6])
 @pytest.mark.parametrize(("rounds", "games"), [(1, 900), (3, 100)])
 def test_every_view_agrees_with_the_referee(colors, rounds, games):
-    for seed in range(games):
+    for seed in range(games if os.environ.get("SOAK") else games // 5):
         rng, decks = random.Random(seed), referee.shuffled_decks(colors, rounds, seed)
         rules = {"decks": decks, "piles_close_after": 400 if seed % 10 == 0 else seed % 30}
         ours, theirs = lc.Game(colors, rounds, **rules), referee.Game(colors, rounds, **rules)

@@ -17,8 +17,6 @@ ONE_CARD_DECK = {"colors": 3, "max_value": 3, "wager_cards": 1, "hand_size": 4, 
 EDGES = [SOLVABLE, ONE_CARD_DECK, ONE_CARD_DECK | {"rounds": 3}, {"colors": 6, "hand_size": 1}]
 VARIANTS = EDGES + [random_rules(random.Random(seed)) for seed in range(200)]
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")
-
 
 def positions(keys, seed):
     """Our game and the referee's, before each step of random play and at its end."""

@@ -16,6 +16,7 @@ from running import stop_at
 
 IS_PRETEND = bool(os.environ.get("PRETEND_GPU"))
 BRIEF = TINY | {"device": "cuda", "ppo.horizon": 4, "ppo.minibatch": 8, "evaluation.deals": 1}
+BRIEF |= {"env.num_envs": 16}
 BRIEF |= {"budget.turns": 192}  # enough steps for SOAP to turn its bases, before and after a resume
 ENCODER = {"network.encoder": "own_code:Noisy"}
 CASES = {
@@ -47,18 +48,20 @@ def gpu():
         yield GPU.type
 
 
-def assert_trains_and_resumes(config, folder, first, then):
-    stopped = train(config, folder, {"device": first}, on_metrics=stop_at(64)).metrics
-    run = train(config, folder, {"device": then}, resume=True)
-    assert run.metrics[: len(stopped)] == stopped
-    assert stopped[-1]["turns"] < config["budget.turns"] <= run.metrics[-1]["turns"]
-    assert lc.evaluate(run.path, "greedy", deals=1, trust_code=True).games == 2
+def assert_trains_and_resumes(config, folder, devices):
+    """One update on each of the devices but the last, which ends the run."""
+    rows = []
+    for place, device in enumerate(devices, start=1):
+        stop = stop_at(1) if place < len(devices) else None
+        earlier, rows = rows, train(config, folder, {"device": device}, True, stop).metrics
+        assert rows[:-1][: len(earlier)] == earlier
+    assert config["budget.turns"] <= rows[-1]["turns"]
+    assert lc.evaluate(folder, "greedy", deals=1, colors=5, trust_code=True).games == 2
 
 
-@pytest.mark.parametrize(("first", "then"), [("cuda", "cpu"), ("cpu", "cuda")])
 @pytest.mark.parametrize("case", CASES)
-def test_a_run_moves_between_the_gpu_and_the_cpu(tmp_path, case, first, then):
-    assert_trains_and_resumes(BRIEF | CASES[case], tmp_path, first, then)
+def test_a_run_moves_from_the_gpu_to_the_cpu_and_back(tmp_path, case):
+    assert_trains_and_resumes(BRIEF | CASES[case], tmp_path, ["cuda", "cpu", "cuda"])
 
 
 def test_the_network_and_soap_are_on_the_gpu(tmp_path, gpu):
@@ -86,7 +89,7 @@ def test_a_tensor_left_on_the_cpu_is_caught(tmp_path):
 @pytest.mark.parametrize("case", ["self-play", "own encoder", "own loss", "league"])
 def test_two_workers_share_the_gpu(tmp_path, case):
     config = BRIEF | CASES[case] | {"workers": 2, "budget.turns": 512}
-    assert_trains_and_resumes(config, tmp_path, "cuda", "cuda")
+    assert_trains_and_resumes(config, tmp_path, ["cuda", "cuda"])
 
 
 @needs_real_gpu

@@ -7,9 +7,11 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import FlattenObservation, RescaleObservation
 from gymnasium.wrappers.vector import NumpyToTorch
 
 import lostcities_env as lc
+from lostcities_env.game.batch import Batch
 
 from helpers import same, sample
 
@@ -70,10 +72,59 @@ def test_a_copy_is_a_game_of_its_own(clone):
     "make",
     [lc.env, lambda: gymnasium.make("LostCities-v0"), lambda: gymnasium.make_vec("LostCities-v0")],
 )
-@pytest.mark.filterwarnings("error:the reset option")
-def test_a_reset_option_that_was_meant_for_us_is_never_dropped_in_silence(make):
+def test_a_reset_option_that_was_meant_for_us_is_refused(make):
     env = make()
-    env.reset(options={"options": 1})  # as PettingZoo's own test does
-    for name, hint in (("deck", "mean 'decks'"), ("seed", "seed=..."), ("colors", "is made")):
-        with pytest.warns(UserWarning, match=f"'{name}' has no effect.*{hint}"):
+    env.reset(options={"options": 1, "name": 2})  # as PettingZoo's own test does
+    for name, hint in {
+        "deck": "decks",
+        "seed": "seed=",
+        "colors": "is made",
+        "mask": "reset_mask",
+    }.items():
+        with pytest.raises(lc.InputError, match=f"'{name}' would have no effect.*{hint}"):
             env.reset(options={name: 1})
+
+
+def test_observations_are_floats_by_default_and_survive_rescaling():
+    flat = FlattenObservation(gymnasium.make("LostCities-v0"))
+    assert len(np.unique(RescaleObservation(flat, 0.0, 1.0).reset(seed=0)[0])) > 10
+    vector, aec = gymnasium.make_vec("LostCities-v0"), lc.env()
+    aec.reset()
+    seen = vector.reset()[0], aec.last()[0], lc.VectorGame(1).observe()
+    assert [one["observation"].dtype for one in seen] == [np.float32, np.float32, np.int8]
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeited")
+@pytest.mark.parametrize("kind", ["aec", "single", "vector", "games"])
+def test_a_long_row_of_forfeits_raises_unless_they_were_asked_for(kind):
+    def forfeit(times, **options):
+        env = {
+            "aec": lambda: lc.env(**options),
+            "single": lambda: gymnasium.make("LostCities-v0", **options),
+            "vector": lambda: gymnasium.make_vec("LostCities-v0", **options),
+            "games": lambda: lc.VectorGame(1, **options),
+        }[kind]()
+        for _ in range(times):
+            getattr(env, "reset", list)()
+            env.step([16] if kind in ("vector", "games") else 16)
+
+    forfeit(100)
+    forfeit(200, on_illegal="forfeit")
+    with pytest.raises(lc.IllegalActionError, match=r"all forfeited.*action_mask"):
+        forfeit(200)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_attribute_that_is_set_is_obeyed_or_refused(make):
+    env = make("LostCities-v0", reward="score").unwrapped
+    env.opponent, env.seat, env.expedition_cost = "greedy", 1, 0
+    assert np.all(env.reset(seed=0)[1]["seat"] == 1)
+    assert (env.opponent.name, env.expedition_cost, env.colors) == ("greedy-v1", 0, 5)
+    for name in ("colors", "cost", "whole_turn", "reward"):
+        with pytest.raises(lc.InputError, match=f"'{name}' is fixed"):
+            setattr(env, name, 1)
+
+
+def test_a_million_games_with_open_piles_keep_their_logs_within_two_gigabytes():
+    games = np.broadcast_to(lc.Game().batch.games, 10**6)
+    assert Batch(lc.Rules(piles_close_after=10**9), games, logged=True).logs.nbytes <= 2**31

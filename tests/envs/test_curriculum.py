@@ -113,3 +113,33 @@ def test_it_is_refused_beside_fixed_shaping(make):
     assert shaping(env) == (0, 12)
     with pytest.raises(lc.InputError, match="curriculum must be one of False, True"):
         make(curriculum="yes")
+
+
+@pytest.mark.parametrize(
+    ("rules", "cost", "floor"),
+    [("standard", 0, 2), ("colors=6", 0, 2.55), ("cost=30", 14, 0.47), ("max_value=6", 20, 0)],
+)
+def test_it_shapes_only_as_far_as_expeditions_repay(rules, cost, floor):
+    curriculum = lc.Curriculum(lc.Rules.of(rules))
+    assert curriculum.expedition_cost == pytest.approx(cost, abs=0.5)
+    assert curriculum.wager_floor == pytest.approx(floor, abs=0.01)
+    assert (curriculum.wager_bonus > 0) == (floor > 0)
+
+
+def test_a_restored_curriculum_pays_what_it_shows():
+    games = lc.VectorGame(8, seed=0, **PACED)
+    games.curriculum.restore([20, 4, 4, 0])
+    plain = lc.VectorGame(8, seed=0, **PACED | {"curriculum": False})
+    assert np.array_equal(*(one.step(np.zeros(8, int))[0] for one in (games, plain)))
+
+
+def test_the_points_of_a_start_position_are_not_the_learners():
+    env, start = gymnasium.make("LostCities-v0", **PACED), lc.Game(seed=0)
+    while start.view().deck_size > 4:
+        start.step(lc.load_agent("heuristic").act(start.view()))
+    assert all(start.scores)
+    for seed in range(10):
+        env.reset(seed=seed, options={"game": start})
+        while not env.step(DISCARD_AND_DRAW)[2]:
+            pass
+    assert env.unwrapped.curriculum.state()[:3] == [0, 0, 0]

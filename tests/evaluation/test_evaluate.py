@@ -1,4 +1,5 @@
 import re
+import sys
 import tracemalloc
 
 import numpy as np
@@ -72,6 +73,7 @@ def test_training_and_its_evaluations_have_other_deals(tmp_path, trainer):
 def test_pairing_cancels_the_luck_of_the_deal_but_not_that_of_the_agents():
     result = lc.evaluate("heuristic", "heuristic", 200)
     assert (result.win_rate, result.margin) == (0.5, 0)
+    assert -1 < result.margin_ci[0] < 0 < result.margin_ci[1] < 1
     assert lc.evaluate("random", "random", 200).margins.sum(axis=1).any()
 
 
@@ -91,7 +93,9 @@ def test_a_sweep_and_a_single_deal_have_honest_intervals():
     assert lc.evaluate("heuristic", "random", 1).win_rate_ci == (0, 1)
 
 
-@pytest.mark.parametrize("mistake", [lambda: 1 / 0, lambda: 99, lambda: 8.0, lambda: None])
+@pytest.mark.parametrize(
+    "mistake", [lambda: 1 / 0, lambda: 99, lambda: 8.0, lambda: None, sys.exit]
+)
 def test_a_faulty_agent_stops_the_evaluation_with_its_name_seed_and_turn(mistake):
     class Faulty:
         def act(self, view):
@@ -130,7 +134,7 @@ def simulated_points(elos, deals, rng):
 def test_the_intervals_of_ratings_and_of_differences_cover_the_truth(elos, most):
     rng, covered, widths = np.random.default_rng(0), [], []
     for _ in range(60):
-        fit = Fit(4, simulated_points(elos, 100, rng))
+        fit = Fit(4, simulated_points(elos, 100, rng).T)
         estimates = [fit.rating(0), fit.rating(3), fit.difference(3, 1), fit.difference(2, 1)]
         truths = [elos[0], elos[3], elos[3] - elos[1], elos[2] - elos[1]]
         for true, (_, (low, high)) in zip(truths, estimates, strict=True):
@@ -141,8 +145,20 @@ def test_the_intervals_of_ratings_and_of_differences_cover_the_truth(elos, most)
 
 
 def test_an_agent_that_loses_every_game_has_a_finite_rating():
-    elo, (low, high) = Fit(3, np.column_stack([np.zeros((50, 2)), np.full(50, 0.5)])).rating(0)
+    elo, (low, high) = Fit(3, np.column_stack([np.zeros((50, 2)), np.full(50, 0.5)]).T).rating(0)
     assert -2000 < low < elo < high < -100
+
+
+def test_a_large_ladder_fits_few_resamples_and_gets_the_same_intervals(monkeypatch):
+    elos = [-1200, *np.linspace(0, 400, 29)]
+    fit = Fit(30, simulated_points(elos, 100, np.random.default_rng(0)).T)
+    intervals = []
+    for effort in (1, 10**9):
+        monkeypatch.setattr("lostcities_env.evaluation.bradley_terry._EFFORT", effort)
+        intervals.append(np.array([fit.rating(29).interval, fit.difference(29, 1).interval]))
+    assert intervals[0] == pytest.approx(intervals[1], abs=4)
+    with pytest.raises(lc.InputError, match="the limit is 256"):
+        lc.ladder(["greedy"] * 257)
 
 
 def test_a_ladder_measures_from_its_reference():

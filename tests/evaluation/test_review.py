@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import lostcities_env as lc
-from lostcities_env.evaluation.losses import Seat, summarize
 from lostcities_env.evaluation.paired import play_game
+from lostcities_env.evaluation.points_lost import Seat, summarize
 from lostcities_env.game.rules import Rules
 
 
@@ -30,13 +30,14 @@ def test_it_finds_a_planted_habit_and_its_command_shows_the_move(cli):
     assert f'"cost":{worst["cost"]}' in page
 
 
-def test_it_ranks_the_champion_above_the_heuristic_above_greedy(cli):
+def test_the_heuristic_loses_points_and_greedy_more(cli):
     cli("eval", "heuristic", "--against", "greedy", "--deals", 2, "--save-games", "games")
+    for second in Path("games").glob("*seat-1.json"):
+        second.unlink()
     heuristic, greedy = reviewed(cli, "games")
-    (champion,) = reviewed(cli, "champion", "--against", "heuristic", "--deals", 2)
-    assert champion["lost"]["points"] < 3 < heuristic["lost"]["points"] < greedy["lost"]["points"]
+    assert 3 < heuristic["lost"]["points"] < greedy["lost"]["points"]
     low, high = greedy["lost"]["points_ci"]
-    assert (greedy["agent"], greedy["rounds"]) == ("greedy-v1", 4)
+    assert (greedy["agent"], greedy["rounds"]) == ("greedy-v1", 2)
     assert low < greedy["lost"]["points"] < high
 
 
@@ -80,15 +81,30 @@ def test_a_record_without_moves_has_nothing_to_judge(cli):
     assert cli("replay", "empty.json", "--review")[0] == 0
 
 
-def test_every_form_of_a_review_says_when_its_judge_is_weak(cli, tmp_path):
-    for name, turns in (("weak.json", 40), ("usual.json", 400)):
-        game = lc.Game(seed=0, piles_close_after=turns)
-        game.step(8)
-        game.record().save(name)
-        _, _, warned = cli("replay", name, "--review")
-        page = (tmp_path / "replay.html").read_text()
-        outputs = [warned, page, cli("review", name)[1], cli("review", name, "--json")[1]]
-        assert ["plays badly" in output for output in outputs] == [name == "weak.json"] * 4
+@pytest.mark.parametrize("rules", ["piles_close_after=40", "cost=30", "small"])
+def test_a_review_without_a_judge_of_its_rules_is_refused_with_a_command_that_trains_one(
+    cli, rules
+):
+    play_game("greedy", "greedy", Rules.of(rules), 0).save("game.json")
+    for command in (["replay", "game.json", "--review"], ["review", "game.json"]):
+        for flags in ([], ["--judge", "champion"], ["--judge", "heuristic"]):
+            code, _, err = cli(*command, *flags)
+            assert (code, f"train quick env.rules={rules} --out" in err) == (2, True)
+
+
+def test_the_command_that_trains_a_judge_gives_one(cli):
+    play_game("random", "random", Rules.of("small,piles_close_after=0"), 0).save("game.json")
+    training = shlex.split(cli("review", "game.json")[2].partition("lostcities ")[2])
+    assert cli(*training, "budget.turns=1", "env.num_envs=2", "evaluation.deals=0")[0] == 0
+    summary = json.loads(cli("review", "game.json", "--judge", "runs/judge", "--json")[1])
+    assert summary["judge"] == "runs/judge"
+    assert cli(*shlex.split(summary["agents"][0]["worst"][0]["command"])[1:])[0] == 0
+
+
+def test_where_no_expedition_repays_only_playing_is_a_mistake():
+    review = lc.review(play_game("greedy", "own_code:Spy", Rules(max_value=5), 0))
+    assert review.judge == "heuristic-v1"
+    assert {move.seat for move in review.mistakes} == {0}
 
 
 def test_a_record_past_the_limit_is_refused(cli):

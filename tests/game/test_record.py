@@ -36,7 +36,7 @@ def test_version_1_still_opens():
         ({"version": "1"}, "should be a whole number such as 1, not '1'$"),
         ({"format": "other"}, "not a game record"),
         ({"decks": [[[0, 2]]]}, "not a full set"),
-        ({"agents": [1, 2]}, "agents must be"),
+        ({"agents": [1, 2]}, "agents.0: input should be a valid string"),
         ({"forfeiter": 1}, "not their move"),
         ({"colours": 5}, "Did you mean 'colors'"),
     ],

@@ -90,16 +90,12 @@ def test_a_view_of_a_variant_survives_json():
     assert lc.Game.from_view(lc.View(**json.loads(json.dumps(asdict(view))))).view() == view
 
 
-def test_only_a_variants_record_and_result_gain_the_rules():
+def test_every_result_and_a_variants_record_hold_the_rules():
     for keys, version in (({"colors": 6, "rounds": 3}, 1), ({"colors": 4}, 3), ({"cost": 0}, 3)):
         stored = json.loads(lc.Game(**keys).record().to_json())
-        result = lc.evaluate("greedy", deals=1, **keys).to_dict()
-        rules = asdict(lc.Rules(**keys)) if version == 3 else None
-        assert (stored["version"], stored.get("rules"), result.get("rules")) == (
-            version,
-            rules,
-            rules,
-        )
+        result, rules = lc.evaluate("greedy", deals=1, **keys).to_dict(), asdict(lc.Rules(**keys))
+        assert (stored["version"], result["rules"]) == (version, rules)
+        assert stored.get("rules") == (rules if version == 3 else None)
         assert "variant" not in stored | result
 
 
@@ -111,22 +107,8 @@ def test_texts_state_the_rules_and_score_by_them():
     assert "rules small" in str(lc.ladder(["greedy", "random"], 1, rules="small"))
 
 
-@pytest.mark.parametrize("agent", ["champion", "search[deals=2]:champion"])
-def test_a_policy_notes_other_rules_once(agent, recwarn):
-    lc.evaluate(agent, deals=1, colors=6, rounds=1, piles_close_after=0)
-    assert not recwarn.list
-    lc.evaluate(agent, deals=1, rules="small")
-    assert [str(w.message) for w in recwarn] == [
-        "champion-v1 was trained on the rules standard, and not on small"
-    ]
-
-
-def test_the_judge_says_when_it_is_outside_its_rules():
-    with pytest.warns(UserWarning, match="knows the standard rules and not small.* costs") as notes:
-        lc.review(advanced(0, 4, rules="small").record())
-    assert len(notes) == 1
-    with pytest.warns(UserWarning, match="not small, so the adjusted figures"):
-        result = lc.evaluate("heuristic", "greedy", 300, rules="small", adjust_luck=True)
+def test_the_adjustment_for_luck_has_no_bias_on_a_variant():
+    result = lc.evaluate("heuristic", "greedy", 300, rules="small", adjust_luck=True)
     assert result.margin_ci[0] < result.adjusted_margin < result.margin_ci[1]
 
 

@@ -18,8 +18,6 @@ from helpers import SOLVABLE, advanced
 
 SMALL = asdict(lc.Rules.of("small"))
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")
-
 
 def load(**parameters):
     return pyspiel.load_game("python_lost_cities", parameters)
@@ -171,3 +169,22 @@ def test_mistakes_name_the_cause():
         open_spiel.as_policy("greedy", pyspiel.load_game("kuhn_poker"))
     with pytest.raises(lc.InputError, match="only for the player who is to move"):
         open_spiel.as_policy("greedy", load()).action_probabilities(load().new_initial_state())
+
+
+def test_an_agent_that_samples_is_refused_as_a_policy_and_plays_as_a_bot():
+    rng = np.random.default_rng(0)
+    agent = lc.ObservationAgent(lambda _, mask: rng.choice(np.flatnonzero(mask)))
+    state = next(decisions(game := load(), 0))
+    with pytest.raises(lc.InputError, match="samples its moves"):
+        open_spiel.as_policy(agent, game)(state)
+    assert open_spiel.as_bot(agent, game).step(state) in state.legal_actions()
+
+
+def test_a_policy_answers_for_a_state_of_a_cached_tree():
+    game = load(**SOLVABLE)
+    policy, cached = (
+        open_spiel.as_policy("greedy", game),
+        pyspiel.load_game(f"cached_tree(game={game})"),
+    )
+    own, wrapped = (one.new_initial_state().child(0).child(1) for one in (game, cached))
+    assert policy(own) == policy(wrapped)

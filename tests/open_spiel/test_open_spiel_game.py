@@ -1,5 +1,6 @@
 """`python_lost_cities`, checked with OpenSpiel's own tools and against the referee."""
 
+import copy
 import pickle
 import random
 from collections import Counter, defaultdict
@@ -115,9 +116,9 @@ def test_information_states_recall_all_that_was_seen_and_nothing_else():
     assert all(len({row[column] for row in later}) == len(later) for column in (1, 2))
 
 
-@pytest.mark.parametrize("parameters", [{"piles_close_after": 30}, SMALL_MATCH, ONE_CARD_DECK])
+@pytest.mark.parametrize("parameters", [{}, SMALL_MATCH, ONE_CARD_DECK])
 def test_a_resampled_state_looks_the_same_to_its_player_and_differs_for_the_other(parameters):
-    game, rng, differs = load(**parameters), random.Random(0), 0
+    game, rng, differs = load(**parameters | {"piles_close_after": 30}), random.Random(0), 0
     states = [state for seed in range(4) for state in random_states(game, seed)]
     for state in rng.sample(states, 40):
         seat = rng.randrange(2)
@@ -195,5 +196,11 @@ def test_bad_input_names_the_cause():
     everything = pyspiel.IIGObservationType(
         perfect_recall=False, private_info=pyspiel.PrivateInfoType.ALL_PLAYERS
     )
-    with pytest.raises(lc.InputError, match="one player's own"):
-        make_observation(load(), everything)
+    assert make_observation(load(), everything) is None
+
+
+def test_a_game_survives_a_copy_and_a_pickle():
+    game = load(**SOLVABLE, reward="score")
+    for twin in (copy.copy(game), copy.deepcopy(game), pickle.loads(pickle.dumps(game))):
+        assert (twin.rules, twin.reward) == (game.rules, "score")
+        assert twin.new_initial_state().is_chance_node()

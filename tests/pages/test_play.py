@@ -11,9 +11,9 @@ import urllib.request
 import pytest
 
 import lostcities_env as lc
+from lostcities_env.evaluation.human_game import HumanGame
 from lostcities_env.game.cards import card_name
 from lostcities_env.game.rules import Rules
-from lostcities_env.pages.human_game import HumanGame
 from lostcities_env.pages.play import BrowserGame
 from lostcities_env.pages.server import GameServer
 
@@ -65,9 +65,8 @@ def finish(human, agent="greedy"):
         human.play_opponent() if human.awaits_opponent else human.step(bot.act(human.view))
 
 
-@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
-def test_a_variant_has_its_own_table_help_and_hint(serve, open_page):
-    server, _ = serve(hints="champion", rules="small")
+def test_a_variant_has_its_own_table_and_help_and_no_review_without_a_judge(serve, open_page):
+    server, human = serve(rules="small")
     page = settled(open_page(server.address))
     counts = [page.locator(part).count() for part in (".lane", "#near .card", "#far .card")]
     assert counts == [3, 5, 5]
@@ -76,10 +75,9 @@ def test_a_variant_has_its_own_table_help_and_hint(serve, open_page):
     assert page.inner_text(".variant") == "small"
     page.keyboard.press("ArrowLeft")
     assert page.get_attribute(".picked", "id") == "card-4"
-    page.click("#hint")
-    assert "was trained on the rules standard, and not on small" in settled(page).inner_text(
-        "#message"
-    )
+    finish(human)
+    page.reload()
+    assert (settled(page).is_visible("#rematch"), page.is_visible("#review")) == (True, False)
 
 
 def test_a_match_by_keyboard_with_a_reload(serve, open_page):
@@ -203,7 +201,7 @@ def test_a_link_from_another_page_opens_the_game(serve, open_page, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*champion-v1")
 def test_a_tab_that_leaves_during_the_review_prints_nothing(serve, capfd):
-    server, human = serve(rules="small")
+    server, human = serve(rules="small,cost=30")
     finish(human)
     threads = threading.active_count()
     body = json.dumps({"game": server.game.id, "step": len(human.record.actions)})

@@ -4,9 +4,10 @@ from dataclasses import replace
 import pytest
 
 import lostcities_env as lc
-from lostcities_env.evaluation.luck import course_of
+from lostcities_env.evaluation.luck import course_of, critic
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.rules import Rules
+from lostcities_env.pages.advisers import Adviser
 from lostcities_env.pages.labels import labels
 from lostcities_env.pages.replay import replay_page
 
@@ -190,8 +191,12 @@ def test_a_review_opens_at_your_worst_mistake_with_all_in_sight(
 
 
 def test_a_click_beside_a_marks_centre_opens_that_mark(tmp_path, open_page, reviewed):
-    page = open_page(saved(tmp_path, reviewed.record, policy="champion", review=reviewed))
-    luck = course_of(reviewed.record).draws
+    page = open_page(
+        saved(
+            tmp_path, reviewed.record, advisers=[Adviser.from_spec("champion")] * 2, review=reviewed
+        )
+    )
+    luck = course_of(reviewed.record, critic()).draws
     lucky_steps = [2 * turns + 1 for turns, points in enumerate(luck) if abs(points) >= 8]
     steps = [*(mistake.step for mistake in reviewed.mistakes), *lucky_steps]
     assert min(len(lucky_steps), len(reviewed.mistakes)) > 1
@@ -216,7 +221,9 @@ def test_a_reload_keeps_the_place_unless_a_turn_was_asked_for(tmp_path, open_pag
 
 def test_the_result_of_a_match_between_long_names_is_not_cut_off(tmp_path, open_page):
     record = replace(play_game("greedy", "heuristic", Rules(rounds=3), 0), agents=SWEPT)
-    page = open_page(saved(tmp_path, record, policy="champion"), 360, 640)
+    page = open_page(
+        saved(tmp_path, record, advisers=[Adviser.from_spec("champion")] * 2), 360, 640
+    )
     page.keyboard.press("End")
     assert "wins the match" in page.inner_text("#move")
     assert in_sight(page, "#move")
@@ -242,7 +249,7 @@ def test_probabilities_are_those_of_the_weights_that_played(cli, tmp_path):
     cli("eval", "mine.safetensors", "--deals", 1, "--save-games", ".")
 
     def replayed():
-        code, _, err = cli("replay", "deal-00000-seat-0.json")
+        code, _, err = cli("replay", "deal-00000-seat-0.json", "--out", "replay.html")
         return code, '"weighed":' in (tmp_path / "replay.html").read_text(), err
 
     assert replayed() == (0, True, "")
@@ -258,3 +265,9 @@ def test_rules_that_disagree_with_a_record_are_refused(cli):
     assert cli("replay", DATA / "record-v1.json", "--colors", record.colors)[0] == 0
     code, _, err = cli("replay", DATA / "record-v1.json", "--rounds", 4 - record.rounds)
     assert (code, "--rounds is" in err) == (2, True)
+
+
+def test_without_a_judge_of_its_rules_a_replay_has_no_chart(tmp_path, open_page):
+    page = open_page(saved(tmp_path, play_game("greedy", "heuristic", Rules(cost=30), 0)))
+    page.keyboard.press("End")
+    assert (page.is_visible("#chart"), page.is_visible("#sheet")) == (False, True)

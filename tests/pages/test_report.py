@@ -27,9 +27,9 @@ def test_other_rules_and_baselines_get_a_win_rate_plot_of_their_own(cli, tmp_pat
     assert sorted(
         open_page(tmp_path / "report.html").locator(".win_rate h2").all_inner_texts()
     ) == [
-        "Win rate against greedy, 5 colours, 1 round",
-        "Win rate against heuristic, 5 colours, 1 round",
-        "Win rate against heuristic, 6 colours, 1 round",
+        "Win rate against greedy, 5 colours, 1 round, rules standard",
+        "Win rate against heuristic, 5 colours, 1 round, rules standard",
+        "Win rate against heuristic, 6 colours, 1 round, rules colors=6",
     ]
 
 

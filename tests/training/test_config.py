@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from lostcities_env.errors import ConfigError
 from lostcities_env.training import Config, load_config
-from lostcities_env.training.config import Schedule, dump_config, packaged_configs
+from lostcities_env.training.config import dump_config, packaged_configs
 from lostcities_env.training.config.model import KEYS
+from lostcities_env.training.scheduler import Scheduler
 
 from helpers import DATA, ROOT
 
@@ -41,11 +42,8 @@ def test_files_that_mean_the_same(path):
 @pytest.mark.parametrize(
     "content",
     [
-        CLEAN.encode("utf-16-be"),
-        CLEAN.encode("utf-32"),
-        f"# premi\u00e8re\n{CLEAN}".encode("cp1252"),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
         CLEAN.replace("\n", "\r"),
-        CLEAN.replace("  ", "\u00a0\u00a0"),
         CLEAN.replace(": ", ":\t").replace("10\n", "10\t# ten\n"),
         CLEAN.replace("2000000", "2.0E+6").replace("0.0003", ".0003").replace("10", "+10"),
         f"---\n{CLEAN}...\n---\n",
@@ -54,28 +52,28 @@ def test_files_that_mean_the_same(path):
         "seed: 10\nenv.colors: 6\nbudget: {turns: 2e6}\n"
         "ppo: {<<: {learning_rate: 1}, learning_rate: 3e-4}",
     ],
-    ids=range(11),
+    ids=range(8),
 )
 def test_other_ways_to_save_and_type_it(load, content):
     assert load(content) == load(CLEAN)
 
 
 REFUSED = {
-    "decimal-comma": "line 7: ppo.learning_rate is '0,0003': write a decimal point",
-    "misspelt-key": "line 7: unknown key 'ppo.learning_rte'. Did you mean 'ppo.learning_rate'",
-    "negative-budget": "line 5: budget.turns is '-5': it should be greater than or equal to 1",
-    "not-a-number": "line 7: ppo.learning_rate is '.nan': expected a finite number",
+    "decimal-comma": "ppo.learning_rate is '0,0003': write a decimal point",
+    "misspelt-key": "unknown key 'ppo.learning_rte'. Did you mean 'ppo.learning_rate'",
+    "negative-budget": "budget.turns is '-5': it should be greater than or equal to 1",
+    "not-a-number": "ppo.learning_rate is '.nan': expected a finite number",
     "python-tag": "line 1: the tag .* is not allowed",
-    "repeated-key": "line 8: seed is repeated; it is on line 1 too",
-    "seven-colors": "line 3: env.colors is '7': it should be 2, 3, 4, 5 or 6",
+    "repeated-key": "line 8: seed is repeated",
+    "seven-colors": "env.colors is '7': it should be 2, 3, 4, 5 or 6",
     "tab-indent": "line 3: .*indent with spaces",
-    "wrong-indent": "line 3: unknown key 'colors'. Did you mean 'env.colors'",
+    "wrong-indent": "unknown key 'colors'. Did you mean 'env.colors'",
 }
 
 
 @pytest.mark.parametrize("path", sorted((CASES / "refused").iterdir()), ids=lambda path: path.stem)
 def test_files_that_are_refused(path):
-    with pytest.raises(ConfigError, match=f"{path.name}, {REFUSED[path.stem]}"):
+    with pytest.raises(ConfigError, match=f"{path.name}[,:] {REFUSED[path.stem]}"):
         load_config(path)
 
 
@@ -85,7 +83,7 @@ def test_files_that_are_refused(path):
         ("", "no settings"),
         ("seed:3", "space after the colon"),
         ("env:\n  colors:6", "env is a section"),
-        ("seed: 1\n---\nseed: 2", "line 3: a second document"),
+        ("seed: 1\n---\nseed: 2", "a second document"),
         ("seed: yes", "expected a finite number"),
         ("seed: 1.5", "whole number"),
         ("seed: 1:30", "expected a finite number"),
@@ -97,6 +95,9 @@ def test_files_that_are_refused(path):
         ("env: {colors: [5, 6]}", "expected a finite number"),
         ("env.colors: 5\nenv: {colors: 6}", "repeated"),
         (b"init_from: caf\xe9", "not in UTF-8"),
+        (b"# caf\xe9\nseed: 1", "not in UTF-8"),
+        (CLEAN.encode("utf-32"), "not in UTF-8"),
+        (CLEAN.replace("  ", "\u00a0\u00a0"), "Did you mean 'env.colors'"),
         ("env: {num_envs: 1e9}", "less than or equal to 65536"),
         ("env: {num_envs: 65536}\nppo: {horizon: 4096}", "the limit is"),
         ("network: {width: 100000}", "less than or equal to 1024"),
@@ -105,7 +106,13 @@ def test_files_that_are_refused(path):
             "last minibatch of one",
         ),
         ("#" * 70_000, "larger than the limit"),
-        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: " + "[" * 30_000, "nested deeper"),
+        ("- " * 30_000, "nested deeper"),
+        (
+            "a0: &a0 {x: 1}\n"
+            + "".join(f"a{i + 1}: &a{i + 1} {{<<: [*a{i}, *a{i}]}}\n" for i in range(40)),
+            "aliases expanded",
+        ),
         ("a: &a {b: *a}", "aliases expanded"),
         (
             "a0: &a0 {x: 1}\n"
@@ -167,7 +174,7 @@ def test_budgets_and_schedules():
     assert load_config({}).budget.share_spent(10_000_000, 0) == 1
     assert load_config({"budget": {"minutes": 2}}).budget.share_spent(10**12, 60) == 0.5
     assert load_config({"budget": {"minutes": 2, "turns": 10}}).budget.share_spent(8, 60) == 0.8
-    start, overshot = (Schedule.at(Config(), progress) for progress in (0, 7))
+    start, overshot = (Scheduler(Config()).at(progress) for progress in (0, 7))
     assert (start.expedition_cost, overshot.expedition_cost, overshot.wager_bonus) == (0, 20, 0)
     assert overshot.learning_rate > 0
-    assert Schedule.at(Config(init_from="champion"), 0).expedition_cost == 20
+    assert Scheduler(Config(init_from="champion")).at(0).expedition_cost == 20

@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from lostcities_env.errors import ConfigError
-from lostcities_env.training import Run, compare, load_config, sweep
+from lostcities_env.training import Run, compare, load_config, signals, sweep
 from lostcities_env.training.config import advice, dump_config
-from lostcities_env.training.runs import signals
+from lostcities_env.training.health import health
 
 from helpers import COMMAND, TINY
-from running import STALE_LAUNCHER, config_file, logged_run
+from running import STALE_LAUNCHER, child, config_file, logged_run
 
 
 def test_a_config_builds_on_others_and_is_saved_whole(tmp_path):
@@ -60,8 +60,6 @@ def test_idle_keys_and_doubtful_budgets_are_mentioned():
     (idle,) = advice.cautions(load_config({"pool.size": 2}))
     assert idle == "pool.size has no effect without 'past' in a mapping as the opponent"
     assert "too small" in next(advice.cautions(load_config({"budget.turns": 10**5})))
-    with pytest.warns(UserWarning, match="budget.minutes of .* still stands"):
-        load_config("quick", ["budget.turns=1e8"])
 
 
 def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):
@@ -85,11 +83,11 @@ subprocess.Popen.send_signal = lambda process, _number: os.kill(process.pid, 9)
 main()
 """
     arguments = ["sweep", config, "--out", tmp_path, "--jobs", "2", "seed=0..1"]
-    with subprocess.Popen([sys.executable, "-c", as_on_windows, *arguments]) as process:
+    with child([sys.executable, "-c", as_on_windows, *arguments]) as process:
         while process.poll() is None and not all(run.progress for run in runs):
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        assert process.wait() == 130
     for run in runs:
         assert int(max(run.path.glob("checkpoints/*.ckpt")).stem) == run.metrics[-1]["turns"]
 
@@ -102,6 +100,7 @@ main()
         (["ppo.epochs=1,0"], "ppo.epochs is '0'"),
         ({"opponent": ["greedy", "nosuch"]}, "unknown agent 'nosuch'"),
         (["ppo.clip=0.1,1e-1"], "is the same run as"),
+        (["ppo.minibatch=200,256"], "is the same run as"),
     ],
 )
 def test_a_sweep_checks_every_config_first(tmp_path, grid, message):
@@ -132,6 +131,7 @@ def test_the_report_groups_seeds_and_leaves_out_a_damaged_run(cli, tmp_path):
         ({"expeditions": 0}, ["never playing"]),
         ({"wagers": 0, "kl": 2.4}, ["never wagering", "KL too high"]),
         ({"piles_closed": 0.9}, ["stalling"]),
+        ({"score": -30}, ["playing at a loss"]),
         ({"rows": 3}, ["too short to judge"]),
     ],
 )
@@ -141,19 +141,33 @@ def test_each_run_has_its_health(tmp_path, last, trouble):
     assert [text.partition(":")[0] for text in group.logs[0].health] == trouble
 
 
+def test_health_is_judged_by_the_runs_own_rules_and_only_on_what_it_logs(tmp_path):
+    idle = dict.fromkeys(("score", "expeditions", "wagers"), 0) | {"piles_closed": 1}
+    run = logged_run(tmp_path, {"env.rules": "max_value=6,piles_close_after=2"}, **idle)
+    assert compare(run).groups[0].logs[0].health == []
+    (verdict,) = health([{"turns": 10**6}] * 20, load_config({}))
+    assert verdict.startswith("not judged")
+
+
+def test_equal_seeds_keep_the_uncertainty_of_their_deals(tmp_path):
+    for seed in range(4):
+        logged_run(tmp_path / str(seed), {"seed": seed}, win_rate=0.6)
+    assert compare(tmp_path).to_list()[0]["win_rate_ci"] == pytest.approx([0.585, 0.615])
+
+
 def test_a_child_leaves_its_standard_input_free_and_stops_when_let_go(tmp_path, monkeypatch):
     """On Windows, a thread that reads the standard input can deadlock the loading of SciPy."""
     (tmp_path / "child.py").write_text("""
 import os, sys, time
-from lostcities_env.training.runs import signals
+from lostcities_env.training import signals
 signals.when_parent_lets_go(lambda: os._exit(7))
 print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True)
 time.sleep(60)
 """)
     monkeypatch.syspath_prepend(tmp_path)
-    with signals.start_child("child", env=os.environ, stdout=subprocess.PIPE) as child:
-        assert (child.stdout.readline().strip(), child.poll()) == (b"True", None)
-    assert child.returncode == 7
+    with signals.start_child("child", env=os.environ, stdout=subprocess.PIPE) as process:
+        assert (process.stdout.readline().strip(), process.poll()) == (b"True", None)
+    assert process.returncode == 7
 
 
 def test_the_run_of_a_killed_sweep_saves_and_stops(tmp_path):
@@ -162,7 +176,7 @@ def test_the_run_of_a_killed_sweep_saves_and_stops(tmp_path):
         Run(tmp_path / "seed=0"),
         [*COMMAND, "sweep", config, "--out", tmp_path, "seed=0"],
     )
-    with subprocess.Popen(command, env=os.environ | STALE_LAUNCHER) as process:
+    with child(command, env=os.environ | STALE_LAUNCHER) as process:
         while process.poll() is None and not run.progress:
             time.sleep(0.05)
         process.kill()

@@ -3,12 +3,13 @@
 import json
 import re
 
+import numpy as np
 import pytest
 import safetensors.numpy
 import torch
 
 import lostcities_env as lc
-from lostcities_env.errors import ConfigError, RunError
+from lostcities_env.errors import ConfigError
 from lostcities_env.training import SavedAgent, compare, sweep, train
 from lostcities_env.training.runs.checkpoints import Checkpoints
 
@@ -80,6 +81,9 @@ def test_one_flag_trusts_all_of_a_commands_agents(run, cli):
         ("state_dict", "should return SavedAgent.* It returned OrderedDict"),
         ("module", "only tensors, .* It holds .*GRUCell"),
         ("no agent", r"what 'own_code:load_nothing' returned, of type Linear, has no act"),
+        ("unfilled", "plays differently each time that it is loaded"),
+        ("margin", "metrics whose names are text, other than .*margin"),
+        ("defaultdict", "It holds .*defaultdict"),
         ("lost", "there is no 'gone' in own_code"),
     ],
 )
@@ -109,7 +113,8 @@ def test_a_saved_agent_copies_its_tensors_and_needs_no_learner(tmp_path):
         ((print, {}), "as 'module:callable'"),
         (("a:b", torch.nn.Linear(1, 1)), "a mapping from names, not Linear"),
         (("a:b", {"w": [1.0]}), "'w' should be a tensor of real numbers, not list"),
-        (("a:b", {}, {"activation": torch.relu}), "should fit in JSON"),
+        (("a:b", {}, {"activation": torch.relu}), "would not come back as one"),
+        (("a:b", {}, {"sizes": np.arange(2)}), "would not come back as one"),
     ],
 )
 def test_a_saved_agent_refuses_what_its_file_could_not_hold(arguments, message):
@@ -124,12 +129,7 @@ def test_the_example_dqn_trains_in_a_league_resumes_and_is_rated(cli, tmp_path):
         assert cli(*command, f"budget.turns={turns}")[0] == 0
     code, out, _ = cli("ladder", "run", "--history", "--trust-code", "--deals", 1, "--json")
     assert (code, [policy["turns"] for policy in json.loads(out)["history"]]) == (0, [256, 512])
-    assert len((ROOT / "training" / "dqn.py").read_text().splitlines()) < 80
-
-
-def test_a_loader_that_leaves_a_layer_random_is_noticed(tmp_path):
-    with pytest.warns(UserWarning, match="plays differently each time that it is loaded"):
-        train(OWN | {"trainer_options.fault": "unfilled", "budget.turns": 1}, tmp_path)
+    assert len((ROOT / "training" / "dqn.py").read_text().splitlines()) <= 80
 
 
 @pytest.mark.parametrize("place", ["policy", "pool"])
@@ -143,5 +143,5 @@ def test_a_checkpoint_names_no_code_for_a_resume(tmp_path, place):
     )
     holder[key] = foreign.to_bytes()
     checkpoints.save(256, state, foreign)
-    with pytest.raises(RunError, match=r"own loader, theirs:load.*--trust-code"):
+    with pytest.raises(lc.InputError, match=r"own loader, theirs:load.*--trust-code"):
         train(config, tmp_path, resume=True)

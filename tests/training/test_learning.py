@@ -8,13 +8,13 @@ from lostcities_env.agents.policy.architecture import Shape
 from lostcities_env.agents.policy.file import Weights
 from lostcities_env.training import train
 from lostcities_env.training.exploit import exploit
+from lostcities_env.training.health import TrapWatch
 from lostcities_env.training.network import network_of
 from lostcities_env.training.ppo.rollout import Collector
 from lostcities_env.training.ppo.soap import Soap
 from lostcities_env.training.ppo.targets import compute_targets
-from lostcities_env.training.runs.health import TrapWatch
 
-from helpers import POLICY, TINY, sample
+from helpers import POLICY, SOLVABLE, TINY, sample
 
 
 def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
@@ -91,9 +91,24 @@ def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):
         "evaluation.deals": 0,
     }
     settings |= {"env.num_envs": 256, "ppo.minibatch": 512, "ppo.learning_rate": 0.005}
-    result = exploit(POLICY, tmp_path, deals=500, overrides=settings)
-    assert result.win_rate > 0.55
+    result = exploit(POLICY, tmp_path, deals=20, overrides=settings)
+    assert lc.evaluate(tmp_path, POLICY, 500).win_rate > 0.55
+    assert result.win_rate >= lc.evaluate("heuristic", POLICY, 20).win_rate
+    assert result.agent.startswith("champion")  # which beats it by far more
     assert lc.load_agent(tmp_path).weights.shape == lc.load_agent(POLICY).weights.shape
+
+
+def test_where_no_expedition_repays_the_default_run_is_one_without_shaping(tmp_path):
+    config = {key: TINY[key] for key in TINY if "piles" not in key} | {"budget.turns": 768}
+    for rules in ("max_value=6", SOLVABLE):
+        paced, plain = (
+            train(
+                config | {"env.rules": rules, "shaping.ramp": ramp},
+                tmp_path / f"{len(rules)}{ramp}",
+            )
+            for ramp in (None, 0)
+        )
+        assert paced.policy.read_bytes() == plain.policy.read_bytes()
 
 
 def test_bfloat16_trains(tmp_path):

@@ -11,7 +11,8 @@ from sb3_contrib import MaskablePPO
 
 import lostcities_env as lc
 from lostcities_env.errors import ConfigError
-from lostcities_env.training import Schedule, compare, load_config, load_network, sb3, train
+from lostcities_env.training import compare, load_config, load_network, sb3, train
+from lostcities_env.training.scheduler import Scheduler
 
 from helpers import TINY, sample
 from running import assert_same_run, stop_at
@@ -42,7 +43,7 @@ def test_a_config_states_the_rules_and_reads_back(settings, rules):
 def test_later_rules_replace_earlier_ones_whole():
     assert load_config(ON_SMALL, ["env.rules=standard"]).env.rules.is_standard
     assert load_config(ON_SMALL, ["env.rules.cost=5"]).flat()["env.rules"] == "small,cost=5"
-    assert load_config(ON_SMALL, {"env.rules": SMALL}).env.rules == SMALL
+    assert load_config({"env.rules": "cost=5"}, {"env.rules": SMALL}).env.rules == SMALL
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_bad_rules_in_a_config_name_the_cause(settings, message):
 
 def test_a_ramp_ends_at_the_rules_cost():
     config = load_config(ON_SMALL, {"shaping.ramp": 0.2})
-    half, end = (pickle.loads(pickle.dumps(Schedule.at(config, share))) for share in (0.1, 1))
+    half, end = (pickle.loads(pickle.dumps(Scheduler(config).at(share))) for share in (0.1, 1))
     assert (half.expedition_cost, half.is_shaped, end.expedition_cost, end.is_shaped) == (
         5,
         1,
@@ -73,7 +74,6 @@ def test_a_ramp_ends_at_the_rules_cost():
     )
 
 
-@pytest.mark.filterwarnings("error:.*was trained on the rules")
 @pytest.mark.parametrize(
     "more",
     [
@@ -89,9 +89,7 @@ def test_every_trainer_plays_the_rules_and_its_policy_records_them(tmp_path, mor
     assert run.metrics[-1]["expedition_cost"] == 10
     assert run.metrics[-1].get("expeditions", 0) <= 3
     assert "rules small" in compare(run).groups[0].setting
-    lc.evaluate(run, deals=2, rules="small", rounds=3, trust_code=True)
-    with pytest.warns(UserWarning, match="trained on the rules small, and not on colors=3"):
-        lc.evaluate(run, deals=2, colors=3, trust_code=True)
+    assert lc.evaluate(run, deals=2, trust_code=True).rules == SMALL
     if "dqn" not in more.get("trainer", ""):
         train(ON_SMALL | more, tmp_path / "resumed", on_metrics=stop_at(700))
         train(tmp_path / "resumed" / "config.yaml", tmp_path / "resumed", resume=True)
@@ -127,7 +125,6 @@ def test_torch_and_numpy_agree_on_a_variant_and_the_critic_scores_by_its_rules()
     )
 
 
-@pytest.mark.filterwarnings("error:.*was trained on the rules")
 def test_sb3s_parts_take_the_rules_from_the_environment(tmp_path):
     env, measured = sb3.LostCitiesVecEnv(4, rules="small"), sb3.EvaluationCallback(deals=2)
     model = MaskablePPO(sb3.ColorSharingPolicy, env, n_steps=8, batch_size=32, n_epochs=1)
@@ -135,6 +132,8 @@ def test_sb3s_parts_take_the_rules_from_the_environment(tmp_path):
     sb3.save_policy(model, tmp_path / "policy.safetensors")
     assert lc.load_agent(tmp_path).weights.rules == measured.results[-1][1].rules == SMALL
     assert env.env.options.scheme[1] == 10
+    model.save(tmp_path / "model.zip")
+    assert lc.evaluate(sb3.load(tmp_path / "model.zip"), deals=1).rules == SMALL
 
 
 def test_the_commands_take_the_rules(cli, monkeypatch):
@@ -152,9 +151,6 @@ def test_the_commands_take_the_rules(cli, monkeypatch):
         )
         assert (code, "colors is 5, but the rules set it to 3" in err) == (2, True)
 
-    _, out, err = cli("review", "random", "--against", "greedy", "--deals", 1, "--rules", "small")
-    assert "--rules=small" in out
-    assert "knows the standard rules and not small" in err
     _, _, err = cli("review", "games", "--rules", "standard")
     assert "the rule max_value is 10, but games" in err
 
@@ -162,4 +158,4 @@ def test_the_commands_take_the_rules(cli, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda _prompt: next(answers))
     _, out, _ = cli("play", "--rules", "small", "--against", "greedy")
     assert "Rules: small." in out
-    assert "; but champion-v1 was trained on the rules standard, and not on small." in out
+    assert "heuristic-v1 would" in out

@@ -11,14 +11,14 @@ import pytest
 import torch
 
 import lostcities_env as lc
-from lostcities_env.errors import ConfigError, RunError, TrainingError
-from lostcities_env.training import Weights, load_config, load_network, sweep, train
+from lostcities_env.errors import ConfigError, TrainingError
+from lostcities_env.training import Run, Weights, load_config, load_network, sweep, train
 from lostcities_env.training.network import network_of, weights_of
 from training import grow
 
 import own_code
 from helpers import POLICY, ROOT, TINY, sample
-from running import assert_same_run, stop_at
+from running import assert_same_run, resumed_after, stop_at
 
 OWN = {key: value for key, value in TINY.items() if key != "network.blocks"}
 OWN |= {"network.encoder": "own_code:Noisy", "network.encoder_options": {"dropout": 0.2}}
@@ -47,7 +47,7 @@ def test_buffers_are_averaged_with_the_weights(run):
     (latest,) = torch.load(max(run.path.glob("checkpoints/*.ckpt")))["workers"]
     saved = load_network(run, trust_code=True).state_dict()
     assert not torch.equal(*(s["encoder.norm.running_var"] for s in (saved, latest["network"])))
-    assert saved["encoder.norm.num_batches_tracked"] == 128
+    assert saved["encoder.norm.num_batches_tracked"] == 64
 
 
 def test_its_file_needs_trust_and_then_serves_every_command(run, cli):
@@ -110,26 +110,31 @@ def test_features_that_turn_nan_in_play_stop_the_run_cleanly(tmp_path):
         train(OWN | options | {"network.encoder": "own_code:Faulty"}, tmp_path)
 
 
-def test_a_run_that_has_begun_is_warned_of_an_unsound_encoder_and_refuses_a_changed_one(
-    run, tmp_path, monkeypatch
+class Grown(own_code.Noisy):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.extra = torch.nn.Linear(1, 1)
+
+
+class Squashed(own_code.Noisy):
+    def forward(self, by_color, table):
+        return super().forward(by_color, table).tanh()
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"), [(Grown, r"extra\.weight"), (Squashed, "other outputs")]
+)
+def test_a_changed_encoder_is_refused_in_play_and_on_a_resume(
+    run, tmp_path, monkeypatch, changed, message
 ):
     path = shutil.copytree(run.path, tmp_path / "run")
-    monkeypatch.setattr(own_code, "Noisy", lambda dropout, **sizes: Changed(**sizes))
-    with (
-        pytest.warns(UserWarning, match="mixes games"),
-        pytest.raises(RunError, match=r"change it back.*encoder\.extra\.weight"),
-    ):
+    monkeypatch.setattr(own_code, "Noisy", changed)
+    for policy in (path, *Run(path).policies.values()):
+        with pytest.raises(lc.InputError, match=message):
+            lc.load_agent(policy, trust_code=True)
+    with pytest.raises(lc.InputError, match=f"(?s)(?=.*change it back).*{message}"):
         train(AVERAGED, path, resume=True)
     assert (path / "policy.safetensors").read_bytes() == run.policy.read_bytes()
-
-
-class Changed(torch.nn.Module):
-    def __init__(self, colors, width):
-        super().__init__()
-        self.extra = torch.nn.Linear(150, width)
-
-    def forward(self, by_color, table):
-        return self.extra(by_color).cumsum(0)
 
 
 def test_a_resume_runs_no_encoder_that_only_the_folder_names(run, tmp_path, monkeypatch):
@@ -190,9 +195,7 @@ def test_the_example_algorithm_logs_its_term_and_resumes_exactly(tmp_path):
     whole = train(config, tmp_path / "whole")
     assert whole.metrics[-1]["magnet_kl"] > 0
     assert whole.policy.read_bytes() != train(TINY, tmp_path / "plain").policy.read_bytes()
-    train(config, tmp_path / "broken", on_metrics=stop_at(1000))
-    train(config, tmp_path / "broken", resume=True)
-    assert_same_run(tmp_path / "broken", whole)
+    assert_same_run(resumed_after(1000, config, tmp_path / "broken"), whole)
     with pytest.raises(ConfigError, match="It takes setup, pull, pace"):
         train(config, tmp_path / "wrong", {"trainer_options.push": 1})
 

@@ -5,7 +5,7 @@ import pytest
 from lostcities_env.training import train
 
 from helpers import TINY
-from running import assert_same_run, stop_at
+from running import assert_same_run, copy_at, resumed_after
 
 OWN = {"trainer": "own_code:Pretends", "device": "cpu", "evaluation.deals": 0}
 OWN |= {"budget.turns": 200_000, "network.width": 8, "keep_policies": 0}
@@ -46,19 +46,17 @@ def test_a_learner_that_reports_no_games_is_paced_by_its_policy_and_resumes_exac
     untrained = train(OWN, tmp_path / "untrained")
     assert (shaping_of(good)[4][0], shaping_of(good)[15]) == (20, (20, 0))
     assert 0 < shaping_of(untrained)[4][0] < 15
-    train(OWN, tmp_path / "resumed", on_metrics=stop_at(50_000))
-    train(OWN, tmp_path / "resumed", resume=True)
-    assert_same_run(tmp_path / "resumed", untrained)
+    assert_same_run(resumed_after(50_000, OWN, tmp_path / "resumed"), untrained)
 
 
 @pytest.mark.parametrize("more", [{}, {"trainer": "sb3"}, {"workers": 2}])
 def test_the_built_in_trainers_are_paced_and_resume_exactly(tmp_path, more):
-    config = TINY | more | {"budget.turns": 8192 * more.get("workers", 1), "evaluation.deals": 0}
-    whole = train(config, tmp_path / "whole")
+    config = TINY | more | {"budget.turns": 6144 * more.get("workers", 1), "evaluation.deals": 0}
+    config |= {"ppo.minibatch": 256, "checkpoint_every": 2048}
+    whole = train(config, tmp_path / "whole", on_metrics=copy_at(2500, tmp_path, "resumed"))
     early = [row for row in whole.metrics if row["progress"] < 0.35]
     assert early[0]["expedition_cost"] == 0 < early[-1]["expedition_cost"]
     assert shaping_of(whole)[-1] == (20, 0)
-    train(config, tmp_path / "resumed", on_metrics=stop_at(early[-1]["turns"]))
     train(config, tmp_path / "resumed", resume=True)
     assert_same_run(tmp_path / "resumed", whole)
 

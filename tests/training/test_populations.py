@@ -5,11 +5,12 @@ import pytest
 import torch
 
 import lostcities_env as lc
-from lostcities_env.agents.population import Population
 from lostcities_env.errors import ConfigError
-from lostcities_env.training import SavedAgent, Schedule, load_config, train
+from lostcities_env.training import SavedAgent, load_config, train
+from lostcities_env.training.opponents import Population
 from lostcities_env.training.ppo import PpoLearner
-from lostcities_env.training.runs.train import prepare
+from lostcities_env.training.runs.plan import prepare
+from lostcities_env.training.scheduler import Scheduler
 from lostcities_env.training.workers import Workers
 
 import own_code
@@ -22,7 +23,7 @@ LEAGUE |= {"pool.size": 2, "pool.every": 256, "budget.turns": 3072}
 
 def rollout_and_samples(settings, kind=PpoLearner):
     setup = prepare(load_config(TINY, settings), None, False).setup(Workers())
-    learner, schedule = kind(setup), Schedule.at(setup.config, 1)
+    learner, schedule = kind(setup), Scheduler(setup.config).at(1)
     rollout = learner.collect(learner.collectors[0], schedule)
     return rollout, learner.samples(rollout, schedule)
 

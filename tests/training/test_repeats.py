@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import lostcities_env as lc
+from lostcities_env.errors import RunError
 from lostcities_env.training import Run, compare, train
 
 from helpers import DATA, POLICY, TINY
@@ -74,12 +75,14 @@ def test_policies_count_by_their_digests_and_not_by_their_names(tmp_path, key):
 
 
 @pytest.mark.filterwarnings("ignore:pool.every")
-@pytest.mark.parametrize(("release", "name"), [("0.1.0", "selfplay-run"), ("0.2.0", "ramp-run")])
-def test_the_default_ramp_of_an_earlier_release_is_another_schedule(tmp_path, release, name):
-    old = shutil.copytree(DATA / f"release-{release}" / name, tmp_path / "a")
-    train(old / "config.yaml", old, resume=True)
-    train(old / "config.yaml", tmp_path / "b", {"seed": 99})
-    assert rows_of(tmp_path) == {"a": f"it has the default ramp of release {release}", "b": None}
+@pytest.mark.parametrize(
+    ("stored", "ramp"), [("release-0.1.0/selfplay-run", 0.1), ("release-0.2.0/ramp-run", 0.3)]
+)
+def test_the_default_ramp_of_an_earlier_release_is_another_setting(tmp_path, stored, ramp):
+    shutil.copytree(DATA / stored, tmp_path / "a")
+    train(DATA / stored / "config.yaml", tmp_path / "b", {"seed": 99}, on_metrics=stop_at(1))
+    settings = [group.config for group in compare(tmp_path).groups]
+    assert settings == [{"shaping.ramp": None}, {"shaping.ramp": ramp}]
 
 
 def test_no_win_rate_is_shown_under_a_baseline_that_it_was_not_measured_against(tmp_path):
@@ -91,7 +94,7 @@ def test_no_win_rate_is_shown_under_a_baseline_that_it_was_not_measured_against(
         assert (group["win_rate"] is None) == (run.progress < 1)
     assert compare(run).groups[0].logs[0].curves["win_rate"][:, 0].tolist() == [1024]
 
-    with pytest.warns(UserWarning, match="new evaluation.against has no effect"):
+    with pytest.raises(RunError, match=r"new evaluation.against would have no effect"):
         train(SHORT, tmp_path, resume=True)
     assert compare(run).to_list() == [group]
 

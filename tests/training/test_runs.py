@@ -1,6 +1,8 @@
 """Run folders and resuming. Where a process must die, a real one does."""
 
+import multiprocessing
 import os
+import platform
 import shutil
 import signal
 import socket
@@ -9,7 +11,6 @@ import sys
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -20,9 +21,9 @@ from lostcities_env.errors import ConfigError, RunError, TrainingError
 from lostcities_env.training import Run, train
 
 from helpers import DATA, POLICY, TINY
-from running import assert_same_run, config_file, started, stop_at
+from running import assert_same_run, config_file, resumed_after, started, stop_at
 
-LONG = TINY | {"budget.turns": 16_384, "ppo.average_updates": 3, "env.rounds": 3}
+LONG = TINY | {"budget.turns": 8192, "ppo.average_updates": 3, "env.rounds": 3}
 ENDLESS = TINY | {"budget.turns": 10**9}
 
 
@@ -38,10 +39,12 @@ def unbroken(tmp_path_factory):
 
 def test_a_run_folder_holds_the_whole_story(unbroken):
     assert unbroken.config.env.rounds == 3
-    assert [row["turns"] for row in unbroken.metrics] == list(range(256, 16_385, 256))
+    assert [row["turns"] for row in unbroken.metrics] == list(range(256, 8193, 256))
     assert "win_rate" in unbroken.metrics[-1]
     (launch,) = unbroken.history
     assert (launch["stopped"], launch["versions"]["torch"]) == ("budget spent", torch.__version__)
+    assert (launch["precision"], launch["code"]) == ("float32", None)
+    assert launch["processor"] in Path("/proc/cpuinfo").read_text() + platform.machine()
     assert len(list((unbroken.path / "checkpoints").glob("*.ckpt"))) == 3
     events = EventAccumulator(str(unbroken.path / "tensorboard")).Reload().Scalars("entropy")
     assert [event.value for event in events] == pytest.approx(
@@ -95,6 +98,26 @@ def test_a_schedulers_signal_saves_and_is_never_swallowed(tmp_path, number, turn
         train(TINY, tmp_path, {"budget.turns": 512}, on_metrics=send)
     assert Run(tmp_path).stopped == (number.name if turns == 256 else "budget spent")
     assert int(max(tmp_path.glob("checkpoints/*.ckpt")).stem) == turns
+
+
+def test_under_nohup_a_hang_up_does_not_stop_the_run(tmp_path):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        run = train(TINY, tmp_path, on_metrics=lambda _: signal.raise_signal(signal.SIGHUP))
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert run.stopped == "budget spent"
+
+
+def test_a_process_that_is_forked_during_a_run_has_the_usual_handlers(tmp_path):
+    def fork(_row):
+        stop = signal.raise_signal
+        child = multiprocessing.get_context("fork").Process(target=stop, args=[signal.SIGTERM])
+        child.start()
+        child.join()
+        assert child.exitcode == -signal.SIGTERM
+
+    assert train(TINY, tmp_path, {"budget.turns": 1}, on_metrics=fork).stopped == "budget spent"
 
 
 def test_a_programs_own_handler_keeps_its_signal(tmp_path):
@@ -155,9 +178,8 @@ def test_a_loss_that_is_not_finite_leaves_the_last_checkpoint_whole(tmp_path, tr
 
 def test_resuming_is_exact_against_a_random_opponent_with_both_colours(tmp_path):
     config = TINY | {"opponent": "random", "env.both_colors": True, "ppo.objective": "win"}
-    train(config, tmp_path / "broken", on_metrics=stop_at(768))
-    train(config, tmp_path / "broken", resume=True)
-    assert_same_run(tmp_path / "broken", train(config, tmp_path / "whole"))
+    resumed = resumed_after(768, config, tmp_path / "broken")
+    assert_same_run(resumed, train(config, tmp_path / "whole"))
 
 
 def test_a_folder_is_only_continued_on_request_and_as_the_same_run(tmp_path):
@@ -172,7 +194,9 @@ def test_a_folder_is_only_continued_on_request_and_as_the_same_run(tmp_path):
 
     longer = train(TINY, tmp_path, {"budget.turns": 4096}, resume=True).metrics
     assert (longer[: len(before)], longer[-1]["turns"]) == (before, 4096)
-    assert np.all(np.diff([row["progress"] for row in longer]) >= 0)
+    fresh = train(TINY, tmp_path / "fresh", {"budget.turns": 4096}).metrics
+    rates = ([row["learning_rate"] for row in rows[len(before) :]] for rows in (longer, fresh))
+    assert next(rates) == next(rates)
 
 
 def test_a_budget_in_minutes_ends_the_run(tmp_path):
@@ -238,7 +262,7 @@ def test_a_worker_that_dies_stops_the_run_and_resuming_goes_on(tmp_path):
     assert process.returncode == 1
     assert "has died" in message
     assert "Traceback" not in message
-    goal = Run(tmp_path / "run").metrics[-1]["turns"] + 2048
+    goal = Run(tmp_path / "run").metrics[-1]["turns"] + 1024
     run = train(config, tmp_path / "run", resume=True, on_metrics=stop_at(goal))
     assert [row["turns"] for row in run.metrics] == list(range(512, goal + 1, 512))
     assert_ranks_agree(run.path)
@@ -292,11 +316,7 @@ def test_torchrun_restarts_a_failed_attempt(tmp_path):
     assert [row["turns"] for row in run.metrics] == [512, 1024, 1536, 2048]
 
 
-def test_workers_that_round_differently_keep_equal_weights(tmp_path):
-    assert_ranks_agree(train(TINY, tmp_path, {"workers": 2, "trainer": "own_code:Drifts"}).path)
-
-
-def test_three_workers_step_on_the_mean_of_their_gradients(tmp_path):
+def test_three_workers_step_on_their_mean_gradient_and_stay_equal_despite_rounding(tmp_path):
     run = train(TINY, tmp_path, {"workers": 3, "trainer": "own_code:NotesItsGradient"})
     workers = torch.load(max(tmp_path.glob("checkpoints/*.ckpt")))["workers"]
     assert [worker["gradient"] for worker in workers] == pytest.approx([1e-3] * 3)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -52,7 +51,7 @@ def test_it_saves_by_time_as_well(tmp_path):
 
 
 def test_it_outlives_a_closed_pipe(tmp_path):
-    with started(tmp_path, TINY | {"budget.turns": 8192}, rows=1) as process:
+    with started(tmp_path, TINY | {"budget.turns": 4096}, rows=1) as process:
         process.stderr.close()
         process.wait()
     assert Run(tmp_path / "run").stopped == "budget spent"
@@ -91,16 +90,13 @@ def test_a_run_whose_folder_was_replaced_says_so_and_leaves_the_new_one_alone(tm
 
 def test_a_rollout_may_hold_no_turn_of_the_learner(tmp_path):
     settings = {"opponent": "greedy", "env.num_envs": 1, "ppo.horizon": 2, "env.rounds": 3}
-    run = train(TINY, tmp_path, settings | {"budget.turns": 700, "evaluation.deals": 0})
+    run = train(TINY, tmp_path, settings | {"budget.turns": 340, "evaluation.deals": 0})
     assert run.stopped == "budget spent"
 
 
-def test_it_trains_without_the_private_names_of_tensorboard_and_torch(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "lostcities_env.training.runs.events", raising=False)
-    monkeypatch.setitem(sys.modules, "tensorboard.summary.writer.record_writer", None)
+def test_it_trains_without_the_private_name_of_torch(tmp_path, monkeypatch):
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
-    with pytest.warns(UserWarning, match="no TensorBoard events"):
-        assert train(TINY, tmp_path).stopped == "budget spent"
+    assert train(TINY, tmp_path, {"budget.turns": 1}).stopped == "budget spent"
 
 
 @pytest.mark.parametrize("name", ["policy.safetensors", "metrics.jsonl", "checkpoints/x.html"])

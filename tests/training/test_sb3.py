@@ -145,7 +145,7 @@ def test_callbacks_go_on_in_a_second_learn_and_with_a_second_model():
     model = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4, 0), **SMALL)
     for times in (1, 2):
         model.learn(256, [selves, evaluation])
-        assert (len(selves.selves.agents), len(evaluation.results)) == (2 * times, 3 * times)
+        assert (len(selves.selves), len(evaluation.results)) == (2 * times, 3 * times)
     other = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4, 0), **SMALL)
     assert other.learn(64, selves).get_env().get_attr("opponent")[0].name == "mixture(sb3)"
 
@@ -154,11 +154,14 @@ def test_a_setting_is_obeyed_or_objected_to():
     env = sb3.LostCitiesVecEnv(2, 0)
     env.set_attr("opponent", "greedy")
     assert env.env.opponent.name == "greedy-v1"
+    env.set_attr("expedition_cost", 5)
+    assert env.get_attr("expedition_cost") == [5, 5]
+    assert env.get_attr("action_space") == [env.action_space] * 2
     with pytest.raises(lc.InputError, match="'colors' is fixed"):
         env.set_attr("colors", 6)
     with pytest.raises(lc.InputError, match="whole batch"):
         env.set_options([{}, {"decks": None}])
-    with pytest.warns(UserWarning, match="net_arch has no effect"):
+    with pytest.raises(lc.InputError, match="net_arch has no effect"):
         MaskablePPO(sb3.ColorSharingPolicy, env, policy_kwargs={"net_arch": [8]}, **SMALL)
 
 
@@ -174,8 +177,17 @@ def test_the_guard_against_a_lost_normaliser_is_right_both_ways(tmp_path):
         model = MaskablePPO("MultiInputPolicy", VecNormalize(floats(), **options), **SMALL)
         model.learn(64).save(tmp_path / name)
     assert sb3.to_agent(MaskablePPO.load(tmp_path / "paid")).name == "sb3"
-    with pytest.warns(UserWarning, match="trained under VecNormalize"):
-        sb3.to_agent(MaskablePPO.load(tmp_path / "seen", floats()))
+    for lost in (
+        MaskablePPO.load(tmp_path / "seen", floats()),
+        MaskablePPO.load(tmp_path / "seen"),
+    ):
+        for given in (lost, lost.policy):
+            with pytest.raises(lc.InputError, match="trained under VecNormalize"):
+                sb3.to_agent(given)
+    assert (
+        sb3.to_agent(MaskablePPO.load(tmp_path / "paid", floats()), normalizer=False).name == "sb3"
+    )
+    assert sb3.to_agent(model.policy).name == "sb3"
     fresh = VecNormalize(floats(), norm_obs_keys=["observation"])
     with pytest.raises(lc.InputError, match="this VecNormalize is new"):
         sb3.to_agent(MaskablePPO.load(tmp_path / "seen", fresh))
@@ -190,7 +202,11 @@ def test_a_compiled_policy_is_unwrapped():
     assert (agent.digest, agent.name) == (digest, "sb3[deterministic=false]")
 
 
-def test_an_unsound_encoder_is_named_under_plain_sb3_too():
+def test_an_unsound_encoder_is_named_under_plain_sb3_and_never_becomes_an_agent(tmp_path):
     own = {"encoder": "own_code:Faulty", "encoder_options": {"fault": "plain list"}}
     with pytest.warns(UserWarning, match="once it is saved and loaded"):
-        MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4), policy_kwargs=own, **SMALL)
+        model = MaskablePPO(sb3.ColorSharingPolicy, sb3.LostCitiesVecEnv(4), policy_kwargs=own)
+    with pytest.raises(lc.InputError, match="once it is saved and loaded"):
+        sb3.to_agent(model)
+    with pytest.raises(lc.InputError, match="once it is saved and loaded"):
+        sb3.save_policy(model, tmp_path / "policy")

@@ -7,8 +7,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from lostcities_env.errors import ConfigError
-from lostcities_env.training import load_config, train
+from lostcities_env.errors import ConfigError, RunError
+from lostcities_env.training import Run, load_config, train
 
 from helpers import COMMAND, TINY
 from running import STALE_LAUNCHER, stop_at
@@ -33,16 +33,27 @@ def test_numpy_values_are_numbers():
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("settings", "used"),
     [
-        ({"ppo.minibatch": 200}, "is 200, .* each gradient step gets 256"),
-        ({"ppo.minibatch": 256, "opponent": "greedy"}, "each gradient step gets 128"),
-        ({"ppo.minibatch": 999, "trainer": "sb3"}, "a rollout has only 256 steps"),
+        ({"ppo.minibatch": 200}, 256),
+        ({"ppo.minibatch": 256, "opponent": "greedy"}, 128),
+        ({"ppo.minibatch": 999, "trainer": "sb3"}, 256),
     ],
 )
-def test_a_minibatch_that_cannot_be_had_is_mentioned(tmp_path, settings, message):
-    with pytest.warns(UserWarning, match=message):
-        train(TINY | {"budget.turns": 1}, tmp_path, settings)
+def test_the_recorded_minibatch_is_the_one_that_was_used(tmp_path, settings, used):
+    for turns in (1, 1024):
+        run = train(TINY | {"budget.turns": turns}, tmp_path, settings, resume=True)
+        assert run.config.ppo.minibatch == used
+
+
+def test_a_layer_that_sets_a_budget_replaces_the_one_that_it_inherits():
+    def limits(*layers):
+        return load_config(*layers).budget.limits
+
+    assert limits("quick", ["budget.turns=2e7"]) == (2e7, np.inf)
+    assert limits({"extends": "match", "budget": {"minutes": 3}}) == (np.inf, 3)
+    assert limits("quick", ["budget.turns=5", "budget.minutes=1"]) == (5, 1)
+    assert limits({"budget": {"turns": 5, "minutes": 1}}, ["budget.turns=null"]) == (np.inf, 1)
 
 
 def test_a_resume_obeys_changes_that_alter_no_weights(tmp_path):
@@ -56,12 +67,12 @@ def test_a_resume_obeys_changes_that_alter_no_weights(tmp_path):
     assert all("win_rate" in row for row in run.metrics[4:])
 
 
-def test_a_new_budget_that_trains_nothing_is_mentioned(tmp_path):
+def test_a_new_budget_that_trains_nothing_is_refused(tmp_path):
     config = TINY | {"budget.turns": None, "budget.minutes": 1e-6}
     train(config, tmp_path)
-    with pytest.warns(UserWarning, match="budget.minutes is already spent"):
-        run = train(config, tmp_path, {"budget.turns": 4096}, resume=True)
-    assert run.config.budget.turns is None
+    with pytest.raises(RunError, match=r"budget.minutes is already spent"):
+        train(config | {"budget.turns": 4096}, tmp_path, resume=True)
+    assert Run(tmp_path).config.budget.turns is None
 
 
 def test_a_launchers_variables_never_overrule_workers_in_silence(tmp_path, monkeypatch):

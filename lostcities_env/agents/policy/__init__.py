@@ -2,6 +2,7 @@
 
 from .agent import Policy
 from .file import Weights
-from .saved_agent import SavedAgent, Stored
+from .saved_agent import SavedAgent
+from .stored import Stored
 
 __all__ = ["Policy", "SavedAgent", "Stored", "Weights"]

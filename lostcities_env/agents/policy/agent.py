@@ -7,37 +7,39 @@ from typing import Any
 
 import numpy as np
 
+from ... import checks
 from ..._core import choosing, layout, stepping
 from ..._core.actions import DRAW_DECK, action_count, by_card
 from ..._core.choosing import ILLEGAL
 from ..._core.state import Array
 from ...errors import AgentError, InputError
-from ...game import checks
 from ...game.batch import Batch
 from ...game.observing import observe
-from ...game.rules import COLOR_COUNTS, rules_of
+from ...game.rules import COLOR_COUNTS
 from ...game.sampling import rng_of_view, sample_games
 from ...game.view import View
 from ..base import BatchAgent, Prior, require_move
 from .architecture import POINTS_PER_UNIT, Outputs, expected_leads
-from .deprecated import OldPolicy, also_as_in_0_1_0
-from .file import Weights, require_present_observations
+from .file import Weights
 from .inference import Inference
 
 CHUNK = 256  # games in a forward pass: few enough to stay in the processor's cache
 
 
-class Policy(BatchAgent, OldPolicy):
+class Policy(BatchAgent):
     """A saved policy. It plays its most likely move, or samples if `temperature` is above 0."""
+
+    _fixed = ("weights", "temperature")
 
     def __init__(
         self, weights: Weights, name: str, seed: int | None = None, temperature: float = 0.0
     ) -> None:
         super().__init__(name, seed)
-        require_present_observations(weights)
-        self.weights, self._trained_on = weights, weights.rules
+        weights.require_present_observations()
+        self.weights, self.trained_on = weights, weights.trained_on
         self.temperature = checks.number("temperature", temperature, low=0)
         self.network = Inference(weights)
+        weights.require_same_code(self.network.encode)
         self.has_critic = {"margin", "luck"} <= set(weights.heads)
 
     @functools.cached_property
@@ -87,6 +89,8 @@ class Policy(BatchAgent, OldPolicy):
         """
         deals, belief = checks.integer("deals", deals, 1, 100_000), self._sampling_belief(view)
         games = sample_games(view, deals, rng_of_view(view, seed=0), belief)
+        if games.done[0] and view.deck_size:
+            raise InputError("that game was forfeited, so it has no final margin to expect")
         # The critic values only positions between turns.
         if view.laid is not None and not games.done[0]:
             draws = self.seeded(0).actions(games, games.rows)
@@ -118,7 +122,6 @@ class Policy(BatchAgent, OldPolicy):
         return Prior(_log_softmax(_phase_logits(view, outputs)), belief)
 
     def actions(self, batch: Batch, rows: Array) -> Array:
-        self._note_rules(batch.rules)
         starts, actions = batch.take(rows), np.empty(len(rows), np.int64)
         legal = starts.masks(starts.players.copy(), whole_turn=False)
         stepping.take_back(starts.games)
@@ -130,7 +133,6 @@ class Policy(BatchAgent, OldPolicy):
         return actions
 
     def play(self, batch: Batch, rows: Array) -> None:
-        self._note_rules(batch.rules)
         for part in chunks(len(rows)):
             observations, masks = batch.observe(rows[part], whole_turn=True).values()
             turns = self.choose(self.outputs(observations, masks), masks)
@@ -144,7 +146,6 @@ class Policy(BatchAgent, OldPolicy):
         except FloatingPointError as error:
             raise AgentError(f"agent '{self.name}': {error}") from None
 
-    @also_as_in_0_1_0
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
         """Pick a whole turn in each game: first the card, and then a draw that the card allows."""
         turns = np.empty(len(masks), np.int64)
@@ -157,7 +158,6 @@ class Policy(BatchAgent, OldPolicy):
 
     def _outputs_of(self, view: View) -> Outputs[Array]:
         observation, mask = observe(view, whole_turn=True).values()
-        self._note_rules(rules_of(view))
         return self.outputs(observation[None], mask[None])
 
     def _noisy(self, logits: Array) -> Array:

@@ -63,7 +63,7 @@ def expected_leads(leads: Any, margins: Any) -> Any:
 
     It is their present lead, given in points, plus the margins that the critic expects to come.
     """
-    return leads / POINTS_PER_UNIT + margins.sum(1)
+    return leads / POINTS_PER_UNIT + margins.sum(-1)
 
 
 def _in_blocks(rows: Any, width: int) -> Any:

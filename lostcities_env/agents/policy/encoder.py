@@ -1,5 +1,8 @@
 """A user's own encoder. It is a torch module, so only policies that have one import this file."""
 
+import contextlib
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 
@@ -79,7 +82,18 @@ class SavedEncoder:
             ) from None
 
     def __call__(self, observations: Array) -> Array:
-        features = checked_features(
-            self.module, self.encoder, self.width, torch.tensor(observations)
-        )
-        return features.transpose(0, 1).contiguous().numpy()
+        with one_torch_thread():
+            inputs = torch.tensor(observations)
+            features = checked_features(self.module, self.encoder, self.width, inputs)
+            return features.transpose(0, 1).contiguous().numpy()
+
+
+@contextlib.contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Torch's threads spin beside a busy core, as those of BLAS do."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

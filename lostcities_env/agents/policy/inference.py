@@ -1,6 +1,5 @@
 """The network of `architecture` in NumPy, so that playing needs no PyTorch."""
 
-import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -23,7 +22,7 @@ from .architecture import (
     privileged_blocks,
     table_block,
 )
-from .deprecated import OldInference, also_as_in_0_1_0
+from .blas import one_thread
 from .file import Weights
 
 _SCALED = {
@@ -90,14 +89,13 @@ class BuiltInEncoder:
         return h
 
 
-class Inference(OldInference):
+class Inference:
     """The network's forward pass in NumPy. Features are [colors, games, units] throughout."""
 
     def __init__(self, weights: Weights) -> None:
         self.encode = _encoder_of(weights)
-        self._layer = functools.partial(Layer, weights)
         names = ("head", "belief", "critic_seen", "critic_hidden", "margin", "luck")
-        self._layers = {name: self._layer(name) for name in names}
+        self._layers = {name: Layer(weights, name) for name in names}
         blocks = range(weights.shape.critic_blocks)
         self._critic_blocks = [
             Mix(weights, f"critic_own.{b}", f"critic_context.{b}") for b in blocks
@@ -106,6 +104,7 @@ class Inference(OldInference):
         # Freeing one large block raises glibc's mmap threshold, so later arrays reuse their memory.
         np.empty(16 << 20, np.int8)
 
+    @one_thread
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
@@ -116,6 +115,7 @@ class Inference(OldInference):
         critic = (None, None) if privileged is None else self.critic(features, privileged)
         return Outputs(cards, draws, belief, *critic)
 
+    @one_thread
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
         """The critic's margins and features. One view's features may serve many sampled hands."""
         hands = _colors_first(privileged_blocks(privileged)[..., :CRITIC_INPUTS])
@@ -126,28 +126,24 @@ class Inference(OldInference):
             h += _relu(block.with_mean(h))
         return self._layers["margin"](h)[..., 0].T, h
 
-    @also_as_in_0_1_0
+    @one_thread
     def draw_luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
         """What the turn's draw was worth beyond the average draw, [games].
 
         The first two arguments are from before the turn, and `after` holds the games after it.
         """
         cards, discarded, from_deck = codec.last_cards(after)
-        outputs = card_output(np.maximum(value_of(cards) - 1, 0), discarded)
-        return self._deck_luck(critic_features, privileged, color_of(cards), outputs) * from_deck
-
-    def _deck_luck(self, h: Array, privileged: Array, laid_colors: Array, outputs: Array) -> Array:
-        """The worth of the deck's top card above an average one, once these cards are laid."""
-        colors, games, _ = h.shape
+        h, (colors, games, _) = critic_features, critic_features.shape
         laid = np.zeros((colors, games, OUTPUTS), np.float32)
-        laid[laid_colors, np.arange(games), outputs] = 1
+        outputs = card_output(np.maximum(value_of(cards) - 1, 0), discarded)
+        laid[color_of(cards), np.arange(games), outputs] = 1
         for block in self._luck_blocks:
             h = h + _relu(block(h, laid))
         worth = self._layers["luck"](h).swapaxes(0, 1)
         blocks = privileged_blocks(privileged)
         deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
         drawn, total = (np.einsum("gcr,gcr->g", worth, cards) for cards in (top, deck))
-        return drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)
+        return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
 
     def _logits(self, features: Array, observations: Array, masks: Array) -> tuple[Array, Array]:
         colors, games, _ = features.shape

@@ -1,35 +1,37 @@
-"""An agent of a user's own as it is stored: tensors, and the name of the code that reads them."""
+"""The policy of a learner with an agent of its own: tensors, and the code that loads them."""
 
+import ast
+import copy
 import json
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from ... import literals, user_code
+from ... import user_code
 from ..._core.layout import OBSERVATION_VERSION
 from ..._core.state import Array
 from ...errors import InputError, needs_extra
-from ...files import write_atomically
 from ...game.rules import STANDARD, Rules
-from . import file
-from .file import Weights
+from ...text import literals
+from . import fingerprint
+from .fingerprint import Fingerprint
+from .stored import SAVED_AGENT_VERSION, Header, Stored
 
 
 @dataclass(frozen=True, eq=False)
-class SavedAgent:
+class SavedAgent(Stored):
     """What a learner's `weights()` returns for an agent of its own. It copies the tensors.
 
     Args:
         loader: A `module:callable`. It is called as `loader(tensors, **options)`, with CPU torch
             tensors by name, and returns any agent.
         tensors: Torch tensors or NumPy arrays by name, such as a `state_dict()`.
-        options: Values that JSON can hold.
+        options: Numbers, text, booleans and None, or tuples, lists and dicts of them.
         observation_version: That of the observations which the agent reads.
         rules: Those that it was trained on. A run fills in its own.
+        other_rules: The others, if it was trained on several.
     """
 
     loader: str
@@ -37,91 +39,107 @@ class SavedAgent:
     options: dict[str, Any] = field(default_factory=dict)
     observation_version: int = OBSERVATION_VERSION
     rules: Rules = STANDARD
+    other_rules: tuple[Rules, ...] = ()
+    _fingerprint: Fingerprint | None = field(default=None, repr=False)
+    _bfloat16: tuple[str, ...] = field(default=(), repr=False)  # these are stored as float32
 
     def __post_init__(self) -> None:
         if not (isinstance(self.loader, str) and user_code.SPEC.fullmatch(self.loader)):
             raise InputError(
                 f"a SavedAgent's loader should be text, as 'module:callable', not {self.loader!r}"
             )
-        tensors = _by_name("tensors", self.tensors)
-        arrays = {name: _as_array(name, tensor) for name, tensor in tensors.items()}
-        try:
-            options = json.loads(
-                json.dumps(literals.without_numpy(_by_name("options", self.options)))
-            )
-        except TypeError as error:
-            raise InputError(f"a SavedAgent's options should fit in JSON: {error}") from None
-        object.__setattr__(self, "tensors", arrays)
-        object.__setattr__(self, "options", options)
-        object.__setattr__(self, "rules", Rules.of(self.rules))
+        for what, given in (("tensors", self.tensors), ("options", self.options)):
+            if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
+                came = type(given).__name__
+                raise InputError(
+                    f"a SavedAgent's {what} should be a mapping from names, not {came}"
+                )
+        options = _plain_option(dict(self.options))
+        _options_of(_as_stored(options))
+        narrow = [name for name, tensor in self.tensors.items() if _is_bfloat16(tensor)]
+        vars(self)["_bfloat16"] = tuple(narrow) or self._bfloat16
+        arrays = {name: _as_array(name, tensor) for name, tensor in self.tensors.items()}
+        rules, *others = map(Rules.of, self.trained_on)
+        vars(self).update(tensors=arrays, options=options, rules=rules, other_rules=tuple(others))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy file."""
-        write_atomically(Path(path), self.to_bytes())
+    @property
+    def code(self) -> str:
+        return self.loader
 
-    def to_bytes(self) -> bytes:
-        """The content of the policy file."""
-        about = {key: getattr(self, key) for key in ("observation_version", "loader", "options")}
-        return file.pack(
-            file.SAVED_AGENT_VERSION, about | file.rules_entry(self.rules), self.tensors
-        )
-
-    def digest(self) -> str:
-        """A short hash of the policy file."""
-        return file.digest_of(self.to_bytes())
-
-    def unsound_tensor(self) -> str | None:
-        """The name of the first tensor that holds a NaN."""
-        return next((name for name, array in self.tensors.items() if np.isnan(array).any()), None)
-
-    def _replace(self, **changes: Any) -> Self:
-        return replace(self, **changes)
-
-    def _trained_under(self, rules: Rules) -> Self:
-        return self if rules._is_like(self.rules) else replace(self, rules=rules)
-
-    def _call_loader(self) -> Any:
-        file.require_present_observations(self)
+    def loaded(self) -> Any:
+        """What the loader returns. The caller must trust its code."""
+        self.require_present_observations()
         with needs_extra("train", "a policy with its own loader"):
             import torch
-        tensors = {name: torch.tensor(array) for name, array in self.tensors.items()}
+
+        tensors = {
+            name: torch.tensor(array, dtype=torch.bfloat16 if name in self._bfloat16 else None)
+            for name, array in self.tensors.items()
+        }
         with torch.random.fork_rng(devices=[]):  # building a module draws its first weights
-            return user_code.call(self.loader, tensors, **self.options)
+            return user_code.call(self.loader, tensors, **copy.deepcopy(self.options))
+
+    def _about(self) -> dict[str, Any]:
+        about = {"version": SAVED_AGENT_VERSION, "loader": self.loader}
+        about |= {"options": _as_stored(self.options)}
+        return about | ({"bfloat16": list(self._bfloat16)} if self._bfloat16 else {})
+
+    def _take_fingerprint(self) -> list[float]:
+        agent = self.loaded()
+        first, again = (fingerprint.of_agent(agent, self.rules) for _ in range(2))
+        return first if first == again else []
+
+    def _gives(self, outputs: list[float], loaded: Any) -> bool:
+        return not fingerprint.moves_differ(outputs, fingerprint.of_agent(loaded, self.rules))
 
 
-Stored: TypeAlias = Weights | SavedAgent
+class AgentHeader(Header):
+    loader: str
+    options: dict[str, Any] | str = {}
+    bfloat16: list[str] = []
 
 
-def load_stored(path: str | os.PathLike[str]) -> Stored:
-    """Read a policy file of either kind, or the one in a run folder. It runs no code."""
-    return file.read(path, stored_from_bytes)
+def from_header(about: AgentHeader, tensors: dict[str, Array]) -> SavedAgent:
+    options = _options_of(about.options)
+    return SavedAgent(about.loader, tensors, options, _bfloat16=tuple(about.bfloat16))
 
 
-def stored_from_bytes(data: bytes) -> Stored:
-    about, _ = file.read_header(data)
-    if about["version"] != file.SAVED_AGENT_VERSION:
-        return Weights.from_bytes(data)
-    loader, options = about.get("loader", ""), about.get("options", {})
-    observed, rules = int(about["observation_version"]), file.read_rules(about)
-    saved = SavedAgent(loader, file.read_tensors(data), options, observed, rules)
-    if name := saved.unsound_tensor():
-        raise InputError(f"tensor '{name}' holds values that are not numbers")
-    return saved
+def _as_stored(options: dict[str, Any]) -> dict[str, Any] | str:
+    """The options, or their Python literal where JSON would change a tuple or a key."""
+    fits_json = repr(json.loads(json.dumps(options, skipkeys=True))) == repr(options)
+    return options if fits_json else repr(options)
 
 
-def _by_name(what: str, given: Any) -> dict[str, Any]:
-    if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
-        raise InputError(
-            f"a SavedAgent's {what} should be a mapping from names, not {type(given).__name__}"
-        )
-    return dict(given)
+def _options_of(stored: dict[str, Any] | str) -> Any:
+    try:
+        return ast.literal_eval(stored) if isinstance(stored, str) else stored
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        raise InputError("a SavedAgent's options should be plain, finite values") from None
+
+
+def _plain_option(value: Any) -> Any:
+    """A copy in Python's own types, which a file gives back as they are."""
+    if type(value) is dict:
+        return {_plain_option(key): _plain_option(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain_option, value))
+    value = literals.plain_data(value) if isinstance(value, np.generic) else value
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    raise InputError(
+        "a SavedAgent's options should be numbers, text, booleans and None, or tuples, lists and "
+        f"dicts of them; a {type(value).__name__} would not come back as one"
+    )
+
+
+def _is_bfloat16(tensor: Any) -> bool:
+    return str(getattr(tensor, "dtype", None)) == "torch.bfloat16"
 
 
 def _as_array(name: str, tensor: Any) -> Array:
     if hasattr(tensor, "detach"):
         # NumPy has no bfloat16, and float32 holds each of its values.
-        is_bfloat16 = str(tensor.dtype) == "torch.bfloat16"
-        tensor = (tensor.float() if is_bfloat16 else tensor).cpu().numpy(force=True)
+        tensor = (tensor.float() if _is_bfloat16(tensor) else tensor).cpu().numpy(force=True)
     if not (isinstance(tensor, np.ndarray | np.generic) and tensor.dtype.kind in "biuf"):
         came = getattr(tensor, "dtype", type(tensor).__name__)
         raise InputError(f"a SavedAgent's '{name}' should be a tensor of real numbers, not {came}")

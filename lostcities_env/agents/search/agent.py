@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ... import checks
 from ...errors import IllegalActionError, InputError
-from ...game import checks, seeds
-from ...game.rules import Rules
+from ...game import seeds
 from ...game.sampling import rng_of_view
 from ...game.view import View
 from ...game.words import why_illegal
@@ -25,6 +25,8 @@ class ActionValue(NamedTuple):
 class Search(BatchAgent):
     """An agent improved by search. Its move depends on the view and the seed alone."""
 
+    _fixed = ("base", "effort")
+
     def __init__(self, base: BatchAgent, effort: Effort, seed: int | None = None) -> None:
         if base.has_memory:
             raise InputError(
@@ -35,17 +37,10 @@ class Search(BatchAgent):
         settings = f"[{','.join(changed)}]" if changed else ""
         super().__init__(f"search{settings}:{base.name}", seed)
         self.base, self.effort, self._seed = base, effort, seeds.resolve(seed)
+        self.trained_on = base.trained_on
 
     def seeded(self, seed: int) -> Self:
-        twin = super().seeded(seed)
-        twin._seed = seed
-        return twin
-
-    def _caution(self, rules: Rules) -> str | None:
-        return self.base._caution(rules)
-
-    def _note_rules(self, rules: Rules) -> None:
-        self.base._note_rules(rules)
+        return super().seeded(seed).changed(_seed=seed)
 
     def act(self, view: View) -> int:
         """The best move that the search finds for the mover's view."""

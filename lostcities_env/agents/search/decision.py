@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ... import checks
 from ..._core import endgame
 from ..._core.state import Array
-from ...game import checks
 from ...game.sampling import sample_games
 from ...game.view import View
 from ...game.words import distinct_actions, first_twin

@@ -1,15 +1,6 @@
-"""What a run is asked to do: the config's model, its loader, and the schedules that follow."""
+"""What a run is asked to do: the config's model, and its loader."""
 
 from .loader import ConfigLike, Overrides, dump_config, load_config, packaged_configs
 from .model import Config
-from .schedule import Schedule
 
-__all__ = [
-    "Config",
-    "ConfigLike",
-    "Overrides",
-    "Schedule",
-    "dump_config",
-    "load_config",
-    "packaged_configs",
-]
+__all__ = ["Config", "ConfigLike", "Overrides", "dump_config", "load_config", "packaged_configs"]

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...agents.population import PAST
-from ...game.checks import suggestion
+from ...checks import suggestion
 from ...game.rules import KEYS as RULE_KEYS
-from .model import KEYS, SECTIONS, Config
+from .model import KEYS, PAST, SECTIONS, Config
 
 # Our key for each setting of Stable-Baselines3 and of CleanRL.
 OTHER_NAMES = {
@@ -43,6 +42,8 @@ def unknown_key(key: str) -> str:
         return f"{message} Did you mean '{_OUR_KEYS[name]}'?"
     if section in ("env", key) and name in RULE_KEYS:
         return f"{message} Did you mean 'env.rules.{name}'?"
+    if key == "extends":
+        return "extends belongs in the config itself"
     if section == "opponent":
         return f"{message} Give all of its weights at once, as in 'opponent={{self: 1, past: 1}}'"
     if name == "gamma":

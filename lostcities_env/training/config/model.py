@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, model_serializer, model_validator
+from pydantic import ConfigDict, SerializationInfo, field_serializer, model_validator
 
+from ...agents.policy import Stored
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
-from ...agents.policy.deprecated import OldConfig, OldNetworkSection
-from ...agents.population import PAST, SELF
 from ...game.rules import (
     BASIC_KEYS,
     MAX_PILES_CLOSE_AFTER,
@@ -34,6 +33,7 @@ from .fields import (
 DEFAULT_TURNS = 10_000_000
 MAX_TRAINING_ENVS = 65_536
 MAX_ROLLOUT_TURNS = 2**22
+MAX_MINIBATCH = 2**20
 MAX_ACTIVATIONS = 2**29
 
 USUAL_WAGER_BONUS = 3.0
@@ -41,8 +41,11 @@ TRAINERS = {
     "selfplay": "lostcities_env.training.ppo:PpoLearner",
     "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
 }
+SELF, PAST = "self", "past"  # as opponents: the learner as it is now, and its earlier selves
+DEFAULT_OPPONENTS = {"sb3": {PAST: 1.0}}  # by trainer; any other plays against itself
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
 RULES_KEY = "env.rules"
+BUDGET_KEYS = ("budget.turns", "budget.minutes")
 _MAPPINGS = ("opponent", RULES_KEY)  # their values may be mappings, which are not sections
 # These decide only which files a run keeps.
 BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints", "keep_policies")
@@ -51,12 +54,10 @@ BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints"
 class Env(Section):
     """The games that a run trains on."""
 
-    # The field has another name, because `rules` has always been the property below.
-    variant: StatedRules = setting(
+    rules: StatedRules = setting(
         None,
         "A name such as `small`, or a mapping of the keys of `Rules`. One key may also be set as "
         "`env.rules.cost`.",
-        alias="rules",
     )
     colors: Annotated[Literal[2, 3, 4, 5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
     both_colors: bool = setting(
@@ -71,37 +72,46 @@ class Env(Section):
     )
     num_envs: Whole = setting(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
 
-    @model_validator(mode="after")
-    def _follow_the_rules(self) -> Self:
-        """Copy the rules' values into `env.colors` and the like, which learners read."""
+    _evaluation_rules: Rules = Rules()
+
+    def model_post_init(self, _context: Any) -> None:
+        """Make the keys into whole `Rules`. `colors` and the like then repeat their values."""
+        in_rules = stated(self.rules)
         given = {key: getattr(self, key) for key in BASIC_KEYS if key in self.model_fields_set}
-        rules = Rules(
-            **{"piles_close_after": self.piles_close_after} | stated(self.variant, **given)
-        )
-        vars(self).update({key: getattr(rules, key) for key in BASIC_KEYS})
+        early_close = {"piles_close_after": self.piles_close_after}
+        rules = Rules(**early_close | stated(in_rules, **given))
+        vars(self).update({key: getattr(rules, key) for key in BASIC_KEYS}, rules=rules)
+        if "piles_close_after" in in_rules:
+            self.model_fields_set.add("piles_close_after")
+        else:
+            rules = replace(rules, piles_close_after=Rules.piles_close_after)
+        self._evaluation_rules = rules
         if self.both_colors and self.colors not in STANDARD_COLOR_COUNTS:
             raise ValueError(f"both_colors trains with five colours and six, not {self.colors}")
-        return self
 
-    @model_serializer(mode="wrap")
-    def _with_users_names(self, dump: Any) -> Any:
-        return {"rules" if key == "variant" else key: value for key, value in dump(self).items()}
-
-    @property
-    def rules(self) -> Rules:
-        """The rules of the training games."""
-        return Rules(**stated(self.variant) | {key: getattr(self, key) for key in BASIC_KEYS})
+    @field_serializer("rules")
+    def _as_text(self, _rules: Rules, info: SerializationInfo) -> str | None:
+        rules = self.evaluation_rules
+        is_plain = not rules.variant and rules.piles_close_after == Rules.piles_close_after
+        has_other_keys = not info.exclude_unset or {"colors", "rounds"} <= self.model_fields_set
+        return None if is_plain and has_other_keys else str(rules)
 
     @property
     def evaluation_rules(self) -> Rules:
-        """The rules of evaluations, where the piles close early only if `env.rules` says so."""
-        turns = stated(self.variant).get("piles_close_after", Rules.piles_close_after)
-        return replace(self.rules, piles_close_after=turns)
+        """The game itself, in which the piles close early only if `env.rules` says so."""
+        return self._evaluation_rules
 
     @property
-    def all_rules(self) -> list[Rules]:
-        counts = STANDARD_COLOR_COUNTS if self.both_colors else (self.colors,)
-        return [replace(self.rules, colors=colors) for colors in counts]
+    def color_counts(self) -> tuple[int, ...]:
+        return STANDARD_COLOR_COUNTS if self.both_colors else (self.colors,)
+
+    def stamp(self, policy: Stored) -> Stored:
+        """The policy, marked as trained on these games."""
+        rules = self.evaluation_rules
+        others = (
+            replace(rules, colors=count) for count in self.color_counts if count != self.colors
+        )
+        return policy._replace(rules=rules, other_rules=tuple(others))
 
 
 class Budget(Section):
@@ -127,7 +137,7 @@ class Budget(Section):
         return max(turns / most_turns, seconds / 60 / most_minutes)
 
 
-class Network(Section, OldNetworkSection):
+class Network(Section):
     """The encoder, and the size of the heads on it."""
 
     encoder: Annotated[str, importable()] | None = setting(
@@ -186,9 +196,10 @@ class Ppo(Section):
     horizon: Whole = setting(32, "Steps of each game between updates.", ge=2, le=4096)
     minibatch: Whole = setting(
         2048,
-        "Samples in a gradient step, on each worker. It should divide a rollout's.",
+        "Samples in a gradient step, on each worker. A rollout is split evenly, and a run records "
+        "the size that this gives.",
         ge=2,
-        le=2**20,
+        le=MAX_MINIBATCH,
     )
     epochs: Whole = setting(1, "Passes over each rollout.", ge=1, le=100)
     gae_lambda: Real = setting(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
@@ -222,8 +233,8 @@ class Shaping(Section):
     )
     wager_bonus: Real = setting(
         USUAL_WAGER_BONUS,
-        "Points of reward for a wager, which fade over three times the ramp. Without a ramp, the "
-        "paced bonus is multiplied by a third of this.",
+        "With a ramp, the points for a wager at first; they fade over three ramps. Without one, it "
+        "scales the curriculum's bonus, and 3 leaves that unchanged.",
         ge=0,
         le=100,
     )
@@ -261,7 +272,7 @@ def _offer_extends(schema: dict[str, Any]) -> None:
     schema["properties"] = {"extends": extends, **schema["properties"]}
 
 
-class Config(Section, OldConfig):
+class Config(Section):
     """A Lost Cities training run."""
 
     model_config = ConfigDict(json_schema_extra=_offer_extends)

@@ -14,8 +14,9 @@ import numpy as np
 from ...errors import InputError, RunError
 from ...evaluation.statistics import mean_interval
 from ..config import Config
+from ..health import health
 from ..metrics import EVALUATION_METRICS, Row, fault_in
-from ..runs.health import health
+from ..runs.migrations import upgraded_config
 from ..runs.run import BUDGET_SPENT, METRICS_NAME, Run
 from .repeats import AGENT_KEYS, Experiment
 
@@ -33,11 +34,11 @@ class Log:
     last: Row
     last_evaluation: Row | None
     curves: dict[str, np.ndarray] = field(repr=False)  # for each metric, rows of (turns, value)
-    _experiment: Experiment = field(default=Experiment({}, None), repr=False)
+    experiment: Experiment = field(repr=False)  # what decides its result, but for its seed
 
     @classmethod
     def read(cls, run: Run) -> "Log":
-        rows, config = _checked_rows(run), run.config
+        rows, config = _checked_rows(run), upgraded_config(run.config, run)
         points: dict[str, list[tuple[int, Any]]] = {}
         for row in rows:
             for name, value in row.items():
@@ -50,16 +51,16 @@ class Log:
             last={"turns": 0, "seconds": 0} | (rows[-1] if rows else {}),
             last_evaluation=next((row for row in reversed(rows) if "win_rate" in row), None),
             curves={name: np.array(pairs, float) for name, pairs in points.items()},
-            _experiment=Experiment.of(run, config, rows),
+            experiment=Experiment.of(run, config, rows),
         )
 
     @cached_property
-    def _written(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         """The config by dotted key. It is cached, since each group is compared with every other."""
         return self.config.flat()
 
     @property
-    def _unfinished(self) -> str | None:
+    def why_unfinished(self) -> str | None:
         """Why the run's last win rate is not that of a finished run, or None if it is."""
         spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
         if spent < 1 and self.stopped != BUDGET_SPENT:
@@ -79,14 +80,9 @@ class Group:
 
     @property
     def setting(self) -> str:
-        """The opponent and the rules of its win rates.
-
-        Rates from different settings do not compare.
-        """
+        """The opponent and the rules of its win rates, which compare only within one setting."""
         config = self.logs[0].config
-        return (
-            f"against {config.evaluation.baselines[0]}, {config.env.evaluation_rules._in_words()}"
-        )
+        return f"against {config.evaluation.baselines[0]}, {config.env.evaluation_rules.in_words()}"
 
     def to_dict(self) -> dict[str, Any]:
         """The mean over seeds of the last evaluation, and its 95% interval."""
@@ -96,7 +92,7 @@ class Group:
             "config": self.config,
             "runs": [str(log.path) for log in self.logs],
             "win_rate": float(rates.mean()) if len(rates) else None,
-            "win_rate_ci": list(mean_interval(rates, 0.0, 1.0)) if len(rates) > 1 else None,
+            "win_rate_ci": _over_seeds(evaluated) if len(rates) > 1 else None,
             "evaluated_runs": len(rates),
             "setting": self.setting,
             "games": 2 * self.logs[0].config.evaluation.deals,
@@ -140,20 +136,29 @@ def compare(*folders: str | os.PathLike[str]) -> Comparison:
     groups = []
     for members, reason in pools:
         log = members[0]
-        reasons = [reason, log._experiment.schedule, *_other_policies(log, firsts)]
-        config = {key: log._written.get(key) for key in keys}
+        reasons = [reason, log.experiment.schedule, *_hidden_differences(log, firsts)]
+        config = {key: log.settings.get(key) for key in keys}
         groups.append(Group(config, members, "; ".join(filter(None, reasons)) or None))
     groups.sort(key=lambda group: (_order(group), group.not_pooled or ""))
     return Comparison(groups, left_out)
 
 
+def _over_seeds(evaluations: list[Row]) -> list[float]:
+    """Student's interval for the mean win rate, but no narrower than the deals alone make it."""
+    rates = np.array([row["win_rate"] for row in evaluations], float)
+    ends = np.array([[row["win_rate_low"], row["win_rate_high"]] for row in evaluations])
+    least, most = rates.mean() + (ends.mean(axis=0) - rates.mean()) / len(rates) ** 0.5
+    low, high = mean_interval(rates, 0.0, 1.0)
+    return [float(min(low, least)), float(max(high, most))]
+
+
 def _checked_rows(run: Run) -> list[Row]:
     """The run's rows, without evaluations from before a resume changed the baseline or deals."""
-    rows, launches = run.metrics, run.history
+    rows, evaluations_after = run.metrics, run.evaluations_after
     for row in rows:
         if fault := fault_in(row):
             raise RunError(f"{run.path / METRICS_NAME}, at {row['turns']:,} turns: {fault}")
-        if launches and row["turns"] <= (launches[-1].get("evaluations_after") or 0):
+        if row["turns"] <= evaluations_after:
             for name in EVALUATION_METRICS:
                 row.pop(name, None)
     return rows
@@ -164,10 +169,10 @@ def _pools(logs: list[Log]) -> list[tuple[list[Log], str | None]]:
     repeats: dict[str, dict[int, Log]] = {}
     apart: list[tuple[list[Log], str | None]] = []
     for log in logs:
-        if log._unfinished:
-            apart.append(([log], log._unfinished))
+        if log.why_unfinished:
+            apart.append(([log], log.why_unfinished))
             continue
-        by_seed = repeats.setdefault(json.dumps(log._experiment, sort_keys=True), {})
+        by_seed = repeats.setdefault(json.dumps(log.experiment, sort_keys=True), {})
         if (first := by_seed.setdefault(log.config.seed, log)) is not log:
             apart.append(([log], f"it has the same seed as {first.path}"))
     return [*((list(by_seed.values()), None) for by_seed in repeats.values()), *apart]
@@ -182,16 +187,20 @@ def _differing_keys(logs: list[Log]) -> list[str]:
             key for key in keys if any(one.get(key) != settings[0].get(key) for one in settings)
         ]
 
-    effective = varying([log._experiment.settings for log in logs])
-    return [key for key in varying([log._written for log in logs]) if key in effective]
+    effective = varying([log.experiment.settings for log in logs])
+    return [key for key in varying([log.settings for log in logs]) if key in effective]
 
 
-def _other_policies(log: Log, others: list[Log]) -> Iterator[str]:
-    """Where another run gave the same name to another policy, say which one this run had."""
+def _hidden_differences(log: Log, others: list[Log]) -> Iterator[str]:
+    """What this run had, where another with the same words in its config had something else."""
+    alike = [one.experiment for one in others if one.experiment.settings == log.experiment.settings]
+    for fact, value in log.experiment.provenance.items():
+        if any(other.provenance[fact] != value for other in alike):
+            yield f"its {fact} was {value}"
     for key in AGENT_KEYS:
-        name, meant = log._written[key], log._experiment.settings[key]
-        namesakes = (other for other in others if other._written[key] == name)
-        if any(other._experiment.settings[key] != meant for other in namesakes):
+        name, meant = log.settings[key], log.experiment.settings[key]
+        namesakes = (other for other in others if other.settings[key] == name)
+        if any(other.experiment.settings[key] != meant for other in namesakes):
             yield f"its {key} was {meant}"
 
 

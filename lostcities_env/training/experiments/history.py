@@ -8,7 +8,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from ...agents.specs import AgentLike, Spec, has_no_policy, shipped_policy
+from ...agents.loading import AgentLike
+from ...agents.specs import Spec
 from ...errors import InputError
 from ...evaluation.ratings import Ladder, ladder
 from ...evaluation.result import Result
@@ -70,7 +71,7 @@ def history(agents: Sequence[AgentLike], **options: Any) -> History:
     for agent in [agents] if isinstance(agents, str | os.PathLike) else agents:
         if (spec := _as_run(agent)) is None:
             players.append(agent)
-        elif (name := str(spec)) not in runs:
+        elif (name := spec.label({})) not in runs:
             runs[name] = _policies_of(spec)
             players += runs[name].values()
     if not runs:
@@ -81,11 +82,11 @@ def history(agents: Sequence[AgentLike], **options: Any) -> History:
 def _as_run(agent: AgentLike) -> Spec | None:
     if not isinstance(agent, str | os.PathLike):
         return None
-    text = os.fspath(agent)
-    spec = Spec(text) if os.path.isdir(text) else Spec.parse(text)
-    if isinstance(agent, str) and (has_no_policy(spec.name) or shipped_policy(spec.name)):
+    parsed = Spec.parse(agent)
+    if parsed.built_in or parsed.search is not None:
         return None
-    return spec if Run(Path(spec.name).expanduser()).exists() else None
+    runs = (spec for spec in parsed.as_files if Run(Path(spec.name).expanduser()).exists())
+    return next(runs, None)
 
 
 def _policies_of(spec: Spec) -> dict[int, str]:

@@ -6,14 +6,12 @@ They have the same `Experiment` and different seeds, and each has spent its budg
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ...agents.policy.file import digest_of
-from ...agents.specs import ALIASES, file_names_in
+from ...agents.policy.stored import digest_of
+from ...agents.specs import ALIASES, Spec, copy_name
 from ..config import Config
 from ..config.advice import idle_keys
 from ..config.model import BOOKKEEPING_KEYS
 from ..metrics import Row
-from ..runs import migration
-from ..runs.named_policies import copy_name
 from ..runs.run import AGENTS_NAME, Run
 
 AGENT_KEYS = ("init_from", "opponent", "evaluation.against")
@@ -24,21 +22,37 @@ class Experiment(NamedTuple):
     """All that decides a run's last win rate, apart from its seed."""
 
     settings: dict[str, Any]  # by dotted key, with each policy file named by its digest
+    provenance: dict[str, str]  # what its launches recorded of the code and the hardware
     schedule: str | None  # how the schedule differed from a fresh run's, if it did
 
     @classmethod
     def of(cls, run: Run, config: Config, rows: Sequence[Row]) -> "Experiment":
         idle = {"seed", "evaluation.every", *BOOKKEEPING_KEYS, *idle_keys(config)}
+        provenance = _provenance(run, rows[-1]["turns"] if rows else 0)
         # With a budget in turns, the device changes only the speed.
         if config.budget.minutes is None:
             idle.add("device")
+            del provenance["processor"]
         settings = config.flat() | {"evaluation.against": config.evaluation.baselines[0]}
         settings |= {key: _by_digest(settings[key], run) for key in AGENT_KEYS}
-        oddities = [migration.older_schedule(run, config), _extension(config, rows)]
-        return cls(
-            {key: value for key, value in settings.items() if key not in idle},
-            "; ".join(filter(None, oddities)) or None,
-        )
+        effective = {key: value for key, value in settings.items() if key not in idle}
+        return cls(effective, provenance, _extension(config, rows))
+
+
+def _provenance(run: Run, last_turns: int) -> dict[str, str]:
+    """Each fact as the launches that trained have recorded it, such as "a, then b"."""
+    launches = run.history
+    starts = [launch.get("from_turns", 0) for launch in launches]
+    ends = [launch.get("from_turns", last_turns) for launch in launches[1:]] + [last_turns]
+    trained = [
+        launch | {"release": (launch.get("versions") or {}).get("lostcities-env")}
+        for launch, start, end in zip(launches, starts, ends, strict=False)
+        if start < end
+    ]
+    return {
+        fact: ", then ".join(dict.fromkeys(str(one.get(fact) or "not recorded") for one in trained))
+        for fact in ("release", "code", "precision", "processor")
+    }
 
 
 def _by_digest(agents: Any, run: Run) -> Any:
@@ -50,9 +64,9 @@ def _by_digest(agents: Any, run: Run) -> Any:
         return sorted((_by_digest(spec, run), weight) for spec, weight in agents.items())
     if isinstance(agents, list):
         return sorted(_by_digest(spec, run) for spec in agents)
-    for name in file_names_in(agents) if agents else ():
-        if (copy := run.path / AGENTS_NAME / copy_name(name)).is_file():
-            before, _, after = agents.rpartition(name)
+    for spec in Spec.parse(agents).as_files if agents else ():
+        if (copy := run.path / AGENTS_NAME / copy_name(spec.name)).is_file():
+            before, _, after = agents.rpartition(spec.name)
             return f"{before}policy {digest_of(copy.read_bytes())}{after}"
     return ALIASES.get(agents, agents)
 
@@ -60,8 +74,7 @@ def _by_digest(agents: Any, run: Run) -> Any:
 def _extension(config: Config, rows: Sequence[Row]) -> str | None:
     """Describe how a run's budget was extended, or return None if it was not.
 
-    Schedules never go back, so after an extension `progress` is ahead of the share of the budget
-    spent.
+    In the rows from before an extension, `progress` is ahead of the present budget's share.
     """
     ahead = [
         row

@@ -5,25 +5,23 @@ import hashlib
 import math
 import os
 import re
-import signal
-import tempfile
-import time
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ... import literals
+from ... import checks
 from ...errors import ConfigError, InputError, needs_extra
-from ...game import checks
-from ..config import Config, ConfigLike, dump_config, load_config
+from ...text import literals
+from .. import signals
+from ..config import Config, ConfigLike, load_config
 from ..config.model import TRAINERS
-from ..runs import launcher, signals
+from ..runs.migrations import upgraded_config
 from ..runs.run import BUDGET_SPENT, Run
 
-LOG_NAME = "train.log"
-_POLL_SECONDS = 0.2
 MAX_RUNS = 1000
 Grid: TypeAlias = Mapping[str, Any] | Iterable[str]
 
@@ -60,53 +58,49 @@ def sweep(
     jobs, folder = checks.integer("jobs", jobs, 1, 1024), Path(out).expanduser()
     planned = _combinations(config, grid)
     with needs_extra("train", "a sweep"):
-        from ..runs.checks import require_importable_elsewhere
-        from ..runs.train import prepare, rehearse
+        from ..runs.dry_run import dry_run
+        from ..runs.plan import prepare, require_importable
+        from .job import POLL_SECONDS, train_apart
     existing = _existing_runs(folder)
     runs: dict[Run, Config] = {}
+    names: dict[str, str] = {}
     waiting, tried = [], set(TRAINERS)
     for name, one in planned.items():
         run = Run(folder / name)
-        start = prepare(one, run, trust_code)
-        require_importable_elsewhere(start.config, "a sweep's processes", in_evaluations=True)
+        plan = prepare(one, run, trust_code)
+        require_importable(one, one.opponents + one.evaluation.baselines, "a sweep's processes")
         if one.trainer not in tried:
             tried.add(one.trainer)
             try:
-                rehearse(start)
+                dry_run(plan)
             except ConfigError as error:
                 # An error in the user's code may affect only this run, so the sweep goes on.
                 if error.__cause__ is None:
                     raise
-        whole = start.config.model_dump_json()
+        whole = plan.config.model_dump_json()
+        if names.setdefault(whole, name) != name:
+            raise ConfigError(f"{name} is the same run as {names[whole]}; list each value once")
         run = existing.get(whole, run)  # it may have got another name from an earlier grid
         runs[run] = one
         if not (whole in existing and run.stopped == BUDGET_SPENT):
             waiting.append(run)
 
-    progress = {run.path: run.progress for run in runs}
-    running: dict[Run, _Job] = {}
-    failed = {}
-    with tempfile.TemporaryDirectory() as scratch, signals.deferred() as received:
+    stop, progress = threading.Event(), {run.path: run.progress for run in runs}
+    with signals.deferred() as received, ThreadPoolExecutor(jobs) as pool:
         try:
-            while (waiting or running) and not received:
-                while waiting and len(running) < jobs:
-                    run = waiting.pop(0)
-                    running[run] = _Job(
-                        run, runs[run], Path(scratch, str(len(waiting))), trust_code
-                    )
-                time.sleep(_POLL_SECONDS)
-                for run, job in list(running.items()):
-                    if job.process.poll() is not None and (cause := running.pop(run).finish()):
-                        failed[run.path] = cause
-                    progress[run.path] = run.progress
+            causes = {
+                run: pool.submit(train_apart, run, runs[run], trust_code, stop, progress)
+                for run in waiting
+            }
+            is_going = bool(causes)
+            while is_going and not received:
+                is_going = bool(wait(causes.values(), POLL_SECONDS).not_done)
                 if on_progress:
-                    on_progress(progress)
+                    on_progress(dict(progress))
         finally:
-            for job in running.values():
-                job.ask_to_stop()
-            for job in running.values():
-                job.finish()
+            stop.set()
     signals.raise_if_received(received, "Run the same sweep again to go on")
+    failed = {run.path: cause for run, future in causes.items() if (cause := future.result())}
     return Sweep(list(runs), failed)
 
 
@@ -119,21 +113,19 @@ def _combinations(config: ConfigLike, grid: Grid) -> dict[str, Config]:
         raise ConfigError(f"{empty[0]} has no values")
     varied = [key for key, values in axes.items() if len(values) > 1 or key == "seed"]
     runs: dict[str, Config] = {}
-    names: dict[str, str] = {}
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
         typed = [f"{key}={value}" for key, value in chosen.items()]
         resolved = load_config(config, chosen if isinstance(grid, Mapping) else typed)
         name = _folder_name(",".join(f"{key}={chosen[key]}" for key in varied) or "run")
-        if (content := resolved.model_dump_json()) in names:
-            raise ConfigError(f"{name} is the same run as {names[content]}; list each value once")
-        runs[name], names[content] = resolved, name
+        if runs.setdefault(name, resolved) is not resolved:
+            raise ConfigError(f"{name} is listed twice; list each value once")
     return runs
 
 
 def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
     if isinstance(grid, Mapping):
-        return {key: _values_of(literals.without_numpy(given)) for key, given in grid.items()}
+        return {key: _values_of(literals.plain_data(given)) for key, given in grid.items()}
     axes: dict[str, Sequence[Any]] = {}
     for text in [grid] if isinstance(grid, str) else grid:
         key, _, listed = (part.strip() for part in text.partition("="))
@@ -148,7 +140,7 @@ def _values_of(given: Any) -> Sequence[Any]:
         return [given]
     if isinstance(given, Sequence):
         return given
-    return literals.without_numpy(list(islice(given, MAX_RUNS + 1)))
+    return literals.plain_data(list(islice(given, MAX_RUNS + 1)))
 
 
 def _expanded(item: str) -> Sequence[Any]:
@@ -178,36 +170,5 @@ def _existing_runs(folder: Path) -> dict[str, Run]:
         # A damaged run is reported when the sweep tries to train it.
         with contextlib.suppress(InputError):
             if run.exists() and run.history:
-                found[run.config.model_dump_json()] = run
+                found[upgraded_config(run.config, run).model_dump_json()] = run
     return found
-
-
-class _Job:
-    """A run that trains in a process of its own, which saves and stops if this one dies."""
-
-    def __init__(self, run: Run, config: Config, scratch: Path, trust_code: bool) -> None:
-        file, self._cause = scratch.with_suffix(".yaml"), scratch.with_suffix(".txt")
-        file.write_text(dump_config(config, given_only=True), "utf-8")
-        run.path.mkdir(parents=True, exist_ok=True)
-        inherited = {name: v for name, v in os.environ.items() if name not in launcher.VARIABLES}
-        arguments = [file, run.path, self._cause, *["--trust-code"] * trust_code]
-        with (run.path / LOG_NAME).open("ab") as log:
-            self.process = signals.start_child(
-                f"{__package__}.job", *arguments, env=inherited, stdout=log, stderr=log
-            )
-
-    def ask_to_stop(self) -> None:
-        """Close its input, so that it saves and stops. On Windows, a signal would kill it."""
-        assert self.process.stdin
-        self.process.stdin.close()
-
-    def finish(self) -> str | None:
-        """Wait for the process, and return the cause if it has failed."""
-        code = self.process.wait()
-        self.ask_to_stop()  # only to free the pipe
-        if self._cause.exists():
-            return self._cause.read_text("utf-8")
-        if code < 0:
-            hint = ", as happens when memory runs out" if code == -9 else ""
-            return f"it was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
-        return f"it ended with exit code {code}" if code else None

@@ -5,7 +5,7 @@ import io
 import json
 from typing import Any
 
-from ...tables import aligned
+from ...text.columns import aligned
 from ..metrics import Row, win_rate_text
 from ..runs.run import BUDGET_SPENT
 from .comparison import Comparison, Group, Log

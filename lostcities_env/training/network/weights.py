@@ -6,11 +6,9 @@ import torch
 from torch import Tensor
 
 from ..._core.state import Array
-from ...agents.policy import Stored, Weights
+from ...agents.policy import Weights
 from ...agents.policy.architecture import Shape
-from ...agents.policy.file import require_present_observations
-from ...errors import InputError
-from ..hardware import split_like
+from ..tensors import split_like
 from .module import Network
 from .seeding import seeded_globals
 
@@ -18,19 +16,12 @@ T = TypeVar("T")
 
 
 def network_of(weights: Weights) -> Network:
-    require_present_observations(weights)
+    weights.require_present_observations()
     with seeded_globals(0):
         network = Network(weights.shape, weights.heads)
     network.load_state_dict(as_tensors(weights))
     network.rules = weights.rules
     return network
-
-
-def own_network(stored: Stored) -> Weights:
-    """Return the weights of our own network, and refuse a `SavedAgent`."""
-    if not isinstance(stored, Weights):
-        raise InputError(f"this trainer starts from our network, not an agent of '{stored.loader}'")
-    return stored
 
 
 def weights_of(network: Network) -> Weights:
@@ -40,7 +31,7 @@ def weights_of(network: Network) -> Weights:
         name: tensor.float() if tensor.dtype == network.head.weight.dtype else tensor
         for name, tensor in network.state_dict().items()
     }
-    return Weights(network.shape, as_arrays(tensors), network.heads)._trained_under(network.rules)
+    return Weights(network.shape, as_arrays(tensors), network.heads, rules=network.rules)
 
 
 def uncompiled(module: T) -> T:
@@ -50,7 +41,7 @@ def uncompiled(module: T) -> T:
 
 def random_weights(shape: Shape, seed: int) -> Weights:
     with seeded_globals(seed):
-        return weights_of(Network(shape))
+        return weights_of(Network(shape, heads=()))
 
 
 def as_tensors(weights: Weights) -> dict[str, Tensor]:

@@ -1,9 +1,8 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
 import math
-import warnings
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -19,15 +18,16 @@ from ...agents.policy.architecture import (
     color_blocks,
     privileged_blocks,
 )
-from ...agents.population import SELF
 from ...game import seeds
 from ...game.vector import VectorGame
-from ..config import Config, Schedule
-from ..hardware import game_threads, split_like, uses_bfloat16
-from ..learner import Setup
+from ..config.model import MAX_MINIBATCH, SELF, Config
+from ..hardware import game_threads, uses_bfloat16
+from ..learner import Schedule, Setup
 from ..metrics import game_metrics
-from ..network import network_of, own_network, weights_of
+from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
+from ..opponents import needs_whole_games
+from ..tensors import split_like
 from . import losses
 from .losses import Loss
 from .rollout import Collector, Rollout, Samples
@@ -41,15 +41,12 @@ class PpoLearner:
     def __init__(self, setup: Setup) -> None:
         self.config = config = setup.config
         self.workers, self.device = setup.workers, setup.device
-        self.network = network_of(own_network(setup.weights)._replace(heads=config.trained_heads))
+        self.network = network_of(Weights.of(setup.weights)._replace(heads=config.trained_heads))
         self.network.to(self.device)
         self.network.rules = config.env.evaluation_rules
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
-        self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable)
+        self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable, lr=config.ppo.learning_rate)
         self._bfloat16 = uses_bfloat16(config.network, self.device)
-
-        if self.workers.leads:
-            _warn_of_uneven_minibatch(config)
 
         seed = seeds.derive(config.seed, f"worker {self.workers.rank}")
         self.rng = np.random.default_rng(seed)
@@ -59,6 +56,11 @@ class PpoLearner:
             Collector(games, self.network, self.rng) for games in self._new_games(seed)
         ]
 
+    @staticmethod
+    def minibatch_of(config: Config) -> int:
+        """The samples in each gradient step, once a rollout is split evenly."""
+        return min(max(_planned_samples(config) // _steps_per_epoch(config), 2), MAX_MINIBATCH)
+
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
         self.network.eval()
@@ -66,9 +68,10 @@ class PpoLearner:
         parts = [self.samples(rollout, schedule) for rollout in rollouts]
 
         self.network.train()
-        self.optimizer.param_groups[0]["lr"] = schedule.learning_rate
+        self._set_learning_rate(schedule.learning_rate)
         measured = [self.learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
         self.workers.broadcast_weights(self.network)  # processors may round differently
+        self.workers.broadcast_weights(torch.nn.ParameterList(self._other_parameters()))
 
         env = self.config.env
         metrics = _means(measured) | _explained_variance(parts)
@@ -144,11 +147,13 @@ class PpoLearner:
 
     def step(self, loss: Tensor) -> Tensor:
         """One optimiser step on the workers' mean gradient. Returns its norm before clipping."""
-        parameters = self.optimizer.param_groups[0]["params"]
+        parameters = self._parameters()
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         gradient = torch.cat([part.flatten() for part in gradients])
         self.workers.average(gradient)
-        if not math.isfinite(size := float(norm := gradient.norm())):
+        norm = gradient.norm()
+        size = float(norm)
+        if not math.isfinite(size):
             raise FloatingPointError("the loss or its gradient is not finite")
         gradient *= min(self.config.ppo.max_grad_norm / (size + 1e-6), 1)
         for parameter, part in zip(parameters, split_like(gradient, parameters), strict=True):
@@ -169,6 +174,7 @@ class PpoLearner:
         return {
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
+            "other_parameters": [weight.detach() for weight in self._other_parameters()],
             "rngs": [rng.bit_generator.state for rng in (self.rng, self._opponent_rng)],
             "games": [torch.from_numpy(c.games.batch.snapshot()) for c in self.collectors],
         }
@@ -177,23 +183,45 @@ class PpoLearner:
         """Go on from a `state()`."""
         self.network.load_state_dict(state["network"])
         self.optimizer.load_state_dict(state["optimizer"])
+        others = state.get("other_parameters", ())
+        for weight, saved in zip(self._other_parameters(), others, strict=False):
+            weight.detach().copy_(saved)
         self.rng.bit_generator.state, self._opponent_rng.bit_generator.state = state["rngs"]
         for collector, games in zip(self.collectors, state["games"], strict=True):
             collector.games.batch.restore(games.numpy())
+            if needs_whole_games(self._opponent):
+                collector.games.batch.restart()
+
+    def _parameters(self) -> list[Tensor]:
+        groups = self.optimizer.param_groups
+        return [weight for group in groups for weight in group["params"] if weight.requires_grad]
+
+    def _other_parameters(self) -> list[Tensor]:
+        """Those that a subclass has given to the optimiser, beside the network's."""
+        own = {id(weight) for weight in self.network.parameters()}
+        return [weight for weight in self._parameters() if id(weight) not in own]
+
+    def _set_learning_rate(self, rate: float) -> None:
+        """Every group follows the schedule. A later one with a rate of its own peaks at that."""
+        peak, (first, *others) = self.config.ppo.learning_rate, self.optimizer.param_groups
+        first["lr"] = rate
+        for group in others:
+            own = peak if group["lr"] == self.optimizer.defaults["lr"] else group["lr"]
+            group["lr"] = rate * group.setdefault("peak_lr", own) / peak
 
     def _new_games(self, seed: int) -> list[VectorGame]:
         env = self.config.env
         return [
             VectorGame(
-                env.num_envs // len(env.all_rules),
-                seeds.derive(seed, f"training with {rules.colors} colours"),
-                rules=rules,
+                env.num_envs // len(env.color_counts),
+                seeds.derive(seed, f"training with {colors} colours"),
+                rules=replace(env.rules, colors=colors),
                 whole_turn=True,
                 reward="score",
                 on_illegal="raise",
                 threads=game_threads(self.device, self.workers.size),
             )
-            for rules in env.all_rules
+            for colors in env.color_counts
         ]
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
@@ -210,24 +238,11 @@ def _planned_samples(config: Config) -> int:
     """The network's own turns in one rollout: both seats' against `self`, and else one seat's."""
     shares, env = config.opponent or {SELF: 1}, config.env
     against_self = shares.get(SELF, 0) / sum(shares.values()) if isinstance(shares, dict) else 0
-    return int(env.num_envs // len(env.all_rules) * config.ppo.horizon * (1 + against_self) / 2)
+    return int(env.num_envs // len(env.color_counts) * config.ppo.horizon * (1 + against_self) / 2)
 
 
 def _steps_per_epoch(config: Config) -> int:
     return max(_planned_samples(config) // config.ppo.minibatch, 1)
-
-
-def _warn_of_uneven_minibatch(config: Config) -> None:
-    asked, samples = config.ppo.minibatch, _planned_samples(config)
-    size = samples // _steps_per_epoch(config)
-    # With a mapping of opponents the samples vary from rollout to rollout in any case.
-    slack = asked // 10 if isinstance(config.opponent, dict) else 0
-    if "minibatch" in config.ppo.model_fields_set and abs(size - asked) > slack:
-        warnings.warn(
-            f"ppo.minibatch is {asked:,}, but a rollout's {samples:,} samples are split evenly, so "
-            f"each gradient step gets {size:,}. Choose a divisor of {samples:,}",
-            stacklevel=2,
-        )
 
 
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from ..._core.choosing import ILLEGAL
+from ...errors import InputError
 
 _TOTAL_SHARE = 0.8  # of the critic's loss; the rest is on each colour's own error
 
@@ -19,6 +20,8 @@ class Loss(NamedTuple):
 
     def plus(self, name: str, term: Tensor, weight: float = 1.0) -> "Loss":
         """This loss with one more term, which is logged under `name` without its weight."""
+        if name in self.metrics:
+            raise InputError(f"the loss already logs '{name}'; give your term another name")
         return Loss(self.total + weight * term, self.metrics | {name: term})
 
 

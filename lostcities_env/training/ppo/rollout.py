@@ -1,7 +1,8 @@
 """Play games with the network in both seats, and keep what learning needs."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,12 +13,11 @@ from ..._core.state import SLOTS, Array
 from ...agents.base import BatchAgent
 from ...agents.mixture import Opponent, as_opponent
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
-from ...agents.population import Population
 from ...game.vector import Finished, VectorGame
-from ...tuples import KeepsAttributes
-from ..hardware import split_like
 from ..network import Network
 from ..network.distribution import sample_turns
+from ..opponents import Population
+from ..tensors import split_like
 from .targets import Signal
 
 _NO_TURN = -1
@@ -47,7 +47,9 @@ class Samples:
         return Samples(**{name: field.index_select(0, rows) for name, field in vars(self).items()})
 
 
-class _TurnsFields(NamedTuple):
+class Turns(NamedTuple):
+    """What the network saw, did and estimated. In a `Rollout`, each is [steps, games, ...]."""
+
     observations: Tensor
     masks: Tensor
     privileged: Tensor
@@ -57,41 +59,7 @@ class _TurnsFields(NamedTuple):
     margins: Tensor
     luck: Tensor
     expected_leads: Tensor
-
-
-class Turns(KeepsAttributes, _TurnsFields):
-    """What the network saw, did and estimated. In a `Rollout`, each is [steps, games, ...]."""
-
     own_seats: Tensor  # [..., 2]: the seats of the game that the network plays
-
-
-class _Decision(NamedTuple):
-    """The fields of `Turns` that the network computes or reads, which stay on its device."""
-
-    observations: Tensor
-    masks: Tensor
-    privileged: Tensor
-    actions: Tensor
-    log_probabilities: Tensor
-    margins: Tensor
-    luck: Tensor
-
-
-class _Seating(NamedTuple):
-    """The facts of a step that the network does not read. They go to the device once a rollout."""
-
-    players: Array
-    own_seats: Array
-    leads: Array
-
-
-class Outcomes(NamedTuple):
-    """Each mover's rewards for a turn, with discounts of 0 where it ends the round or the game."""
-
-    margin_rewards: Array  # by colour
-    round_discounts: Array
-    win_rewards: Array
-    game_discounts: Array
 
 
 class Rollout(NamedTuple):
@@ -127,47 +95,48 @@ class Collector:
         """Play `horizon` turns of each game. Without an opponent, the network takes them all."""
         opponent = None if opponent is None else as_opponent(opponent)
         uniforms = self._tensor(self.rng.random((horizon + 1, 2, len(self._rows), 1), np.float32))
-        seatings, decisions, results, finished = [], [], [], []
+        # Arrays go to the device once, at the end, since each transfer waits.
+        steps: dict[str, list[Any]] = defaultdict(list)
+        finished = []
         for step in range(horizon + 1):
             is_played = step < horizon  # the last step gives only its values
-            seatings.append(self._seating(opponent if is_played else None))
+            own_seats = self._own_seats(opponent if is_played else None)
             observations, masks = self.games.observe().values()
-            others = self._opponents_turns(opponent, seatings[-1])
-            decision, actions = self._decide(observations, masks, uniforms[step], others)
-            decisions.append(decision)
+            others = self._opponents_turns(opponent, own_seats)
+            row, actions = self._decide(observations, masks, uniforms[step], others)
+            row |= {"players": self.games.player, "own_seats": own_seats}
+            row["leads"] = self.games.lead.astype(np.float32)
             if is_played:
-                results.append(self._play(observations, actions))
+                row |= self._play(observations, actions)
                 finished.append(self.games.finished)
-        turns = self._stacked(decisions, seatings)
-        outcomes = Outcomes(*map(np.stack, zip(*results, strict=True)))
+            for name, value in row.items():
+                steps[name].append(value)
+        stacked = {name: self._stack(values) for name, values in steps.items()}
+        stacked["expected_leads"] = expected_leads(stacked["leads"], stacked["margins"])
+        turns = Turns(*(stacked[name] for name in Turns._fields))
 
         win_values, slopes = self.network.win_value(turns.observations, turns.expected_leads)
         luck = turns.luck[:-1] * subtract_luck
-        margin = Signal(
-            rewards=self._tensor(outcomes.margin_rewards),
-            luck=luck,
-            discounts=self._tensor(outcomes.round_discounts)[..., None],
-            values=turns.margins,
-        )
+        margin = Signal(stacked["points"], luck, stacked["round_goes_on"][..., None], turns.margins)
         win = Signal(
-            rewards=self._tensor(outcomes.win_rewards)[..., None],
+            rewards=stacked["results"][..., None],
             luck=(slopes[:-1] * luck.sum(2))[..., None],
-            discounts=self._tensor(outcomes.game_discounts)[..., None],
+            discounts=stacked["game_goes_on"][..., None],
             values=win_values[..., None],
         )
         return Rollout(turns, margin, win, finished)
 
-    def _seating(self, opponent: BatchAgent | None) -> _Seating:
-        games, own, others = self.games, np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
+    def _own_seats(self, opponent: BatchAgent | None) -> Array:
+        own, others = np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
         if isinstance(opponent, Population):
-            own[self._rows, others] = opponent.is_self(games.batch, others)
+            own[self._rows, others] = opponent.is_self(self.games.batch, others)
         elif opponent:
             own[self._rows, others] = False
-        return _Seating(games.player, own, games.lead.astype(np.float32))
+        return own
 
-    def _opponents_turns(self, opponent: BatchAgent | None, seating: _Seating) -> Array | None:
+    def _opponents_turns(self, opponent: BatchAgent | None, own_seats: Array) -> Array | None:
         """The opponent's turn in each game where it moves, or None if it moves in none."""
-        if not opponent or (is_own := seating.own_seats[self._rows, seating.players]).all():
+        if not opponent or (is_own := own_seats[self._rows, self.games.player]).all():
             return None
         turns = np.full(len(is_own), _NO_TURN)
         turns[~is_own] = opponent.turns(self.games.batch, self._rows[~is_own])
@@ -175,8 +144,8 @@ class Collector:
 
     def _decide(
         self, observed: Array, legal: Array, uniforms: Tensor, opponents_turns: Array | None
-    ) -> tuple[_Decision, Array]:
-        """One forward pass, and the turns to play. Only those come back from the device."""
+    ) -> tuple[dict[str, Any], Array]:
+        """Run the network once. Returns its fields of `Turns`, and the turns to play."""
         network, observations = self.network, self._tensor(observed)
         masks, privileged = self._tensors(legal, self.games.privileged())
         outputs = network.outputs(observations, masks, privileged)
@@ -188,30 +157,28 @@ class Collector:
         to_play = actions.where(outputs.draw_logits.sum().isfinite(), _NO_TURN).cpu().numpy()
         if to_play[0] == _NO_TURN:
             raise FloatingPointError("the network's outputs are not finite")
-        return _Decision(
-            observations, masks, privileged, actions, log_probabilities, outputs.margins, luck
-        ), to_play
+        seen = {"observations": observations, "masks": masks, "privileged": privileged}
+        chosen = {"actions": actions, "log_probabilities": log_probabilities}
+        return seen | chosen | {"margins": outputs.margins, "luck": luck}, to_play
 
-    def _stacked(self, decisions: list[_Decision], seatings: list[_Seating]) -> Turns:
-        decided = _Decision(*map(torch.stack, zip(*decisions, strict=True)))
-        players, own_seats, leads = (self._tensor(np.stack(f)) for f in zip(*seatings, strict=True))
-        expected = [expected_leads(*step) for step in zip(leads, decided.margins, strict=True)]
-        turns = Turns(**decided._asdict(), players=players, expected_leads=torch.stack(expected))
-        turns.own_seats = own_seats
-        return turns
-
-    def _play(self, observations: Array, actions: Array) -> Outcomes:
+    def _play(self, observations: Array, actions: Array) -> dict[str, Array]:
+        """Step the games. Returns each mover's points by colour and result, and what goes on."""
         games, players = self.games, self.games.player
-        rows, colors = self._rows, games.options.rules.colors
+        rows, colors = self._rows, games.rules.colors
         slot_colors = table_block(observations)[:, TABLE["slot_colors"]]
         laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % SLOTS]
         rewards, done = games.step(actions)
 
-        margin_rewards = np.zeros((len(actions), colors), np.float32)
-        margin_rewards[rows, laid_colors] = rewards[rows, players] / POINTS_PER_UNIT
-        win_rewards, ended = np.zeros(len(actions), np.float32), games.finished
-        win_rewards[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
-        return Outcomes(margin_rewards, games.turn > 0, win_rewards, ~done)
+        points = np.zeros((len(actions), colors), np.float32)
+        points[rows, laid_colors] = rewards[rows, players] / POINTS_PER_UNIT
+        results, ended = np.zeros(len(actions), np.float32), games.finished
+        results[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
+        going_on = {"round_goes_on": games.turn > 0, "game_goes_on": ~done}
+        return {"points": points, "results": results} | going_on
+
+    def _stack(self, values: list[Any]) -> Tensor:
+        is_tensor = isinstance(values[0], Tensor)
+        return torch.stack(values) if is_tensor else self._tensor(np.stack(values))
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         """Send small arrays of one type to the device together, since each transfer waits."""

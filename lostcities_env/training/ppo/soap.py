@@ -3,6 +3,7 @@
 Our matrices are small, so the rotations cost little beside the forward and backward passes.
 """
 
+import inspect
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,11 @@ _LONGEST_SIDE = 2048  # a larger matrix, like any other tensor, gets plain Adam
 
 
 class Soap(torch.optim.Optimizer):
+    # Torch wraps these for its compiler, whose import would add two seconds to each run's start.
+    add_param_group = inspect.unwrap(torch.optim.Optimizer.add_param_group)
+    state_dict = inspect.unwrap(torch.optim.Optimizer.state_dict)
+    load_state_dict = inspect.unwrap(torch.optim.Optimizer.load_state_dict)
+
     def __init__(
         self, params: Iterable[Tensor], lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.99)
     ) -> None:

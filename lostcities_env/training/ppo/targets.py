@@ -25,6 +25,11 @@ class Targets(NamedTuple):
 def compute_targets(
     margin: Signal, win: Signal, players: Tensor, gae_lambda: float, for_win: bool
 ) -> Targets:
+    """Compute each turn's returns G, and its advantage A = G - V, summed over the parts.
+
+    A is that of the win if `for_win`, and else that of the margin. The luck's target is the
+    one-step error before the luck is taken out: r + V[next] - V.
+    """
     margin_returns = lambda_returns(margin, players, gae_lambda)
     win_returns = lambda_returns(win, players, gae_lambda)
     gains = win_returns - win.values[:-1] if for_win else margin_returns - margin.values[:-1]

@@ -1,1 +1,1 @@
-"""One run. `train.py` tells its story from the top to the bottom, and the other files serve it."""
+"""One run: the training loop, checkpoints and logging. Start reading at `train.py`."""

@@ -1,27 +1,29 @@
 """A learner that is held to its contract at each call, with the pools that follow it."""
 
+import copy
 import reprlib
 from collections.abc import Mapping
 from typing import Any
 
 from ... import user_code
+from ...agents.loading import learners_agent, require_trust
 from ...agents.policy import SavedAgent, Stored, Weights
-from ...agents.policy.saved_agent import stored_from_bytes
-from ...agents.population import Population
-from ...agents.specs import own_code
-from ...errors import InputError, RunError, cause_of
-from .. import hardware
-from ..config import Schedule
-from ..learner import Learner, Setup
+from ...agents.policy.file import parse_policy
+from ...errors import InputError, RunError, TrainingError, cause_of
+from ...game import seeds
+from ..learner import Learner, Schedule, Setup
+from ..metrics import RUN_METRICS
+from ..opponents import Population
+from ..tensors import on_cpu
 
 _METHODS = ("update", "weights", "state", "restore")
-_OWN_METRICS = ("turns", "seconds", "progress", "win_rate")
 
 
 class CheckedLearner:
-    def __init__(self, setup: Setup, trust_code: bool) -> None:
-        self._trust_code, self._rules = trust_code, setup.config.env.evaluation_rules
-        self._spec, options = setup.config.trainer_spec, setup.config.trainer_options
+    def __init__(self, setup: Setup, seed: int = 0) -> None:
+        self._env, self._opponent = setup.config.env, setup.opponent
+        self._spec, options = setup.config.trainer_spec, copy.deepcopy(setup.config.trainer_options)
+        self._seed_opponent(seed)
         self._learner: Learner = user_code.resolve(self._spec)(setup, **options)
         if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
             raise InputError(
@@ -31,8 +33,12 @@ class CheckedLearner:
         self._population = setup.opponent if isinstance(setup.opponent, Population) else None
         self.update_pools(turns=0)
 
-    def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
-        result: Any = self._learner.update(schedule)
+    def update(self, schedule: Schedule, seed: int) -> tuple[int, dict[str, float]]:
+        self._seed_opponent(seed)
+        try:
+            result: Any = self._learner.update(schedule)
+        except SystemExit as stop:  # or an unfinished run would look like a success
+            raise TrainingError(f"update() of '{self._spec}' called exit({stop.code})") from stop
         if not (isinstance(result, tuple | list) and len(result) == 2):
             raise self._wrong("update", "two values, the turns and a dict of metrics", result)
         turns, metrics = result
@@ -43,8 +49,8 @@ class CheckedLearner:
             raise self._wrong("update", "the metrics second, as a dict", metrics)
         checked = {}
         for name, value in metrics.items():
-            if not isinstance(name, str) or name in _OWN_METRICS:
-                expected = f"metrics whose names are text, other than {', '.join(_OWN_METRICS)}"
+            if not isinstance(name, str) or name.partition("/")[0] in RUN_METRICS:
+                expected = f"metrics whose names are text, other than {', '.join(RUN_METRICS)}"
                 raise self._wrong("update", expected, name)
             if (number := _number(value)) is None:
                 raise self._wrong("update", f"one number as the metric '{name}'", value)
@@ -55,7 +61,9 @@ class CheckedLearner:
         if not isinstance(weights := self._learner.weights(), Weights | SavedAgent):
             expected = "SavedAgent('module:load', tensors, options), or the Weights of our network"
             raise self._wrong("weights", expected, weights)
-        return weights._trained_under(self._rules)
+        # The learner may go on changing its arrays, while pools and the average keep these.
+        tensors = {name: tensor.copy() for name, tensor in weights.tensors.items()}
+        return self._env.stamp(weights._replace(tensors=tensors))
 
     def update_pools(self, turns: int) -> None:
         """Tell `self` and `past` what the learner is after this many turns, on all workers."""
@@ -66,33 +74,35 @@ class CheckedLearner:
         """The learner's state, and that of its pools."""
         if not isinstance(state := self._learner.state(), dict):
             raise self._wrong("state", "a dict of tensors and plain values", state)
-        return hardware.on_cpu(state), self._population.state() if self._population else {}
+        return on_cpu(state), self._population.state() if self._population else {}
 
     def restore(self, state: dict[str, Any], pools: dict[str, Any]) -> None:
         self._learner.restore(state)
         if self._population and pools:
             self._population.restore(pools)
 
-    def resume(self, checkpoint: dict[str, Any], rank: int) -> None:
+    def resume(self, checkpoint: dict[str, Any], rank: int, trust_code: bool) -> None:
         """Restore from a folder's checkpoint, which may be a stranger's, or older than the code."""
         try:
             pools = checkpoint["pools"][rank]
             self.restore(checkpoint["workers"][rank], pools)
-            files = [
-                checkpoint["policy"],
-                *(f for p in pools.values() for f in p["selves"].values()),
-            ]
+            selves = [file for pool in pools.values() for file in pool["selves"].values()]
         except (RuntimeError, LookupError, ValueError, TypeError) as error:
             raise RunError(
                 f"the checkpoint does not fit '{self._spec}' and its network as they are now. If "
                 f"their code has changed since the run began, change it back. {cause_of(error)}"
             ) from None
-        named = {own_code(stored_from_bytes(file)) for file in files}
-        if (foreign := named - {None, own_code(self.weights())}) and not self._trust_code:
-            raise RunError(
-                f"the checkpoint holds a policy with its own {foreign.pop()}, which the learner "
-                "does not name. If you trust that code, pass --trust-code"
-            )
+        own_code = self.weights().code
+        newest = parse_policy(checkpoint["policy"])
+        for policy in (newest, *map(parse_policy, selves)):
+            is_trusted = trust_code or policy.code == own_code
+            require_trust(policy, "a policy in the checkpoint", is_trusted)
+        learners_agent(newest, "policy")  # refuses changed code
+
+    def _seed_opponent(self, seed: int) -> None:
+        """The learner holds this very object, so its random streams are replaced in place."""
+        if self._opponent:
+            vars(self._opponent).update(vars(self._opponent.seeded(seeds.derive(seed, "opponent"))))
 
     def _wrong(self, method: str, expected: str, came: object) -> InputError:
         return InputError(
@@ -102,10 +112,7 @@ class CheckedLearner:
 
 
 def _number(value: Any) -> float | None:
-    """The value as a float, or None.
-
-    An array or a tensor of one element counts, and text does not.
-    """
+    """The value as a float, or None. An array or a tensor of one element counts."""
     try:
         return None if isinstance(value, str | bytes) else float(value)
     except (TypeError, ValueError, RuntimeError):

@@ -18,13 +18,13 @@ from ...agents.policy import Stored
 from ...errors import InputError, RunError, cause_of
 from ...files import write_atomically
 
-VERSION = 2
+VERSION = 3
 _DIGEST_BYTES = 32
 
 
 # NumPy's arrays and numbers are rebuilt by these, which run none of a file's code.
 _NUMPY_PARTS: list[Any] = [
-    *(np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]),
+    *(bytes, np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]),
     *{type(np.dtype(code)) for code in f"?U{np.typecodes['AllInteger']}{np.typecodes['AllFloat']}"},
 ]
 _LOCK = threading.Lock()
@@ -50,8 +50,8 @@ def encode(state: Any) -> bytes:
         decode(buffer.getvalue())
     except (pickle.PickleError, TypeError, AttributeError) as error:
         raise InputError(
-            "a learner's state() should hold only tensors, arrays, numbers, text, lists and dicts, "
-            "since a checkpoint is read without running code. "
+            "a learner's state() should hold only tensors, arrays, numbers, text, and plain lists "
+            "and dicts, since a checkpoint is read without running code. "
             f"It holds {_culprit(error)}"
         ) from None
     return buffer.getvalue()
@@ -62,7 +62,7 @@ def decode(data: bytes) -> Any:
         return torch.load(io.BytesIO(data), "cpu", weights_only=True)
 
 
-def without_copies(states: list[Any]) -> list[Any]:
+def deduplicated(states: list[Any]) -> list[Any]:
     """The workers' states, with each tensor that equals the first worker's replaced by that one.
 
     Torch saves an object once, so the file holds one copy of the network and its optimiser.
@@ -73,8 +73,10 @@ def without_copies(states: list[Any]) -> list[Any]:
 def _sharing(own: Any, first: Any) -> Any:
     if type(own) is not type(first):
         return own
-    if type(own) is dict:
-        return {key: _sharing(value, first.get(key)) for key, value in own.items()}
+    if isinstance(own, dict):
+        for key, value in own.items():
+            own[key] = _sharing(value, first.get(key))
+        return own
     if type(own) in (list, tuple) and len(own) == len(first):
         return type(own)(map(_sharing, own, first))
     if isinstance(own, torch.Tensor) and own.layout == first.layout == torch.strided:

@@ -7,52 +7,45 @@ import platform
 import shlex
 import sys
 import uuid
-import warnings
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import filelock
 
-from ... import shell
+from ...agents.policy import Stored
+from ...agents.specs import copy_name
 from ...errors import RunError, TrainingError
 from ...files import PARTIAL_SUFFIX, unused, write_atomically
+from ...text import shell
 from ...version import __version__
-from ..config import Config, dump_config, load_config
-from ..config.model import BOOKKEEPING_KEYS
-from . import migration
+from ..config import Config, dump_config
+from ..config.model import BOOKKEEPING_KEYS, BUDGET_KEYS
+from . import migrations
+from . import run as names
 from .checkpoints import Checkpoints
-from .run import (
-    CHECKPOINTS_NAME,
-    CONFIG_NAME,
-    FILE_NAMES,
-    FOLDER_NAMES,
-    FORMAT,
-    HISTORY_NAME,
-    VERSION,
-    Run,
-)
+from .plan import Plan, as_trained
+from .run import Run
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
-_BUDGETS = ("budget.turns", "budget.minutes")
 _MEASURES = ("evaluation.against", "evaluation.deals")
-_MAY_CHANGE = (*_BUDGETS, *_MEASURES, *BOOKKEEPING_KEYS, "evaluation.every", "device")
+_MAY_CHANGE = (*BUDGET_KEYS, *_MEASURES, *BOOKKEEPING_KEYS, "evaluation.every", "device")
 
 
 class RunFolder:
-    def __init__(self, path: Path, config: Config, trust_code: bool) -> None:
-        self.run, self.config, self._trust_code = Run(path), config, trust_code
-        self.checkpoints = Checkpoints(path / CHECKPOINTS_NAME, config.keep_checkpoints)
-        self._history: list[dict[str, Any]] = []
-        self._noted = b""  # the history as this launch last wrote it
+    def __init__(self, path: Path, plan: Plan) -> None:
+        self.run, self._plan, self._config = Run(path), plan, plan.config
+        self.checkpoints = Checkpoints(path / names.CHECKPOINTS_NAME, plan.config.keep_checkpoints)
+        self._launches: list[dict[str, Any]] = []
+        self._noted = b""  # the launches as this one last wrote them
 
     @contextlib.contextmanager
-    def claimed(self) -> Iterator[Self]:
-        """Hold the folder's lock, which the system frees when its holder dies.
+    def opened(self, resume: bool) -> Iterator[dict[str, Any] | None]:
+        """Hold the folder's lock, and yield the checkpoint to go on from, if there is one.
 
-        An error that stops the run meanwhile is given the advice on what can be resumed.
+        The system frees the lock when its holder dies. An error that stops the run is noted.
         """
         path = self.run.path
         lock = filelock.FileLock(path / ".lock", timeout=0)
@@ -67,59 +60,56 @@ class RunFolder:
         except OSError as error:
             raise RunError(f"cannot use {path} as a run folder: {error.strerror}") from None
         try:
-            yield self
-        except (OSError, FloatingPointError, TrainingError) as error:
-            raise TrainingError(f"the run stopped: {error}. {self._what_is_left}") from error
+            yield self._begin(resume)
+        except BaseException as error:
+            with contextlib.suppress(OSError, TrainingError):  # the disk or the folder has failed
+                self.note_stop(f"{type(error).__name__}: {error}")
+            if isinstance(error, OSError | FloatingPointError | TrainingError):
+                raise TrainingError(f"the run stopped: {error}. {self._what_is_left}") from error
+            raise
         finally:
             lock.release()
 
-    def begin(self, resume: bool) -> dict[str, Any] | None:
-        """Check that training may go on here, note this launch, and return what it starts from."""
-        path, state, launch = self.run.path, None, _launch()
-        if found := [name for name in FILE_NAMES if (path / name).exists()]:
-            if not resume:
-                raise RunError(
-                    f"{path} already holds a run ({found[0]}). "
-                    "Pass --resume to continue it, or choose another folder with --out"
-                )
-            state = self.checkpoints.load_newest()
-            if state is None and self.run.policy.exists():
-                raise RunError(
-                    f"{path} has no checkpoint left to resume from. "
-                    "Start a new run from its policy with init_from"
-                )
-            if state is not None:
-                state = migration.upgraded(state, self.run)
-                self.config = migration.as_it_began(self.config, state, self.run)
-                saved = load_config(state["config"])  # and not the file, which may have been edited
-                self._require_same_run(saved, state["clock"])
-                self._keep_if_spent(saved, state["clock"])
-                launch["evaluations_after"] = self._evaluations_after(saved, state["clock"])
-        self._write_config()
-        for folder in (path, *(path / name for name in FOLDER_NAMES)):
-            for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):  # from a save that was killed
-                leftover.unlink()
-        self._history = [*self.run.history, launch]
-        self._write_history()
-        return state
-
     def note_stop(self, reason: str) -> None:
         self.require_own()
-        self._history[-1]["stopped"] = reason
-        self._write_history()
+        self._launches[-1]["stopped"] = reason
+        self._write_launches()
 
     def require_own(self) -> None:
-        """Raise if the folder was deleted or replaced.
-
-        The lock goes with it, and so cannot tell.
-        """
+        """Raise if the folder was deleted or replaced. Its lock goes with it, and cannot tell."""
         if not self._is_own():
             raise TrainingError(f"{self.run.path} was deleted, moved or replaced")
 
+    def rewind(self, turns: int, policy: Stored) -> None:
+        """Put back a checkpoint's policy, and delete the later ones, which will be redone."""
+        policy.save(self.run.policy)
+        for later, path in self.run.policies.items():
+            if later > turns:
+                path.unlink()
+
+    def keep_policy(self, turns: int, policy: Stored, at_checkpoint: bool) -> None:
+        """Keep the first policy of each stretch of turns, and the newest checkpoint's.
+
+        A run may not know how long it will be, so the stretches double whenever there are too many.
+        """
+        self.require_own()
+        if not (limit := self._config.keep_policies):
+            return
+        stretch, kept = 1 << (turns // limit).bit_length(), self.run.policies
+        firsts: dict[int, int] = {}
+        for one in (*kept, turns):
+            if one >= stretch:
+                firsts.setdefault(one // stretch, one)
+        wanted = {*firsts.values(), *([turns] if at_checkpoint else [])}
+        if turns in wanted:
+            self._save(policy, names.POLICIES_NAME, f"{turns}.safetensors")
+            for spare in kept.keys() - wanted:
+                kept[spare].unlink()
+
     @property
     def how_to_resume(self) -> str:
-        out, flags = self.run.path, ["--resume", *["--trust-code"] * self._trust_code]
-        return f"To go on: {shell.command('train', out / CONFIG_NAME, '--out', out, *flags)}"
+        out, flags = self.run.path, ["--resume", *["--trust-code"] * self._plan.trust_code]
+        return f"To go on: {shell.command('train', out / names.CONFIG_NAME, '--out', out, *flags)}"
 
     @property
     def _what_is_left(self) -> str:
@@ -127,62 +117,90 @@ class RunFolder:
             return f"Its last checkpoint is whole. {self.how_to_resume}"
         return "It has no checkpoint there to resume from"
 
-    def _is_own(self) -> bool:
-        file = self.run.path / HISTORY_NAME
-        return file.exists() and file.read_bytes() == self._noted
-
-    def _write_history(self) -> None:
-        content = {"format": FORMAT, "version": VERSION, "launches": self._history}
-        noted = json.dumps(content, indent=2).encode()
-        write_atomically(self.run.path / HISTORY_NAME, noted)
-        self._noted = noted
-
-    def _write_config(self) -> None:
-        file, text = self.run.path / CONFIG_NAME, dump_config(self.config).encode()
-        old = file.read_bytes() if file.exists() else text
-        if old != text and (b"#" in old or not self.run.exists()):
-            # The user wrote this file, so it is kept.
-            file.rename(unused(file.with_stem("config.original")))
-        write_atomically(file, text)
+    def _begin(self, resume: bool) -> dict[str, Any] | None:
+        path, launch = self.run.path, _launch() | self._plan.provenance
+        if not resume and (found := [name for name in names.FILE_NAMES if (path / name).exists()]):
+            raise RunError(
+                f"{path} already holds a run ({found[0]}). "
+                "Pass --resume to continue it, or choose another folder with --out"
+            )
+        if checkpoint := self.checkpoints.load_newest():
+            checkpoint = migrations.upgraded_checkpoint(checkpoint, self.run)
+            # The checkpoint's config is the one that trained, since the file may have been edited.
+            saved = checkpoint["config"]
+            if saved.trainer == self._config.trainer:  # a folder's own trainer is never imported
+                saved = as_trained(saved)
+            self._require_same_run(saved, checkpoint["clock"])
+            launch["from_turns"] = checkpoint["clock"]["turns"]
+            launch["evaluations_after"] = self._evaluations_after(checkpoint)
+        elif self.run.policy.exists():
+            raise RunError(
+                f"{path} has no checkpoint left to resume from. "
+                "Start a new run from its policy with init_from"
+            )
+        self._write_config()
+        for folder in (path, *(path / name for name in names.FOLDER_NAMES)):
+            for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):  # from a save that was killed
+                leftover.unlink()
+        self._launches = [*self.run.history, launch]
+        self._write_launches()
+        for spec in self._plan.specs.values():
+            if spec.policy and not spec.built_in:
+                self._save(spec.policy, names.AGENTS_NAME, copy_name(spec.name))
+        return checkpoint
 
     def _require_same_run(self, saved: Config, clock: dict[str, Any]) -> None:
-        before, now = saved.flat(), self.config.flat()
-        keys = [k for k in before | now if now.get(k) != before.get(k) and k not in _MAY_CHANGE]
-        budget, spent = self.config.budget, (clock["turns"], clock["seconds"] / 60)
-        for key, old, new, used in zip(
-            _BUDGETS, saved.budget.limits, budget.limits, spent, strict=True
-        ):
+        before, now, budget = saved.flat(), self._config.flat(), self._config.budget
+        changed = [key for key in before | now if now.get(key) != before.get(key)]
+        refused = [key for key in changed if key not in _MAY_CHANGE]
+        spent = clock["turns"], clock["seconds"] / 60
+        limits = zip(BUDGET_KEYS, saved.budget.limits, budget.limits, spent, strict=True)
+        for key, old, new, used in limits:
             # A new limit counts as a smaller budget if it would make the schedules jump ahead.
             if new < old and (old < math.inf or used / new > clock["progress"]):
-                keys.append(key)
-        if keys:
-            changes = "; ".join(f"{k} was {before.get(k)} and is now {now.get(k)}" for k in keys)
+                refused.append(key)
+        if refused:
+            changes = "; ".join(f"{k} was {before.get(k)} and is now {now.get(k)}" for k in refused)
             raise RunError(
                 f"cannot resume {self.run.path} with a changed config: {changes}. The budget may "
                 "grow, and the device, the evaluations and the files that are kept may change. "
                 f"{self.how_to_resume}"
             )
-
-    def _keep_if_spent(self, saved: Config, clock: dict[str, Any]) -> None:
-        """If the budget is already spent, keep the settings that made the run's results."""
-        budget, before, now = self.config.budget, saved.flat(), self.config.flat()
-        changed = {key: before[key] for key in (*_BUDGETS, *_MEASURES) if now[key] != before[key]}
-        if changed and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:
-            spent = "budget.turns" if clock["turns"] >= budget.limits[0] else "budget.minutes"
-            warnings.warn(
-                f"the new {' and '.join(changed)} has no effect, since {spent} is already spent "
-                f"and nothing is trained. To train on, raise {spent}",
-                stacklevel=2,
+        idle = [key for key in changed if key in (*BUDGET_KEYS, *_MEASURES)]
+        if idle and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:
+            limit = "budget.turns" if clock["turns"] >= budget.limits[0] else "budget.minutes"
+            raise RunError(
+                f"the new {' and '.join(idle)} would have no effect, since {limit} is already "
+                f"spent and nothing would be trained. To train on, raise {limit}"
             )
-            self.config = load_config(self.config, changed)
 
-    def _evaluations_after(self, saved: Config, clock: dict[str, Any]) -> int:
+    def _evaluations_after(self, checkpoint: dict[str, Any]) -> int:
         """The turns up to which the logged win rates had another baseline, or other deals."""
-        old, new = ((c.evaluation.baselines[0], c.evaluation.deals) for c in (saved, self.config))
-        if old != new:
-            return clock["turns"]
-        noted = next((launch.get("evaluations_after") for launch in self.run.history[::-1]), None)
-        return min(noted or 0, clock["turns"])
+        old, new = checkpoint["config"].evaluation, self._config.evaluation
+        if (old.baselines[0], old.deals) != (new.baselines[0], new.deals):
+            return checkpoint["clock"]["turns"]
+        return min(self.run.evaluations_after, checkpoint["clock"]["turns"])
+
+    def _save(self, policy: Stored, folder: str, name: str) -> None:
+        (self.run.path / folder).mkdir(exist_ok=True)
+        policy.save(self.run.path / folder / name)
+
+    def _is_own(self) -> bool:
+        file = self.run.path / names.LAUNCHES_NAME
+        return bool(self._noted) and file.exists() and file.read_bytes() == self._noted
+
+    def _write_launches(self) -> None:
+        content = {"format": names.FORMAT, "version": names.VERSION, "launches": self._launches}
+        noted = json.dumps(content, indent=2).encode()
+        write_atomically(self.run.path / names.LAUNCHES_NAME, noted)
+        self._noted = noted
+
+    def _write_config(self) -> None:
+        file, text = self.run.path / names.CONFIG_NAME, dump_config(self._config).encode()
+        old = file.read_bytes() if file.exists() else text
+        if old != text and (b"#" in old or not self.run.exists()):
+            file.rename(unused(file.with_stem("config.original")))  # the user wrote this one
+        write_atomically(file, text)
 
 
 def _launch() -> dict[str, Any]:

@@ -7,20 +7,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
+from ... import checks
 from ...agents.policy.file import POLICY_NAME
 from ...errors import InputError, RunError
-from ...game import checks
 from ..config import Config, load_config
 from ..metrics import Row, fault_in
 
 FORMAT, VERSION = "lostcities-run", 1
-CONFIG_NAME, METRICS_NAME, HISTORY_NAME = "config.yaml", "metrics.jsonl", "run.json"
+CONFIG_NAME, METRICS_NAME, LAUNCHES_NAME = "config.yaml", "metrics.jsonl", "run.json"
 CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME = "checkpoints", "agents", "policies"
-FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, HISTORY_NAME, CHECKPOINTS_NAME)
+FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, LAUNCHES_NAME, CHECKPOINTS_NAME)
 FOLDER_NAMES = (CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME)
 BUDGET_SPENT = "budget spent"
 _TAIL_BYTES = 16_384
-_LAUNCH_TYPES = {"stopped": str, "versions": dict, "evaluations_after": int}
+
+
+class _Launch(BaseModel, extra="allow"):
+    stopped: str | None = None
+    versions: dict[str, str] | None = None
+    evaluations_after: int | None = None
+    from_turns: int = 0
+
+
+class _Launches(BaseModel):
+    version: Any
+    launches: list[_Launch]
 
 
 @dataclass(frozen=True)
@@ -34,7 +47,11 @@ class Run:
 
     def exists(self) -> bool:
         """Whether training has ever begun in the folder."""
-        return any((self.path / name).is_file() for name in (METRICS_NAME, HISTORY_NAME))
+        return any((self.path / name).is_file() for name in (METRICS_NAME, LAUNCHES_NAME))
+
+    @property
+    def has_begun(self) -> bool:
+        return self.policy.exists() and (self.path / CONFIG_NAME).exists()
 
     def owns(self, path: Path) -> bool:
         """Whether training writes to this path, which lies inside the folder."""
@@ -58,10 +75,7 @@ class Run:
 
     @property
     def metrics(self) -> list[Row]:
-        """The rows logged so far, read anew each time.
-
-        A row that is only half written is left out.
-        """
+        """The rows logged so far, read anew each time. A half-written row is left out."""
         file = self.path / METRICS_NAME
         try:
             lines = file.read_bytes().split(b"\n")
@@ -96,32 +110,31 @@ class Run:
     @property
     def history(self) -> list[dict[str, Any]]:
         """One entry for each start or resume: its command, versions and why it stopped."""
-        file = self.path / HISTORY_NAME
+        file = self.path / LAUNCHES_NAME
         if not file.exists():
             return []
         try:
-            content = json.loads(file.read_bytes())
-            version, launches = content["version"], [dict(one) for one in content["launches"]]
-            is_whole = all(
-                isinstance(launch.get(key), kind | None)
-                for launch in launches
-                for key, kind in _LAUNCH_TYPES.items()
-            )
-        except (ValueError, KeyError, TypeError, RecursionError):
-            is_whole = False
-        if not is_whole:
-            raise RunError(f"{file} is damaged; delete it to go on without the history")
-        try:
-            checks.version("version", version, VERSION)
+            content = _Launches.model_validate_json(file.read_bytes())
+            checks.version("version", content.version, VERSION)
+        except ValidationError:
+            raise RunError(f"{file} is damaged; delete it to go on without the history") from None
         except InputError as error:
             raise RunError(f"{file}: {error}") from None
-        return launches
+        return [launch.model_dump(exclude_unset=True) for launch in content.launches]
+
+    @property
+    def evaluations_after(self) -> int:
+        """The turns up to which its win rates had another baseline, or other deals, than now."""
+        return self._last_launch.get("evaluations_after") or 0
 
     @property
     def stopped(self) -> str | None:
         """Why the run stopped; None while it is going, or if it was killed."""
-        history = self.history
-        return history[-1].get("stopped") if history else None
+        return self._last_launch.get("stopped")
+
+    @property
+    def _last_launch(self) -> dict[str, Any]:
+        return next(reversed(self.history), {})
 
     def __fspath__(self) -> str:
         return str(self.path)

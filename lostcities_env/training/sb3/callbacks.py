@@ -1,27 +1,21 @@
 """Callbacks for self-play, shaping and evaluation. They count SB3's timesteps."""
 
 import math
-from dataclasses import replace
+from collections import deque
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from ...agents.mixture import as_opponent
-from ...agents.specs import AgentLike
+from ... import checks
+from ...agents.base import BatchAgent
+from ...agents.loading import AgentLike, rules_for
+from ...agents.mixture import Mixture, as_opponent
 from ...evaluation.paired import play_pairs
 from ...evaluation.result import Result
-from ...game import checks
-from ...game.rules import Rules
-from ..config.schedule import shaping_at
 from ..metrics import evaluation_metrics
+from ..scheduler import shaping_at
 from .export import to_agent
-from .policy import colors_and_turns, rules_of_env
-from .selves import EarlierSelves
-
-
-def _rules(model: Any) -> Rules:
-    spaces = model.observation_space, model.action_space
-    return rules_of_env(model) or Rules(colors=colors_and_turns(*spaces)[0])
+from .policy import rules_of_model
 
 
 class _Periodic(BaseCallback):
@@ -51,21 +45,22 @@ class SelfPlayCallback(_Periodic):
 
     def __init__(self, size: int = 4, every: int = 50_000) -> None:
         super().__init__(every)
-        self.size = checks.integer("size", size, 1)
-        self.selves = EarlierSelves(self.size)
+        self.selves: deque[BatchAgent] = deque(maxlen=checks.integer("size", size, 1))
 
     def _on_training_start(self) -> None:
         if self.model is not self._last_model:
-            self.selves = EarlierSelves(self.size)
-        elif self.selves.agents:
-            self.selves.seat(self.training_env)  # the model may have a new environment
+            self.selves.clear()
+        elif self.selves:
+            self._seat_the_pool()  # the model may have a new environment
         super()._on_training_start()
 
     def _on_rollout_start(self) -> None:
         if self._is_due():
-            self.selves.seat(
-                self.training_env, [to_agent(self.model, deterministic=False).named("sb3")]
-            )
+            self.selves.append(to_agent(self.model, deterministic=False).named("sb3"))
+            self._seat_the_pool()
+
+    def _seat_the_pool(self) -> None:
+        self.training_env.env_method("set_opponent", Mixture(list(self.selves)))
 
 
 class ShapingCallback(_Periodic):
@@ -77,14 +72,15 @@ class ShapingCallback(_Periodic):
 
     def _on_rollout_start(self) -> None:
         ramps = self.model.num_timesteps / self.ramp_steps if self.ramp_steps else math.inf
-        shaping = shaping_at(ramps, _rules(self.model).cost, self.wager_bonus)
+        shaping = shaping_at(ramps, rules_of_model(self.model).cost, self.wager_bonus)
         self.training_env.env_method("set_shaping", *shaping)
 
 
 class EvaluationCallback(_Periodic):
     """Logs `eval/win_rate` every so many steps and at the end, and keeps `results`.
 
-    Its deals are never those of `lc.evaluate`, so choosing a model by it spoils no later result.
+    It plays by the rules of the model's environment, unless `rounds` is given. Its deals are never
+    those of `lc.evaluate`, so choosing a model by it spoils no later result.
     """
 
     def __init__(
@@ -92,7 +88,7 @@ class EvaluationCallback(_Periodic):
         against: AgentLike = "heuristic",
         every: int = 500_000,
         deals: int = 500,
-        rounds: int = Rules.rounds,
+        rounds: int | None = None,
         seed: int = 0,
     ) -> None:
         super().__init__(every)
@@ -108,8 +104,8 @@ class EvaluationCallback(_Periodic):
         self.logger.dump(self.model.num_timesteps)
 
     def _evaluate(self) -> None:
-        agent, turns = to_agent(self.model), Rules.piles_close_after
-        rules = replace(_rules(self.model), rounds=self.rounds, piles_close_after=turns)
+        agent = to_agent(self.model)
+        rules = rules_for([agent], rounds=self.rounds)
         result = play_pairs(agent, self.against, self.deals, rules, self.seed, "validation")
         self.results.append((self.model.num_timesteps, result))
         for name, value in evaluation_metrics(result).items():

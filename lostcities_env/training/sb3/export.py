@@ -1,14 +1,16 @@
 """From an SB3 model to an agent, or to a policy file."""
 
 import copy
+import gc
 import os
 import pickle
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
@@ -16,19 +18,20 @@ from stable_baselines3.common.vec_env import VecNormalize
 from ..._core.state import Array
 from ...agents.base import BatchAgent
 from ...agents.observation_agent import ObservationAgent
-from ...agents.policy import Policy
+from ...agents.policy import Policy, Weights
 from ...errors import InputError
-from ...game.rules import STANDARD, Rules, RulesLike
+from ...game.rules import Rules, RulesLike
 from ..network import uncompiled, weights_of
+from ..network.encoder_checks import require_sound
 from ..network.seeding import seeded_globals
-from .policy import ColorSharingPolicy, colors_and_turns, rules_of_env
+from .policy import ColorSharingPolicy, colors_and_turns, rules_of_model
 
 
 def to_agent(
     model: Any,
     deterministic: bool = True,
     name: str = "sb3",
-    normalizer: VecNormalize | None = None,
+    normalizer: VecNormalize | Literal[False] | None = None,
 ) -> BatchAgent:
     """A `MaskablePPO` model, as it is now, as an agent that always masks and plays in batches.
 
@@ -37,16 +40,22 @@ def to_agent(
         deterministic: Play the most likely move, and do not sample.
         name: What results call the agent. They also say if it samples.
         normalizer: The `VecNormalize` that the model was trained under, if it no longer has it.
+            False says that it read raw observations.
     """
-    policy, normalizer = _policy_of(model), _normalizer_of(model, normalizer)
+    policy = _policy_of(model)
+    if not isinstance(model, MaskablePPO) and not isinstance(policy, ColorSharingPolicy):
+        model = _model_of(policy)
     name += "" if deterministic else "[deterministic=false]"
-    rules = rules_of_env(model)
+    rules = rules_of_model(model)
     if isinstance(policy, ColorSharingPolicy):
-        weights = weights_of(policy.network)._trained_under(rules or STANDARD)
+        if normalizer and normalizer.norm_obs:
+            raise InputError("ColorSharingPolicy reads raw observations, and takes no normalizer")
+        weights = _sound_weights(policy, rules)
         agent: BatchAgent = Policy(weights, name, temperature=float(not deterministic))
     else:
-        agent = _predicting_agent(policy, normalizer, deterministic, name)
-    agent._trained_on = rules
+        statistics = None if normalizer is False else _normalizer_of(model, normalizer)
+        agent = _predicting_agent(policy, statistics, deterministic, name)
+    agent.trained_on = (rules,)
     return agent
 
 
@@ -59,7 +68,7 @@ def _predicting_agent(policy: Any, normalizer: Any, deterministic: bool, name: s
     return ObservationAgent(choose, whole_turn, batched=True, name=name)
 
 
-def load(path: str, deterministic: bool = True, normalizer: str | None = None) -> BatchAgent:
+def load(path: str, deterministic: bool = True, normalizer: Any = None) -> BatchAgent:
     """A `MaskablePPO` .zip as an agent. A zip can run code, so load only those that you trust.
 
     As a spec, it is `lostcities_env.training.sb3:load[path=model.zip]`.
@@ -67,14 +76,14 @@ def load(path: str, deterministic: bool = True, normalizer: str | None = None) -
     Args:
         path: What `model.save` wrote.
         deterministic: Play the most likely move, and do not sample.
-        normalizer: What `VecNormalize.save` wrote, if the model was trained under one.
+        normalizer: What `VecNormalize.save` wrote, if the model was trained under one; or False.
     """
     file = Path(str(path)).expanduser()
     if not (file.is_file() or file.with_name(f"{file.name}.zip").is_file()):
         raise InputError(f"{path}: no such file")
     with seeded_globals(0):  # loading reseeds the process's generators
         model = MaskablePPO.load(file, device="cpu")
-    statistics = pickle.loads(Path(normalizer).expanduser().read_bytes()) if normalizer else None
+    statistics = normalizer and pickle.loads(Path(normalizer).expanduser().read_bytes())
     name = f"{path}[normalizer={normalizer}]" if normalizer else str(path)
     return to_agent(model, deterministic, name, statistics)
 
@@ -82,8 +91,7 @@ def load(path: str, deterministic: bool = True, normalizer: str | None = None) -
 def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = None) -> None:
     """Write a model of `ColorSharingPolicy` as a policy file, which every command takes.
 
-    It records the rules of the model's environment. For a model of a variant that was loaded
-    without one, give `rules`.
+    It records `rules`, or else those that the model was trained on.
     """
     policy = _policy_of(model)
     if not isinstance(policy, ColorSharingPolicy):
@@ -91,7 +99,7 @@ def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = Non
             "only a ColorSharingPolicy fits a policy file. For another, save the model and name it "
             "as the module:callable 'lostcities_env.training.sb3:load[path=model.zip]'"
         )
-    weights_of(policy.network)._trained_under(Rules.of(rules or rules_of_env(model))).save(path)
+    _sound_weights(policy, Rules.of(rules or rules_of_model(model))).save(path)
 
 
 class _Scaling(NamedTuple):
@@ -151,24 +159,40 @@ def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | Non
 
 
 def _require_raw_observations(model: Any) -> None:
-    """Refuse a model that was trained under VecNormalize, and has been loaded without it.
+    """Refuse a model that was, or may have been, trained under a VecNormalize that it has lost.
 
     Only two private names of SB3 show this. The game's observations are whole numbers, so a last
     observation with fractions was normalised. SB3 forgets that observation when it is given an
-    environment, and then shows only that there was a VecNormalize, which gets a warning.
+    environment, and then shows only that there was a VecNormalize.
     """
-    remedy = "Use to_agent(model, normalizer=...), or name its file: load[path=...,normalizer=...]"
-    if seen := getattr(model, "_last_obs", None):
-        if any((values % 1).any() for values in seen.values()):
-            raise InputError(
-                f"this model was trained under VecNormalize, and plays wrongly without it. {remedy}"
-            )
-    elif getattr(model, "_last_original_obs", None):
-        warnings.warn(
-            "this model was trained under VecNormalize. Unless that had norm_obs=False, it plays "
-            f"wrongly without it. {remedy}",
-            stacklevel=4,
-        )
+    if not isinstance(model, MaskablePPO):
+        problem = "a policy without its model does not show whether it had a VecNormalize"
+    elif seen := model._last_obs:
+        if not any((values % 1).any() for values in dict(seen).values()):
+            return
+        problem = "this model was trained under VecNormalize, and plays wrongly without it"
+    elif model._last_original_obs:
+        problem = "this model was trained under VecNormalize, which it has lost"
+    else:
+        return
+    raise InputError(
+        f"{problem}. Use to_agent(model, normalizer=...), or name its file: "
+        "load[path=...,normalizer=...]. If it read raw observations, pass normalizer=False"
+    )
+
+
+def _model_of(policy: Any) -> Any:
+    """The model in this process that holds the policy, since a policy has no link to it."""
+    models = (thing for thing in gc.get_objects() if issubclass(type(thing), MaskablePPO))
+    owners = (model for model in models if uncompiled(getattr(model, "policy", None)) is policy)
+    return next(owners, policy)
+
+
+def _sound_weights(policy: ColorSharingPolicy, rules: Rules) -> Weights:
+    shape = policy.shape
+    if shape.encoder:
+        require_sound(shape.encoder, shape.width, [shape.encoder.colors], torch.device("cpu"))
+    return weights_of(policy.network)._replace(rules=rules)
 
 
 def _policy_of(model: Any) -> Any:

@@ -1,7 +1,6 @@
 """`trainer: sb3`: sb3-contrib's own `MaskablePPO`, driven one rollout at a time."""
 
 import math
-import warnings
 from statistics import fmean
 from typing import Any, cast
 
@@ -14,13 +13,13 @@ from stable_baselines3.common.logger import Logger
 from ..._core.state import Array
 from ...agents.policy.architecture import POINTS_PER_UNIT
 from ...agents.policy.file import Weights
-from ...agents.population import PAST
 from ...game import seeds
 from ...game.vector import Finished
-from ..config.schedule import Schedule
-from ..learner import Setup
+from ..config import Config
+from ..learner import Schedule, Setup
 from ..metrics import game_metrics
-from ..network import as_tensors, own_network, weights_of
+from ..network import as_tensors, weights_of
+from ..opponents import needs_whole_games
 from ..ppo.soap import OPTIMIZERS
 from .policy import ColorSharingPolicy
 from .vec_env import LostCitiesVecEnv
@@ -77,15 +76,9 @@ class _OngoingEnv(LostCitiesVecEnv):
 
 
 class Sb3Learner:
-    _opponent_if_unset = {PAST: 1}
-
     def __init__(self, setup: Setup) -> None:
-        config, start = setup.config, own_network(setup.weights)
+        config, start = setup.config, Weights.of(setup.weights)
         self.config, ppo = config, config.ppo
-        steps = ppo.horizon * config.env.num_envs
-        if "minibatch" in ppo.model_fields_set and ppo.minibatch > steps:
-            message = f"ppo.minibatch is {ppo.minibatch:,}, but a rollout has only {steps:,} steps"
-            warnings.warn(message, stacklevel=2)
         by_margin = ppo.objective == "margin"
         self.env = _OngoingEnv(
             config.env.num_envs,
@@ -94,6 +87,7 @@ class Sb3Learner:
             reward="score" if by_margin else "win",
             reward_scale=1 / POINTS_PER_UNIT if by_margin else 1.0,
             on_illegal="raise",
+            observation_dtype="int8",
         )
         self.model = MaskablePPO(
             ColorSharingPolicy,
@@ -117,7 +111,11 @@ class Sb3Learner:
         torch.nn.init.zeros_(network.critic_hidden.weight)  # this critic sees no hidden cards
         self._gradient_norms = _GradientNorms(self.policy.optimizer)
         self.turns = self._turns_in_play = 0
-        self._deal()
+        self.env.env.reset(seed=seeds.derive(config.seed, "sb3 from turn 0"))
+
+    @staticmethod
+    def minibatch_of(config: Config) -> int:
+        return min(config.ppo.minibatch, config.ppo.horizon * config.env.num_envs)
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         config, model, counter = self.config, self.model, _GameCounter(self.env)
@@ -126,7 +124,7 @@ class Sb3Learner:
         self.env.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
         games = self.env.env
         # The opponent is seeded from a generator that checkpoints hold, so a resume is exact.
-        games.opponent = games.opponent.seeded(int(games.np_random.integers(2**63)))
+        games.seed_opponent(int(games.np_random.integers(2**63)))
         model.learn(config.ppo.horizon * config.env.num_envs, counter, reset_num_timesteps=False)
 
         ended = sum(int(part.turns.sum()) for part in counter.finished)
@@ -159,13 +157,11 @@ class Sb3Learner:
     def restore(self, state: dict[str, Any]) -> None:
         self.policy.network.load_state_dict(state["network"])
         self.policy.optimizer.load_state_dict(state["optimizer"])
-        self.turns, games = state["turns"], self.env.env
-        if "games" in state:
-            self._turns_in_play = state["turns_in_play"]
-            games.batch.restore(state["games"].numpy())
-            games.seats[:], games.np_random.bit_generator.state = state["seats"], state["rng"]
-        else:  # earlier releases kept no games
-            self._deal()
-
-    def _deal(self) -> None:
-        self.env.env.reset(seed=seeds.derive(self.config.seed, f"sb3 from turn {self.turns}"))
+        self.turns, self._turns_in_play = state["turns"], state["turns_in_play"]
+        games = self.env.env
+        games.batch.restore(state["games"].numpy())
+        games.seats[:], games.np_random.bit_generator.state = state["seats"], state["rng"]
+        if needs_whole_games(games.opponent):
+            games.batch.restart()
+            games.opponent.play_seats(games.batch, 1 - games.seats, games.batch.rows)
+            self._turns_in_play = 0

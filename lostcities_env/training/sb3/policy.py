@@ -1,6 +1,7 @@
 """Our colour-sharing network as a policy for `MaskablePPO`."""
 
 import warnings
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -14,10 +15,11 @@ from torch import Tensor
 from ..._core import layout
 from ..._core.actions import DRAW_DECK, action_count, by_card, join_turn
 from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
+from ...envs.spaces import RULES_ATTRIBUTE
 from ...errors import InputError
 from ...game.rules import COLOR_COUNTS, Rules
 from ..network import Network, turn_log_probabilities
-from ..network.soundness import warn_if_unsound
+from ..network.encoder_checks import warn_if_unsound
 from ..ppo.soap import Soap
 
 _IDLE_ARGUMENTS = {
@@ -29,10 +31,15 @@ _IDLE_ARGUMENTS = {
 }
 
 
-def rules_of_env(model: Any) -> Rules | None:
-    """The rules of the games that a model trains on, if it has an environment of ours."""
+def rules_of_model(model: Any) -> Rules:
+    """The game that a model trains on, from its environment or else from its saved spaces."""
+    colors, _ = colors_and_turns(model.observation_space, model.action_space)
     env = getattr(model, "env", None)
-    return env.get_attr("rules")[0] if env is not None and env.has_attr("rules") else None
+    if env is not None and env.has_attr("rules"):
+        rules = env.get_attr("rules")[0]
+    else:
+        rules = Rules.of(getattr(model.observation_space, RULES_ATTRIBUTE, None), colors=colors)
+    return replace(rules, piles_close_after=Rules.piles_close_after)  # it only speeds up training
 
 
 def colors_and_turns(observation_space: Any, action_space: Any) -> tuple[int, bool]:
@@ -82,12 +89,11 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
         if not whole_turn:
             raise InputError("ColorSharingPolicy needs an environment made with whole_turn=True")
         for name, default in _IDLE_ARGUMENTS.items():
-            # A warning and no error, since models that were saved with these must still load.
             if kwargs.get(name) not in (None, default):
-                warnings.warn(
-                    f"{name} has no effect on ColorSharingPolicy; set width, blocks or encoder",
-                    stacklevel=2,
-                )
+                message = f"{name} has no effect on this policy; set width, blocks or encoder"
+                if hasattr(observation_space, RULES_ATTRIBUTE):
+                    raise InputError(message)
+                warnings.warn(message, stacklevel=2)  # a model that was stored with it must load
         own = Encoder(encoder, encoder_options or {}, colors) if encoder else None
         if own:
             warn_if_unsound(own, width, [colors], torch.device("cpu"))

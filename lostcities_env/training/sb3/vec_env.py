@@ -14,14 +14,16 @@ from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnvStepReturn,
 )
 
+from ... import checks
 from ..._core.state import Array
 from ...envs.vector import LostCitiesVectorEnv
 from ...errors import InputError
-from ...game import checks
 from ...game.copying import OwnsGames
 from ...game.curriculum import Curriculum
 from ...game.options import Options
 from ...game.rules import Rules
+
+_SETTABLE = {"opponent", "seat", "expedition_cost", "wager_bonus"}
 
 
 class LostCitiesVecEnv(OwnsGames, VecEnv):
@@ -42,7 +44,7 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
         options = {"whole_turn": True, **options, "autoreset_mode": AutoresetMode.SAME_STEP}
         self._as_scores = np.array if options.pop("scores_as_array", None) else tuple
         self.env = LostCitiesVectorEnv(num_envs, **options)
-        self._fixed_names = {*dir(self.env), "seat", "reward_scale"}
+        self._fixed_names = {*dir(self.env), *Options.NAMES, "reward_scale"} - _SETTABLE
         self.reward_scale = checks.number("reward_scale", reward_scale)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
         self._seeds[0] = seed
@@ -117,18 +119,18 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
         return list(self.env.render())
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.env, attr_name)] * len(self._rows(indices))
+        rows = self._rows(indices)
+        if attr_name == "seat":
+            return self.env.seats[rows].tolist()
+        if attr_name in ("observation_space", "action_space"):
+            attr_name = f"single_{attr_name}"
+        return [getattr(self.env, attr_name)] * len(rows)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(attr_name, indices)
-        if attr_name == "opponent":
-            self.env.set_opponent(value)
-        elif attr_name in ("expedition_cost", "wager_bonus"):
-            self.env.set_shaping(**{attr_name: value})
-        elif attr_name in (*Options.NAMES, *self._fixed_names):
+        if attr_name in self._fixed_names:
             raise InputError(f"'{attr_name}' is fixed once the environment is made; make a new one")
-        else:
-            setattr(self.env, attr_name, value)
+        setattr(self.env, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -1,0 +1,168 @@
+"""From a spec to an agent. A file's own code is imported only through `require_trust`."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from .. import checks, user_code
+from ..errors import InputError
+from ..game.rules import Rules, RulesLike, stated
+from .base import Agent, BatchAgent, UserAgent
+from .bots import Bot
+from .policy import Policy, SavedAgent, Stored, Weights
+from .search import Effort, Search
+from .specs import ALIASES, BUILT_IN, Spec, find, options_in
+
+AgentLike: TypeAlias = Agent | str | os.PathLike[str]
+
+_CHOICES = (
+    f"An agent is {', '.join(ALIASES)}, the path of a policy file or run folder, "
+    "module:callable, search:AGENT, or an object with an act(view) method"
+)
+
+
+def load_agent(
+    spec: AgentLike | Spec,
+    seed: int | None = None,
+    *,
+    temperature: float = 0.0,
+    trust_code: bool = False,
+    **options: Any,
+) -> Any:
+    """The agent that a spec names. An agent itself is returned as it is.
+
+    Args:
+        spec: A bot, `champion`, a policy file or run folder, `module:callable` or `search:SPEC`.
+            Options may follow in brackets, as in `champion[temperature=1]`.
+        seed: Makes a built-in agent repeatable.
+        temperature: Above 0, a saved policy samples its moves.
+        trust_code: Lets a policy file import the encoder or the loader that it names.
+        options: As in the brackets: a search's effort, or the arguments of a `module:callable`.
+    """
+    checks.flag("trust_code", trust_code)
+    if temperature != 0:
+        options["temperature"] = temperature
+    if isinstance(spec, str | os.PathLike):
+        spec = find(spec)
+    if not isinstance(spec, Spec):
+        _require_options(options, repr(spec))
+        return _require_agent(spec, repr(spec))
+    if spec.search is not None:
+        options = options_in(spec.search) | options
+        _require_options(options, "a search", *vars(Effort()))
+        base = batch_agent(replace(spec, search=None), trust_code=trust_code)
+        return Search(base, Effort(**options), seed)
+
+    name, options = spec.label(options), options_in(spec.brackets) | options
+    if spec.policy:
+        trusted = checks.flag("trust_code", options.pop("trust_code", False)) or trust_code
+        require_trust(spec.policy, spec.name, trusted, f"name it as '{spec.name}[trust_code=true]'")
+        _require_options(options, spec.name, *["temperature"] * isinstance(spec.policy, Weights))
+        trained_on = () if spec.built_in else spec.policy.trained_on
+        agent = _stored_agent(spec.policy, name, seed, **options)
+        return _labelled(agent, name=name, digest=spec.digest, trained_on=trained_on)
+    if spec.built_in:
+        _require_options(options, f"'{spec.name}'")
+        return Bot(spec.built_in, seed)
+    if Spec.parse(spec.name).search is not None:
+        raise InputError("a search cannot be the base of another; raise its deals instead")
+    if spec.is_code:
+        agent = user_code.call(spec.name, **options)
+        return _labelled(_require_agent(agent, f"what {spec.name} returned"), name=name)
+    hint = checks.suggestion(spec.name, BUILT_IN)
+    if "[" in spec.name:
+        hint += " Options go at the end, between [ and ]."
+    raise InputError(f"unknown agent '{spec.name}': no bot or file has that name.{hint} {_CHOICES}")
+
+
+def batch_agent(
+    spec: AgentLike | Spec, seed: int | None = None, trust_code: bool = False
+) -> BatchAgent:
+    """Any agent in the form that plays batches. With a seed, built-in agents are repeatable."""
+    agent = load_agent(spec, trust_code=trust_code)
+    if not isinstance(agent, BatchAgent):
+        agent = UserAgent(agent)
+    return agent if seed is None else agent.seeded(seed)
+
+
+def learners_agent(policy: Stored, name: str, samples: bool = False) -> BatchAgent:
+    """The agent of a policy that a learner in this process has made, whose code is trusted."""
+    brackets = "[temperature=1]" if samples and isinstance(policy, Weights) else ""
+    return batch_agent(Spec(name, brackets, policy=policy), trust_code=True).named(name)
+
+
+def require_trust(policy: Stored, name: str, trusted: bool, other_way: str | None = None) -> None:
+    if policy.code and not trusted:
+        part = "loader" if isinstance(policy, SavedAgent) else "encoder"
+        remedy = ", or ".join(filter(None, ["pass --trust-code", other_way]))
+        raise InputError(
+            f"{name} has its own {part}, {policy.code}. Loading it imports and runs that code. "
+            f"If you trust it, {remedy}"
+        )
+
+
+def rules_for(agents: Iterable[BatchAgent], rules: RulesLike = None, **keys: Any) -> Rules:
+    """The rules given, or else those that the agents were trained on, changed by any keys."""
+    if rules is not None:
+        return Rules.of(rules, **keys)
+    changes = stated(None, **keys)
+    names = {replace(own, **changes): agent.name for agent in agents for own in agent.trained_on}
+    if len(names) > 1:
+        trained = "; ".join(f"{own} ({name})" for own, name in names.items())
+        raise InputError(
+            f"the agents were trained on different rules: {trained}. Choose the game, as with "
+            f"--rules {next(iter(names))}, or with rules= in Python"
+        )
+    return next(iter(names)) if names else Rules(**changes)
+
+
+def require_known_game(agent: BatchAgent, rules: Rules, remedy: str) -> None:
+    """Refuse an opponent that was trained on other cards than those of a game left unstated."""
+    if agent.trained_on and not any(rules.is_like(own) for own in agent.trained_on):
+        raise InputError(
+            f"{agent.name} was trained on the rules {agent.trained_on[0]}, and this game has "
+            f"{rules}. Say which you mean, with {remedy}"
+        )
+
+
+def _stored_agent(policy: Stored, name: str, seed: int | None, temperature: float = 0.0) -> Any:
+    if not isinstance(policy, SavedAgent):
+        return Policy(Weights.of(policy), name, seed, temperature)
+    agent = policy.loaded()
+    _require_agent(agent, f"what '{policy.loader}' returned")
+    policy.require_same_code(agent)
+    return agent.seeded(seed) if isinstance(agent, BatchAgent) and seed is not None else agent
+
+
+def _labelled(agent: Any, **label: Any) -> Any:
+    """The agent, with what results say of it. A user's object keeps its own type if it can."""
+    if isinstance(agent, BatchAgent):
+        return agent.changed(**label)
+    try:
+        object.__setattr__(agent, UserAgent.LABEL, label)
+    except (AttributeError, TypeError):  # it has slots
+        return UserAgent(agent).changed(**label)
+    return agent
+
+
+def _require_options(options: dict[str, Any], what: str, *valid: str) -> None:
+    if "temperature" in options and "temperature" not in valid:
+        raise InputError(
+            f"temperature applies only to a saved policy of our network, not to {what}"
+        )
+    if options and not valid:
+        raise InputError(f"unknown option '{next(iter(options))}': {what} takes no options")
+    checks.known_options(options, valid)
+
+
+def _require_agent(agent: Any, what: str) -> Agent:
+    if isinstance(agent, type):
+        raise InputError(f"{what} is a class; make an instance of it. {_CHOICES}")
+    if any(callable(getattr(agent, method, None)) for method in ("act", "new_game")):
+        return agent
+    if hasattr(agent, "predict"):
+        raise InputError(
+            f"{what} is a model and no agent; wrap it with lostcities_env.training.sb3.to_agent"
+        )
+    raise InputError(f"{what}, of type {type(agent).__name__}, has no act(view) method. {_CHOICES}")

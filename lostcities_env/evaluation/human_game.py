@@ -1,0 +1,150 @@
+"""A person's game against an agent, in the terminal or in the browser."""
+
+import contextlib
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import checks
+from ..agents.loading import AgentLike, batch_agent
+from ..errors import IllegalAgentActionError
+from ..files import unused
+from ..game import seeds
+from ..game.cards import Card
+from ..game.game import Game, Record
+from ..game.rules import Rules
+from ..game.score_sheet import view_at_round_end
+from ..game.view import View, totals
+from ..game.words import describe
+from ..text import shell
+from .paired import PERSON, record_of
+
+TAKEN_OVER_BY = ", then "  # joins the names of the players who have had one seat
+
+
+class HumanGame:
+    def __init__(
+        self, rules: Rules, seed: int, seat: int, against: AgentLike, hints: AgentLike, out: Path
+    ) -> None:
+        self.seat = checks.one_of("seat", seat, (0, 1))
+        self.game = Game.under(rules, seed)
+        self.opponent = batch_agent(against, seeds.derive(seed, "opponent"))
+        self.adviser = batch_agent(hints, seeds.derive(seed, "hints"))
+        self.round_ends: list[View] = []
+        self.drawn: Card | None = None  # the person's newest card, until they lay one
+        self.saved: Path | None = None
+        self.resumed_from: Path | None = None
+        self.resume_flags: Sequence[str] = ()  # the options that the record does not hold
+        self._seed, self._out = seed, out
+        self._saved_bytes = b""
+        self._hint: int | None = None
+        self._joint_name: str | None = None
+
+    @property
+    def view(self) -> View:
+        return self.game.view(self.seat)
+
+    @property
+    def margin(self) -> int:
+        own, other = totals(self.view)
+        return own - other
+
+    @property
+    def awaits_opponent(self) -> bool:
+        return not self.game.done and self.game.player != self.seat
+
+    @property
+    def record(self) -> Record:
+        if name := self._joint_name:
+            return self.game.record((name, PERSON) if self.seat else (PERSON, name))
+        seated = (self.opponent, None) if self.seat else (None, self.opponent)
+        return record_of(self.game, *seated)
+
+    @property
+    def resume_command(self) -> str | None:
+        if self.saved is None:
+            return None
+        return shell.command("play", "--resume", self.saved, *self.resume_flags)
+
+    def resume(self, record: Record, path: Path) -> None:
+        """Make the record's moves again, so that an agent with memory sees them too."""
+        self.game = record.replay(steps=0)
+        for action in record.actions:
+            if not self.awaits_opponent:
+                self.step(action)
+                continue
+            if self.opponent.has_memory:
+                with contextlib.suppress(IllegalAgentActionError):  # its answer is not used
+                    self._opponents_action()
+            self.game.step(action)
+            self._note_round_end()
+        self.resumed_from = path
+        self._joint_name = self._joint_name_after(record)
+        if path == self._out:
+            self.saved, self._saved_bytes = path, path.read_bytes()
+
+    def rematch(self) -> "HumanGame":
+        """A new deal against the same opponent, with the seats swapped."""
+        seed, seat = seeds.derive(self._seed, "rematch"), 1 - self.seat
+        human = HumanGame(self.game.rules, seed, seat, self.opponent, self.adviser, self._out)
+        human.resume_flags = self.resume_flags
+        return human
+
+    def hint(self) -> int:
+        if self._hint is None:
+            self._hint = int(self.adviser.actions(self.game.batch, self.game.batch.rows)[0])
+        return self._hint
+
+    def hint_text(self) -> str:
+        return f"{self.adviser.name} would {describe(self.view, self.hint())}"
+
+    def step(self, action: int) -> None:
+        """Make the person's move. An illegal one raises, and changes nothing."""
+        before = self.view
+        if self.adviser.has_memory and action in before.legal_actions:
+            self.hint()  # an adviser with memory has to see every move, asked or not
+        self.game.step(action)
+        self._hint = None
+        self.drawn = next(iter(Counter(self.view.hand) - Counter(before.hand)), None)
+        self._note_round_end()
+
+    def play_opponent(self) -> None:
+        """Let the opponent take its turn, or finish the one at which a record stopped."""
+        if self.game.view().phase == "draw":
+            self.game.step(self._opponents_action())
+        else:
+            self.opponent.play(self.game.batch, self.game.batch.rows)
+        self._note_round_end()
+
+    def save(self) -> None:
+        """Write the record. If another game has taken its file, it gets a new name."""
+        if (record := self.record).actions:
+            path = self.saved
+            if path is None or (path.exists() and path.read_bytes() != self._saved_bytes):
+                path = unused(self._out)
+            record.save(path)
+            self.saved, self._saved_bytes = path, path.read_bytes()
+
+    def _joint_name_after(self, record: Record) -> str | None:
+        """If the opponent has changed, a name for both, since neither made all of the moves."""
+        if not record.agents:
+            return None
+        earlier, name = record.agents[1 - self.seat], self.opponent.name
+        digest = record.digests[1 - self.seat] if record.digests else None
+        if digest == self.opponent.digest if digest else earlier == name:
+            return None
+        if earlier.endswith(TAKEN_OVER_BY + name):
+            return earlier
+        warnings.warn(
+            f"{name} is not the agent, or not the weights, that began this game", stacklevel=2
+        )
+        return earlier + TAKEN_OVER_BY + name
+
+    def _opponents_action(self) -> int:
+        return int(self.opponent.actions(self.game.batch, self.game.batch.rows)[0])
+
+    def _note_round_end(self) -> None:
+        if self.game.done or self.view.round > len(self.round_ends):
+            self.round_ends.append(view_at_round_end(self.game, self.seat))
+            self.drawn = None

@@ -1,0 +1,41 @@
+"""What sound play makes of some rules, as `heuristic-v1` shows it against itself."""
+
+import functools
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core import bots
+from .._core.heuristic import Style
+from . import seeds
+from .batch import Batch
+from .rules import Rules
+
+_GAMES = 1024
+_FEWEST_EXPEDITIONS = 0.05
+
+
+class Par(NamedTuple):
+    """Means for one seat and one round."""
+
+    expeditions: float
+    wagers: float
+    piles_closed: float  # the share of rounds
+
+    @property
+    def repays(self) -> bool:
+        """Whether expeditions repay their cost often enough to be worth learning."""
+        return self.expeditions >= _FEWEST_EXPEDITIONS
+
+
+@functools.lru_cache(maxsize=64)
+def par(rules: Rules) -> Par:
+    closing = min(rules.piles_close_after, Rules.piles_close_after)
+    one_round = replace(rules, rounds=1, piles_close_after=closing)
+    batch = Batch.dealt(one_round, seeds.series(0, "par", _GAMES))
+    styles = bots.styles(Style())
+    while len(rows := np.flatnonzero(~batch.done)):
+        bots.play_turns(batch.games, batch.logs, rows, bots.HEURISTIC, styles)
+    names = "opened", "wagered", "closed_rounds"
+    return Par(*(float(batch.games[name].mean()) for name in names))

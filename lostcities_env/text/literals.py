@@ -1,0 +1,55 @@
+"""Values as people type them, in a config or in the options of a spec."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_DIGITS = r"[0-9]+(?:_[0-9]+)*"
+WHOLE_NUMBER = re.compile(rf"[-+]?{_DIGITS}")
+NUMBER = re.compile(
+    rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,3}})?"
+)
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_WORDS_AND_NULLS = _WORDS | dict.fromkeys(("null", "~"))
+_PIECE = re.compile(r"""(?<![^\s,=\[{])(?:"[^"]*"|'[^']*')|.""", re.DOTALL)
+
+
+def typed(text: str) -> Any:
+    """A number, a boolean or None if the text spells one. 3e-4 is a number, and 010 is ten."""
+    if len(text) <= 64 and NUMBER.fullmatch(text):
+        return int(text) if WHOLE_NUMBER.fullmatch(text) else float(text)
+    return _WORDS_AND_NULLS.get(text.lower(), str(text))
+
+
+def pieces(text: str) -> list[str]:
+    """Split text into its characters, but keep each quoted value in one piece."""
+    return _PIECE.findall(text)
+
+
+def split_commas(text: str) -> list[str]:
+    """Split at the commas that are outside quotes and brackets."""
+    parts, depth = [""], 0
+    for piece in pieces(text):
+        depth += (piece in ("[", "{")) - (piece in ("]", "}"))
+        if piece == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return [part.strip() for part in parts]
+
+
+def plain_data(value: Any) -> Any:
+    """The same value, or nest of them, with Python's numbers for NumPy's, and text for paths."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.ndarray):
+        return plain_data(list(value) if value.ndim else value[()])
+    if isinstance(value, np.generic):
+        # Going through text keeps a float32 of 0.1 from becoming 0.10000000149.
+        return float(str(value)) if isinstance(value, np.floating) else value.item()
+    if isinstance(value, Mapping):
+        return {key: plain_data(item) for key, item in value.items()}
+    return list(map(plain_data, value)) if isinstance(value, list | tuple) else value

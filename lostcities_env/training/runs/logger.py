@@ -1,0 +1,62 @@
+"""Where a run's rows go: metrics.jsonl, TensorBoard and the terminal."""
+
+import contextlib
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+
+from ...game.rules import Rules
+from ..health import TrapWatch
+from ..metrics import Row, win_rate_text
+from .run import METRICS_NAME
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+class MetricsLogger(contextlib.AbstractContextManager[None]):
+    def __init__(self, folder: Path, turns: int, metrics_bytes: int, rules: Rules) -> None:
+        """Rows after the checkpoint at `turns` are dropped, as the run is about to redo them."""
+        self._metrics = folder / METRICS_NAME
+        with self._metrics.open("ab") as file:
+            file.truncate(min(metrics_bytes, file.tell()))
+        self._tensorboard = SummaryWriter(
+            folder / "tensorboard", purge_step=turns + 1, flush_secs=5
+        )
+        self._traps, self._next_line = TrapWatch(rules), 0.0
+
+    def write(self, row: Row, share_spent: float) -> None:
+        with self._metrics.open("ab") as file:
+            file.write(f"{json.dumps(row)}\n".encode())
+        for name in row.keys() - {"turns"}:
+            self._tensorboard.add_scalar(name, row[name], row["turns"])
+        for message in self._traps.warnings(row):
+            warnings.warn(message, stacklevel=2)
+        if "win_rate" in row or row["seconds"] >= self._next_line:
+            self._next_line = row["seconds"] + _SECONDS_BETWEEN_LINES
+            # The terminal may have closed, and the run should go on.
+            with contextlib.suppress(OSError):
+                print(_progress_line(row, share_spent), file=sys.stderr, flush=True)
+
+    def sync(self) -> int:
+        """Put the rows on the disk, and return their size in bytes."""
+        with self._metrics.open("ab") as file:
+            os.fsync(file.fileno())
+            return file.tell()
+
+    def __exit__(self, *_error: object) -> None:
+        with contextlib.suppress(OSError):  # the run's own files are the ones that must be whole
+            self._tensorboard.close()
+
+
+def _progress_line(row: Row, share_spent: float) -> str:
+    line = f"{min(share_spent, 1):4.0%} {row['seconds']:5.0f}s {row['turns']:>13,} turns"
+    line += f" {row['turns_per_second']:>8,.0f}/s"
+    if row.keys() >= {"score", "wagers"}:
+        line += f"  score {row['score']:5.1f}  wagers {row['wagers']:.1f}"
+    if "win_rate" in row:
+        line += f"  wins {win_rate_text(row)}"
+    return line
