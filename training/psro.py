@@ -12,7 +12,7 @@ parser.add_argument("--iterations", type=int, default=4)
 parser.add_argument("--deals", type=int, default=1000)
 args = parser.parse_args()
 
-rules = load_config("quick", args.overrides).env.evaluation_rules
+(rules,) = load_config("quick", args.overrides).env.real_rules
 population, start = ["greedy", "heuristic"], None
 for iteration in range(args.iterations):
     # The equilibrium is chosen on deals of its own, which the final table does not use.

@@ -150,6 +150,8 @@ def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
         rules = asdict(rules)
     elif isinstance(rules, str):
         rules = _parsed(rules)
+    elif isinstance(rules, list | tuple):
+        raise InputError(f"expected the rules of one game here, and not a list of {len(rules)}")
     elif not isinstance(rules, Mapping | None):
         raise InputError(f"rules must be lc.Rules, a mapping or a name, not {rules!r}")
     checks.known_options([*(rules or ()), *keys], KEYS)

@@ -124,13 +124,13 @@ def curve_of(group: Group, metric: str) -> Curve | None:
 
 
 def _possible_range(metric: str, config: Config) -> tuple[float, float]:
-    rules = config.env.rules
+    games = config.env.games
     highest = {
         "win_rate": 1,
         "explained_variance": 1,
-        "expeditions": rules.colors,
-        "wagers": rules.colors * rules.wager_cards,
-        "expedition_cost": rules.cost,
+        "expeditions": max(rules.colors for rules in games),
+        "wagers": max(rules.colors * rules.wager_cards for rules in games),
+        "expedition_cost": max(rules.cost for rules in games),
     }
     return 0 if metric in _NEVER_NEGATIVE else -np.inf, highest.get(metric, np.inf)
 

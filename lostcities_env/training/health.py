@@ -1,5 +1,6 @@
 """The ways in which PPO goes wrong on this game, as its metrics show them."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from ..game.par import par
 from ..game.rules import STANDARD, Rules
 from .config import Config
-from .metrics import Row
+from .metrics import PLAY_METRICS, Row
 
 WINDOW = 10  # rows
 _FEWEST_TURNS = 300_000  # from random weights, before a run can be judged
@@ -17,9 +18,9 @@ _FEWEST_TURNS = 300_000  # from random weights, before a run can be judged
 class Symptom(NamedTuple):
     name: str
     metric: str
-    low: float
-    high: float
     cure: str
+    low: float = -math.inf
+    high: float = math.inf
 
     def seen_in(self, rows: Sequence[Row]) -> str | None:
         """A description, if the mean of the last few values is out of bounds."""
@@ -29,46 +30,47 @@ class Symptom(NamedTuple):
         return f"{self.name}: {self.metric} at {mean:.2f}; {self.cure}"
 
 
-_NO_LIMIT = float("inf")
+_STALL_CURE = "raise ppo.stall_penalty"
 _TRAP_CURE = "unset any shaping keys, so that it paces itself; if none is set, train for longer"
 
 
-def _traps(rules: Rules) -> list[Symptom]:
+def _traps(rules: Rules, suffix: str) -> list[Symptom]:
     """The two habits, each at a small share of what sound play of these rules has."""
     if not (sound := par(rules)).repays:
         return []
     return [
-        Symptom("never playing", "expeditions", sound.expeditions / 8, _NO_LIMIT, _TRAP_CURE),
-        Symptom("never wagering", "wagers", sound.wagers / 30, _NO_LIMIT, _TRAP_CURE),
+        Symptom("never playing", f"expeditions{suffix}", _TRAP_CURE, low=sound.expeditions / 8),
+        Symptom("never wagering", f"wagers{suffix}", _TRAP_CURE, low=sound.wagers / 30),
     ]
 
 
 def health(rows: Sequence[Row], config: Config) -> list[str]:
     """What is amiss at the end of a run's metrics."""
-    rules = config.env.rules
-    symptoms = [
-        *_traps(rules),
-        Symptom("playing at a loss", "score", -rules.cost / 4, _NO_LIMIT, _TRAP_CURE),
-        Symptom(
-            "stalling", "piles_closed", 0, par(rules).piles_closed + 0.25, "raise ppo.stall_penalty"
-        ),
-        Symptom("KL too high", "kl", -_NO_LIMIT, 0.1, "lower ppo.learning_rate"),
-    ]
+    symptoms, needed = [], []
+    for suffix, rules in config.env.listed_rules.items():
+        most_closed = par(rules).piles_closed + 0.25
+        symptoms += [
+            *_traps(rules, suffix),
+            Symptom("playing at a loss", f"score{suffix}", _TRAP_CURE, low=-rules.cost / 4),
+            Symptom("stalling", f"piles_closed{suffix}", _STALL_CURE, high=most_closed),
+        ]
+        needed += [name + suffix for name in PLAY_METRICS]
+    symptoms.append(Symptom("KL too high", "kl", "lower ppo.learning_rate", high=0.1))
     found = [text for symptom in symptoms if (text := symptom.seen_in(rows))]
     turns = rows[-1]["turns"] if rows else 0
     if len(rows) < WINDOW or (turns < _FEWEST_TURNS and not config.init_from):
         found.append(f"too short to judge: {turns:,} turns")
-    elif not all(any(name in row for row in rows) for name in ("score", "expeditions", "wagers")):
-        found.append("not judged: its learner does not log score, expeditions and wagers")
+    elif missing := [name for name in needed if not any(name in row for row in rows)]:
+        found.append(f"not judged: its learner does not log {', '.join(missing)}")
     return found
 
 
 class TrapWatch:
     """Notices, while a run goes on, the two habits that PPO falls into and does not leave."""
 
-    def __init__(self, rules: Rules = STANDARD) -> None:
+    def __init__(self, rules: Rules = STANDARD, suffix: str = "") -> None:
         self._recent: deque[Row] = deque(maxlen=WINDOW)
-        self._waiting = _traps(rules)
+        self._waiting = _traps(rules, suffix)
 
     def warnings(self, row: Row) -> Iterator[str]:
         """Take in a row, and yield a warning the first time that each trap is seen."""

@@ -35,6 +35,11 @@ class Schedule(NamedTuple):
     expedition_cost: float
     wager_bonus: float
     real_cost: float = Rules.cost  # of an expedition, by the rules
+    shapings: dict[Rules, dict[str, Any]] | None = None  # with a list of rules; see `under`
+
+    def under(self, rules: Rules) -> "Schedule":
+        """The settings for the games of one entry of `env.rules`, which has its own shaping."""
+        return self._replace(shapings=None, **self.shapings[rules]) if self.shapings else self
 
     @property
     def is_shaped(self) -> bool:

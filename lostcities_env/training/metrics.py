@@ -3,16 +3,19 @@
 import math
 import reprlib
 from collections.abc import Sequence
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core.state import Array
+from ..evaluation import statistics
 from ..evaluation.result import Result
 from ..game.vector import Finished
 
 Row = dict[str, Any]
 EVALUATION_METRICS = ("win_rate", "win_rate_low", "win_rate_high", "margin")
+PLAY_METRICS = ("score", "expeditions", "wagers")  # what the curriculum and the health follow
 SCHEDULED_METRICS = ("learning_rate", "entropy_weight", "expedition_cost", "wager_bonus")
 RUN_METRICS = (
     *("turns", "seconds", "turns_per_second", "progress"),
@@ -21,27 +24,42 @@ RUN_METRICS = (
 )
 
 
-def game_metrics(
-    finished: Sequence[Finished], own_seats: Sequence[Array], rounds: int
-) -> dict[str, float]:
-    """Means for one round, over the learner's seats, which `own_seats` marks as [games, 2]."""
-    if not sum(len(part.rows) for part in finished):
-        return {"finished_rounds": 0}
+class Ended(NamedTuple):
+    """Training games that ended in one step."""
+
+    games: Finished
+    own_seats: Array  # [games, 2]: those that the learner played
+    rounds: int  # in each game
+
+
+def game_metrics(steps: Sequence[Ended]) -> dict[str, float]:
+    """Means for one round, over the learner's seats."""
+    finished, own_seats, lengths = zip(*steps, strict=True)
     games, own = Finished(*map(np.concatenate, zip(*finished, strict=True))), np.vstack(own_seats)
-    totals = {
-        "score": games.scores[own],
-        "expeditions": games.expeditions[own],
-        "wagers": games.wagers[own],
-        "length": games.turns,
-        "piles_closed": games.closed_rounds,
+    if not len(games.rows):
+        return {"finished_rounds": 0}
+    rounds = np.repeat(lengths, [len(part.rows) for part in finished])
+    own_rounds = rounds @ own.sum(axis=1)
+    return {
+        "score": float(games.scores[own].sum() / own_rounds),
+        "expeditions": float(games.expeditions[own].sum() / own_rounds),
+        "wagers": float(games.wagers[own].sum() / own_rounds),
+        "length": float(games.turns.sum() / rounds.sum()),
+        "piles_closed": float(games.closed_rounds.sum() / rounds.sum()),
+        "finished_rounds": int(rounds.sum()),
     }
-    means = {name: float(values.mean()) / rounds for name, values in totals.items()}
-    return means | {"finished_rounds": len(games.rows) * rounds}
 
 
-def evaluation_metrics(result: Result) -> dict[str, float]:
-    values = result.win_rate, *result.win_rate_ci, result.margin
+def evaluation_metrics(results: Sequence[Result]) -> dict[str, float]:
+    """The mean of some results. They share their deals' seeds, so each seed is one sample."""
+    points = np.mean([statistics.pair_points(result.margins) for result in results], axis=0)
+    margin = fmean(result.margin for result in results)
+    values = float(points.mean()), *statistics.win_rate_interval(points), margin
     return dict(zip(EVALUATION_METRICS, values, strict=True))
+
+
+def suffixed(metrics: Row, suffix: str) -> Row:
+    return {name + suffix: value for name, value in metrics.items()}
 
 
 def win_rate_text(row: Row) -> str:

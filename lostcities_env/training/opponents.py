@@ -25,7 +25,8 @@ from .config.model import PAST, SELF, Config
 def find_opponents(config: Config, copies: Path | None, trust_code: bool) -> dict[str, Spec]:
     """Read the opponents and the baselines that a config names, and try to load each."""
     baselines = config.evaluation.baselines if config.evaluation.deals else []
-    is_game_unstated = "rules" not in config.env.model_fields_set and config.env.rules.is_standard
+    rules = config.env.real_rules[0]
+    is_game_unstated = "rules" not in config.env.model_fields_set and rules.is_standard
     specs = {}
     for key, texts in (("opponent", config.opponents), ("evaluation.against", baselines)):
         for text in texts:
@@ -37,8 +38,8 @@ def find_opponents(config: Config, copies: Path | None, trust_code: bool) -> dic
                         f"opponent's mapping, as in 'opponent={{{text}: 1, heuristic: 1}}'"
                     )
                 agent = batch_agent(specs[text], trust_code=trust_code)
-                if is_game_unstated:
-                    require_known_game(agent, config.env.evaluation_rules, "env.rules")
+                if is_game_unstated and (key == "opponent" or not config.evaluation.rules):
+                    require_known_game(agent, rules, "env.rules")
     return specs
 
 

@@ -1,6 +1,7 @@
 """The settings that change as a run spends its budget: the rates, and the reward shaping."""
 
 import math
+from typing import Any
 
 from ..agents.bots import Bot
 from ..agents.loading import learners_agent
@@ -8,15 +9,15 @@ from ..agents.policy import Stored
 from ..evaluation.paired import play_pairs
 from ..game import seeds
 from ..game.curriculum import Curriculum
+from ..game.rules import Rules
 from .config.model import USUAL_WAGER_BONUS, Config
 from .learner import Schedule
-from .metrics import Row
+from .metrics import PLAY_METRICS, Row
 from .network.seeding import seeded_globals
 
 _BONUS_RAMPS = 3
 # Whatever the policy does, the curriculum's shaping fades between these shares of the budget.
 _COST_RISES, _BONUS_FADES = (0.6, 0.9), (0.8, 0.95)
-_FOLLOWED = ("score", "expeditions", "wagers")
 _PROBE_EVERY, _PROBE_DEALS = 20_000, 32
 
 
@@ -26,47 +27,79 @@ def shaping_at(ramps: float, real_cost: int, wager_bonus: float) -> tuple[float,
 
 
 class Scheduler:
+    """Each entry of `env.rules` has a curriculum of its own."""
+
     def __init__(self, config: Config) -> None:
-        self._config, self._rules = config, config.env.rules
-        self.curriculum = Curriculum(self._rules, config.env.num_envs)
+        self._config, self._listed = config, config.env.listed_rules
+        games = config.env.num_envs // len(self._listed)
+        self._curricula = {rules: Curriculum(rules, games) for rules in self._listed.values()}
 
     def at(self, progress: float, updates: int = 0) -> Schedule:
         """The settings for the next update, once this share of the budget is spent."""
-        ppo, shaping, real_cost = self._config.ppo, self._config.shaping, self._rules.cost
-        progress = min(progress, 1.0)
-        if self._config.is_paced:
-            # The shaping fades by the progress at the update's end, so the last update has none.
-            ends_at = progress * (1 + 1 / max(updates, 1))
-            cost = max(self.curriculum.expedition_cost, real_cost * _share_of(_COST_RISES, ends_at))
-            bonus = shaping.wager_bonus / USUAL_WAGER_BONUS * self.curriculum.wager_bonus
-            bonus *= 1 - _share_of(_BONUS_FADES, ends_at)
-        else:
-            ramps = progress / shaping.ramp if shaping.ramp else math.inf
-            cost, bonus = shaping_at(ramps, real_cost, shaping.wager_bonus)
+        ppo, progress = self._config.ppo, min(progress, 1.0)
         # Full steps on fresh weights leave half of the first layer's units dead.
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0
         learning_rate = warmth * ppo.learning_rate * (1 - (1 - ppo.final_learning_share) * progress)
         entropy_weight = ppo.entropy * (1 - (1 - ppo.final_entropy_share) * progress)
-        return Schedule(learning_rate, entropy_weight, cost, bonus, real_cost)
+        shapings = {rules: self._shaping(rules, progress, updates) for rules in self._curricula}
+        first, *others = shapings.values()
+        return Schedule(
+            learning_rate, entropy_weight, **first, shapings=shapings if others else None
+        )
+
+    def metrics(self, schedule: Schedule) -> Row:
+        """What a run logs of a schedule. With a list of rules, the shaping is logged for each."""
+        row = {"learning_rate": schedule.learning_rate, "entropy_weight": schedule.entropy_weight}
+        for suffix, rules in self._listed.items():
+            own = schedule.under(rules)
+            row[f"expedition_cost{suffix}"] = float(own.expedition_cost)
+            row[f"wager_bonus{suffix}"] = float(own.wager_bonus)
+        return row
 
     def follow(self, metrics: Row, turns: range, policy: Stored) -> None:
-        """Show the curriculum one update, which played these turns of the run."""
-        if not self._config.is_paced:
-            return
-        if metrics.keys() >= set(_FOLLOWED):
-            estimate = len(turns) / self._config.workers / self._rules.deck_size
-            means = {name: metrics[name] for name in _FOLLOWED}
-            self.curriculum.follow(**means, rounds=metrics.get("finished_rounds", estimate))
-        elif "finished_rounds" not in metrics and passes(turns, _PROBE_EVERY):
-            self._probe(policy, seeds.derive(self._config.seed, f"probe at turn {turns.stop}"))
+        """Show the curricula one update, which played these turns of the run."""
+        for suffix, rules in self._listed.items() if self._config.is_paced else ():
+            means = {n: metrics[n + suffix] for n in PLAY_METRICS if n + suffix in metrics}
+            rounds = metrics.get(f"finished_rounds{suffix}")
+            if len(means) == len(PLAY_METRICS):
+                if rounds is None:
+                    rounds = self._rounds_in(len(turns) / self._config.workers, rules)
+                self._curricula[rules].follow(**means, rounds=rounds)
+            elif rounds is None and passes(turns, _PROBE_EVERY):
+                seed = seeds.derive(self._config.seed, f"probe at turn {turns.stop}")
+                self._probe(policy, rules, seed)
 
-    def _probe(self, policy: Stored, seed: int) -> None:
+    def state(self) -> list[list[float]]:
+        return [curriculum.state() for curriculum in self._curricula.values()]
+
+    def restore(self, states: list[list[float]]) -> None:
+        for curriculum, state in zip(self._curricula.values(), states, strict=True):
+            curriculum.restore(state)
+
+    def _shaping(self, rules: Rules, progress: float, updates: int) -> dict[str, Any]:
+        shaping, curriculum = self._config.shaping, self._curricula[rules]
+        if self._config.is_paced:
+            # The shaping fades by the progress at the update's end, so the last update has none.
+            ends_at = progress * (1 + 1 / max(updates, 1))
+            cost = max(curriculum.expedition_cost, rules.cost * _share_of(_COST_RISES, ends_at))
+            bonus = shaping.wager_bonus / USUAL_WAGER_BONUS * curriculum.wager_bonus
+            bonus *= 1 - _share_of(_BONUS_FADES, ends_at)
+        else:
+            ramps = progress / shaping.ramp if shaping.ramp else math.inf
+            cost, bonus = shaping_at(ramps, rules.cost, shaping.wager_bonus)
+        return {"expedition_cost": cost, "wager_bonus": bonus, "real_cost": rules.cost}
+
+    def _probe(self, policy: Stored, rules: Rules, seed: int) -> None:
         """Measure the policy in a few games, for a learner that reports nothing of its own."""
         with seeded_globals(seed):
             agent, greedy = learners_agent(policy, "policy", samples=True), Bot("greedy-v1")
-            result = play_pairs(agent, greedy, _PROBE_DEALS, self._rules, seed, "curriculum")
-        means = result.score / self._rules.rounds, result.expeditions, result.wagers
-        self.curriculum.follow(*means, rounds=_PROBE_EVERY / self._rules.deck_size)
+            result = play_pairs(agent, greedy, _PROBE_DEALS, rules, seed, "curriculum")
+        means = result.score / rules.rounds, result.expeditions, result.wagers
+        self._curricula[rules].follow(*means, self._rounds_in(_PROBE_EVERY, rules))
+
+    def _rounds_in(self, turns: float, rules: Rules) -> float:
+        """About how many rounds of these rules end in their share of so many turns."""
+        return turns / len(self._listed) / rules.deck_size
 
 
 def passes(turns: range, every: int) -> bool:

@@ -34,7 +34,7 @@ ON_SMALL = TINY | {"env.rules": "small"}
 )
 def test_a_config_states_the_rules_and_reads_back(settings, rules):
     config, rules = load_config({}, settings), lc.Rules.of(rules)
-    assert config.env.evaluation_rules == rules
+    assert config.env.real_rules == (rules,)
     assert config.env.rules == replace(rules, piles_close_after=min(rules.piles_close_after, 100))
     assert config.env.colors == rules.colors
     assert load_config(config) == load_config(config.model_dump()) == config

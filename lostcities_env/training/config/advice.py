@@ -63,7 +63,7 @@ def cautions(config: Config) -> Iterator[str]:
             yield f"{key} has no effect {reason}"
     turns, minutes = config.budget.limits
     # A variant may be far quicker to learn.
-    is_from_nothing = not config.init_from and config.env.rules.is_standard
+    is_from_nothing = not config.init_from and any(r.is_standard for r in config.env.games)
     if is_from_nothing and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
         budget = f"{turns:,} turns" if turns < _LEAST_TURNS else f"{minutes:g} minutes"
         yield (
@@ -83,6 +83,8 @@ def idle_keys(config: Config) -> dict[str, str]:
         idle |= dict.fromkeys(("pool.size", "pool.every"), reason)
     if config.network.encoder and not config.init_from:
         idle |= dict.fromkeys(("network.blocks", "network.gated"), "with network.encoder")
+    if not config.evaluation.deals:
+        idle["evaluation.rules"] = "with evaluation.deals at 0"
     if not (config.shaping.ramp or config.is_paced):
         idle["shaping.wager_bonus"] = "without a shaping.ramp"
     return idle

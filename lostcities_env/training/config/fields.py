@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -11,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, P
 from ... import user_code
 from ...game.rules import Rules, stated
 from ...text import literals, yaml_file
+
+MAX_LISTED_RULES = 64
 
 
 def _decimal(value: Any) -> Decimal:
@@ -58,6 +61,28 @@ def _stated_rules(value: Any) -> dict[str, int]:
     return stated(value)
 
 
+def _listed_rules(value: Any) -> list[dict[str, int]]:
+    if value == []:
+        raise ValueError("the list is empty; name at least one game, as in [standard, small]")
+    entries = value if isinstance(value, list) else [value]
+    if len(entries) > MAX_LISTED_RULES:
+        raise ValueError(f"the list has {len(entries):,} rules; the limit is {MAX_LISTED_RULES}")
+    return list(map(_stated_rules, entries))
+
+
+def _whole_rules(value: Any) -> tuple[Rules, ...] | None:
+    return None if value is None else distinct(Rules(**keys) for keys in _listed_rules(value))
+
+
+def distinct(listed: Iterable[Rules]) -> tuple[Rules, ...]:
+    """The rules of a list, which is refused if two of its entries are the same game."""
+    counts = Counter(listed)
+    for rules, count in counts.items():
+        if count > 1:
+            raise ValueError(f"the rules {rules} are listed {count} times; list each game once")
+    return tuple(counts)
+
+
 def importable(*built_in: str) -> BeforeValidator:
     def check(spec: Any) -> str:
         if callable(spec):
@@ -76,8 +101,10 @@ Text = Annotated[str, Field(min_length=1)]
 Agents = Annotated[str | list[str], BeforeValidator(_specs)]
 Opponents = Annotated[str | list[str] | dict[str, float], BeforeValidator(_specs_or_weights)]
 Options = Annotated[dict[str, JsonValue], BeforeValidator(yaml_file.typed)]
-# This gives the keys that are stated, which the section then makes into whole `Rules`.
-StatedRules = Annotated[Rules, PlainValidator(_stated_rules, str | dict[str, int] | None)]
+_RULES_INPUT = str | dict[str, int] | list[str | dict[str, int]] | None
+# This gives the keys that each entry states, which the section then makes into whole `Rules`.
+StatedRules = Annotated[Any, PlainValidator(_listed_rules, _RULES_INPUT)]
+ListedRules = Annotated[tuple[Rules, ...] | None, PlainValidator(_whole_rules, _RULES_INPUT)]
 
 
 def setting(default: Any, description: str, **limits: Any) -> Any:

@@ -2,28 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, SerializationInfo, field_serializer, model_validator
+from pydantic import ConfigDict, field_serializer, model_validator
 
-from ...agents.policy import Stored
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
-from ...game.rules import (
-    BASIC_KEYS,
-    MAX_PILES_CLOSE_AFTER,
-    STANDARD_COLOR_COUNTS,
-    Rules,
-    stated,
-)
+from ...game.rules import Rules
+from .env import Env
 from .fields import (
-    WHOLE,
     Agents,
+    ListedRules,
     Opponents,
     Options,
     Real,
     Section,
-    StatedRules,
     Text,
     Whole,
     importable,
@@ -31,7 +23,6 @@ from .fields import (
 )
 
 DEFAULT_TURNS = 10_000_000
-MAX_TRAINING_ENVS = 65_536
 MAX_ROLLOUT_TURNS = 2**22
 MAX_MINIBATCH = 2**20
 MAX_ACTIVATIONS = 2**29
@@ -46,72 +37,8 @@ DEFAULT_OPPONENTS = {"sb3": {PAST: 1.0}}  # by trainer; any other plays against 
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
 RULES_KEY = "env.rules"
 BUDGET_KEYS = ("budget.turns", "budget.minutes")
-_MAPPINGS = ("opponent", RULES_KEY)  # their values may be mappings, which are not sections
 # These decide only which files a run keeps.
 BOOKKEEPING_KEYS = ("checkpoint_every", "checkpoint_minutes", "keep_checkpoints", "keep_policies")
-
-
-class Env(Section):
-    """The games that a run trains on."""
-
-    rules: StatedRules = setting(
-        None,
-        "A name such as `small`, or a mapping of the keys of `Rules`. One key may also be set as "
-        "`env.rules.cost`.",
-    )
-    colors: Annotated[Literal[2, 3, 4, 5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
-    both_colors: bool = setting(
-        False, "Train half of the games with five colours and half with six (not under `sb3`)."
-    )
-    rounds: Annotated[Literal[1, 3], WHOLE] = setting(Rules.rounds, "Rounds in a game.")
-    piles_close_after: Whole = setting(
-        100,
-        "Turns until the piles close in training games. A low value keeps early games short.",
-        ge=0,
-        le=MAX_PILES_CLOSE_AFTER,
-    )
-    num_envs: Whole = setting(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
-
-    _evaluation_rules: Rules = Rules()
-
-    def model_post_init(self, _context: Any) -> None:
-        """Make the keys into whole `Rules`. `colors` and the like then repeat their values."""
-        in_rules = stated(self.rules)
-        given = {key: getattr(self, key) for key in BASIC_KEYS if key in self.model_fields_set}
-        early_close = {"piles_close_after": self.piles_close_after}
-        rules = Rules(**early_close | stated(in_rules, **given))
-        vars(self).update({key: getattr(rules, key) for key in BASIC_KEYS}, rules=rules)
-        if "piles_close_after" in in_rules:
-            self.model_fields_set.add("piles_close_after")
-        else:
-            rules = replace(rules, piles_close_after=Rules.piles_close_after)
-        self._evaluation_rules = rules
-        if self.both_colors and self.colors not in STANDARD_COLOR_COUNTS:
-            raise ValueError(f"both_colors trains with five colours and six, not {self.colors}")
-
-    @field_serializer("rules")
-    def _as_text(self, _rules: Rules, info: SerializationInfo) -> str | None:
-        rules = self.evaluation_rules
-        is_plain = not rules.variant and rules.piles_close_after == Rules.piles_close_after
-        has_other_keys = not info.exclude_unset or {"colors", "rounds"} <= self.model_fields_set
-        return None if is_plain and has_other_keys else str(rules)
-
-    @property
-    def evaluation_rules(self) -> Rules:
-        """The game itself, in which the piles close early only if `env.rules` says so."""
-        return self._evaluation_rules
-
-    @property
-    def color_counts(self) -> tuple[int, ...]:
-        return STANDARD_COLOR_COUNTS if self.both_colors else (self.colors,)
-
-    def stamp(self, policy: Stored) -> Stored:
-        """The policy, marked as trained on these games."""
-        rules = self.evaluation_rules
-        others = (
-            replace(rules, colors=count) for count in self.color_counts if count != self.colors
-        )
-        return policy._replace(rules=rules, other_rules=tuple(others))
 
 
 class Budget(Section):
@@ -246,12 +173,21 @@ class Evaluation(Section):
     against: Agents = setting(
         "heuristic", "The agent that the run measures itself against, or a list of them."
     )
+    rules: ListedRules = setting(
+        None,
+        "The rules to evaluate on, or a list of them; `win_rate` is their mean. Unset, they are "
+        "those of `env.rules`.",
+    )
     every: Whole = setting(
         1_000_000, "Turns between evaluations. The end has one too.", ge=1, le=10**15
     )
     deals: Whole = setting(
-        500, "Deals in each evaluation; 0 turns evaluations off.", ge=0, le=10**6
+        500, "Deals in each evaluation, for each of its rules; 0 turns it off.", ge=0, le=10**6
     )
+
+    @field_serializer("rules")
+    def _as_text(self, listed: tuple[Rules, ...] | None) -> list[str] | None:
+        return list(map(str, listed)) if listed else None
 
     @property
     def baselines(self) -> list[str]:
@@ -329,8 +265,9 @@ class Config(Section):
                 "ppo.minibatch or env.num_envs is too large for this network: games x 6 x "
                 f"network.width x (all blocks + 1) is limited to {MAX_ACTIVATIONS:,}"
             )
-        if self.env.both_colors and self.env.num_envs % 2:
-            raise ValueError("env.both_colors needs an even env.num_envs")
+        evaluated = self.evaluation_rules if len(self.evaluation_rules) > 1 else ()
+        for name in set(map(str, evaluated)).intersection(self.evaluation.baselines[1:]):
+            raise ValueError(f"win_rate/{name} would mean two things; write the agent as ./{name}")
         if self.network.encoder_options and not (self.network.encoder or self.init_from):
             raise ValueError("network.encoder_options needs a network.encoder")
         if self.trainer_options and self.trainer in TRAINERS:
@@ -340,9 +277,10 @@ class Config(Section):
         return self
 
     def _check_sb3(self, rollout: int) -> None:
-        if self.workers > 1 or self.env.both_colors or self.network.precision == "bfloat16":
+        if self.workers > 1 or len(self.env.games) > 1 or self.network.precision == "bfloat16":
             raise ValueError(
-                "workers above 1, env.both_colors and bfloat16 need 'trainer: selfplay', not sb3"
+                "workers above 1, a list of env.rules, env.both_colors and bfloat16 need "
+                "'trainer: selfplay', not sb3"
             )
         if rollout % self.ppo.minibatch == 1:
             raise ValueError(
@@ -358,6 +296,16 @@ class Config(Section):
     def is_paced(self) -> bool:
         """Whether a new run's shaping follows its policy."""
         return self.shaping.ramp is None and not self.init_from
+
+    @property
+    def evaluation_rules(self) -> tuple[Rules, ...]:
+        return self.evaluation.rules or self.env.real_rules
+
+    @property
+    def every_rules(self) -> tuple[Rules, ...]:
+        """The rules of all the games that the policy plays, in training or in evaluations."""
+        evaluated = self.evaluation_rules if self.evaluation.deals else ()
+        return *self.env.games, *evaluated
 
     @property
     def opponents(self) -> list[str]:
@@ -399,7 +347,7 @@ def _as_list(specs: str | list[str]) -> list[str]:
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in settings.items():
-        is_value = prefix.removesuffix(".") in OPTION_KEYS or f"{prefix}{name}" in _MAPPINGS
+        is_value = prefix.removesuffix(".") in OPTION_KEYS or name == "opponent"
         if isinstance(value, dict) and not is_value:
             yield from _flattened(value, f"{prefix}{name}.")
         else:

@@ -82,10 +82,13 @@ class Group:
     def setting(self) -> str:
         """The opponent and the rules of its win rates, which compare only within one setting."""
         config = self.logs[0].config
-        return f"against {config.evaluation.baselines[0]}, {config.env.evaluation_rules.in_words()}"
+        first, *others = listed = config.evaluation_rules
+        games = f"the mean over {'; '.join(map(str, listed))}" if others else first.in_words()
+        return f"against {config.evaluation.baselines[0]}, {games}"
 
     def to_dict(self) -> dict[str, Any]:
         """The mean over seeds of the last evaluation, and its 95% interval."""
+        config = self.logs[0].config
         evaluated = [log.last_evaluation for log in self.logs if log.last_evaluation]
         rates = np.array([row["win_rate"] for row in evaluated], float)
         return {
@@ -95,7 +98,7 @@ class Group:
             "win_rate_ci": _over_seeds(evaluated) if len(rates) > 1 else None,
             "evaluated_runs": len(rates),
             "setting": self.setting,
-            "games": 2 * self.logs[0].config.evaluation.deals,
+            "games": 2 * config.evaluation.deals * len(config.evaluation_rules),
             "turns": round(float(np.mean([log.last["turns"] for log in self.logs]))),
             "health": {str(log.path): log.health for log in self.logs},
             "not_pooled": self.not_pooled,
@@ -153,14 +156,14 @@ def _over_seeds(evaluations: list[Row]) -> list[float]:
 
 
 def _checked_rows(run: Run) -> list[Row]:
-    """The run's rows, without evaluations from before a resume changed the baseline or deals."""
+    """The run's rows, without evaluations from before a resume changed what they measure."""
     rows, evaluations_after = run.metrics, run.evaluations_after
     for row in rows:
         if fault := fault_in(row):
             raise RunError(f"{run.path / METRICS_NAME}, at {row['turns']:,} turns: {fault}")
         if row["turns"] <= evaluations_after:
-            for name in EVALUATION_METRICS:
-                row.pop(name, None)
+            for name in [name for name in row if name.partition("/")[0] in EVALUATION_METRICS]:
+                del row[name]
     return rows
 
 

@@ -1,8 +1,11 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -23,7 +26,7 @@ from ...game.vector import VectorGame
 from ..config.model import MAX_MINIBATCH, SELF, Config
 from ..hardware import game_threads, uses_bfloat16
 from ..learner import Schedule, Setup
-from ..metrics import game_metrics
+from ..metrics import Ended, game_metrics, suffixed
 from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
 from ..opponents import needs_whole_games
@@ -43,7 +46,7 @@ class PpoLearner:
         self.workers, self.device = setup.workers, setup.device
         self.network = network_of(Weights.of(setup.weights)._replace(heads=config.trained_heads))
         self.network.to(self.device)
-        self.network.rules = config.env.evaluation_rules
+        self.network.rules = config.env.real_rules[0]
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.optimizer = OPTIMIZERS[config.ppo.optimizer](trainable, lr=config.ppo.learning_rate)
         self._bfloat16 = uses_bfloat16(config.network, self.device)
@@ -59,13 +62,21 @@ class PpoLearner:
     @staticmethod
     def minibatch_of(config: Config) -> int:
         """The samples in each gradient step, once a rollout is split evenly."""
-        return min(max(_planned_samples(config) // _steps_per_epoch(config), 2), MAX_MINIBATCH)
+        sizes = [samples // steps for samples, steps in _planned(config).values()]
+        # Where the sizes differ with the colours, this is one that splits each of them as before.
+        size = min((size for size in sizes if size >= config.ppo.minibatch), default=max(sizes))
+        return min(max(size, 2), MAX_MINIBATCH)
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
         self.network.eval()
-        rollouts = [self.collect(collector, schedule) for collector in self.collectors]
-        parts = [self.samples(rollout, schedule) for rollout in rollouts]
+        by_colors, played = defaultdict(list), []
+        for collector in self.collectors:
+            rules = collector.games.rules
+            rollout = self.collect(collector, schedule.under(rules))
+            by_colors[rules.colors].append(self.samples(rollout, schedule.under(rules)))
+            played.append(_ended(rollout, rules.rounds))
+        parts = [Samples.joined(parts) for parts in by_colors.values()]
 
         self.network.train()
         self._set_learning_rate(schedule.learning_rate)
@@ -74,8 +85,10 @@ class PpoLearner:
         self.workers.broadcast_weights(torch.nn.ParameterList(self._other_parameters()))
 
         env = self.config.env
-        metrics = _means(measured) | _explained_variance(parts)
-        return env.num_envs * self.config.ppo.horizon, metrics | _game_metrics(rollouts, env.rounds)
+        metrics = _means(measured) | _explained_variance(parts) | game_metrics([*chain(*played)])
+        for suffix, own in zip(env.listed_rules, played, strict=True) if env.is_list else ():
+            metrics |= suffixed(game_metrics(own), suffix)
+        return env.num_envs * self.config.ppo.horizon, metrics
 
     def collect(self, collector: Collector, schedule: Schedule) -> Rollout:
         """Play `ppo.horizon` turns of each game."""
@@ -209,40 +222,50 @@ class PpoLearner:
             own = peak if group["lr"] == self.optimizer.defaults["lr"] else group["lr"]
             group["lr"] = rate * group.setdefault("peak_lr", own) / peak
 
-    def _new_games(self, seed: int) -> list[VectorGame]:
+    def _new_games(self, seed: int) -> Iterator[VectorGame]:
         env = self.config.env
-        return [
-            VectorGame(
-                env.num_envs // len(env.color_counts),
-                seeds.derive(seed, f"training with {colors} colours"),
-                rules=replace(env.rules, colors=colors),
+        for rules, count in env.games.items():
+            which = rules if env.is_list else f"{rules.colors} colours"
+            yield VectorGame(
+                count,
+                seeds.derive(seed, f"training with {which}"),
+                rules=rules,
                 whole_turn=True,
                 reward="score",
                 on_illegal="raise",
                 threads=game_threads(self.device, self.workers.size),
             )
-            for colors in env.color_counts
-        ]
 
     def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
-        """Yield shuffled minibatches. Every worker gets as many, however many samples it has."""
-        steps = _steps_per_epoch(self.config)
+        """Yield shuffled minibatches. Every worker gets as many, however many samples it has.
+
+        Each part has its own number of colours, so the parts take turns, at an even pace.
+        """
+        counts = [steps for _, steps in _planned(self.config).values()]
         for _ in range(self.config.ppo.epochs):
-            orders = [torch.from_numpy(self.rng.permutation(len(p))).to(self.device) for p in parts]
-            for step in range(steps):
-                for part, order in zip(parts, orders, strict=True):
-                    yield part.take(order.tensor_split(steps)[step])
+            minibatches = []
+            for part, steps in zip(parts, counts, strict=True):
+                order = torch.from_numpy(self.rng.permutation(len(part))).to(self.device)
+                splits = enumerate(order.tensor_split(steps))
+                minibatches += [((step + 0.5) / steps, part, rows) for step, rows in splits]
+            for _due, part, rows in sorted(minibatches, key=itemgetter(0)):
+                yield part.take(rows)
 
 
-def _planned_samples(config: Config) -> int:
-    """The network's own turns in one rollout: both seats' against `self`, and else one seat's."""
-    shares, env = config.opponent or {SELF: 1}, config.env
+def _planned(config: Config) -> dict[int, tuple[int, int]]:
+    """For each number of colours, the samples in a rollout and the gradient steps in an epoch.
+
+    The samples are the network's own turns: both seats' against `self`, and else one seat's.
+    """
+    shares, games = config.opponent or {SELF: 1}, Counter[int]()
     against_self = shares.get(SELF, 0) / sum(shares.values()) if isinstance(shares, dict) else 0
-    return int(env.num_envs // len(env.color_counts) * config.ppo.horizon * (1 + against_self) / 2)
-
-
-def _steps_per_epoch(config: Config) -> int:
-    return max(_planned_samples(config) // config.ppo.minibatch, 1)
+    for rules, count in config.env.games.items():
+        games[rules.colors] += count
+    planned = {}
+    for colors, count in games.items():
+        samples = int(count * config.ppo.horizon * (1 + against_self) / 2)
+        planned[colors] = samples, max(samples // config.ppo.minibatch, 1)
+    return planned
 
 
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
@@ -250,15 +273,9 @@ def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
     return {n: float(torch.stack([step[n] for step in steps if n in step]).mean()) for n in names}
 
 
-def _game_metrics(rollouts: list[Rollout], rounds: int) -> dict[str, float]:
-    finished, own_seats = [], []
-    for rollout in rollouts:
-        for ended, own in zip(
-            rollout.finished, rollout.turns.own_seats.cpu().numpy(), strict=False
-        ):
-            finished.append(ended)
-            own_seats.append(own[ended.rows])
-    return game_metrics(finished, own_seats, rounds)
+def _ended(rollout: Rollout, rounds: int) -> list[Ended]:
+    steps = zip(rollout.finished, rollout.turns.own_seats.cpu().numpy(), strict=False)
+    return [Ended(games, own[games.rows], rounds) for games, own in steps]
 
 
 def _explained_variance(parts: list[Samples]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -41,6 +41,14 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        """The samples of all the parts, which have one number of colours."""
+        if len(parts) == 1:
+            return parts[0]
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(torch.cat, fields))
 
     def take(self, rows: Tensor) -> "Samples":
         """The samples in these rows."""

@@ -13,7 +13,7 @@ from ...agents.policy import Stored
 from ...agents.policy.file import parse_policy
 from ...evaluation.paired import play_pairs
 from ..learner import Schedule
-from ..metrics import SCHEDULED_METRICS, Row, evaluation_metrics
+from ..metrics import Row, evaluation_metrics, suffixed
 from ..network.seeding import seeded_globals
 from ..scheduler import Scheduler, passes
 from .checkpoints import deduplicated
@@ -61,11 +61,11 @@ class Coordinator:
         clock, metrics_bytes = Clock(), 0
         if checkpoint := plan.checkpoint:
             clock, metrics_bytes = Clock(**checkpoint["clock"]), checkpoint["metrics_bytes"]
-            self._scheduler.curriculum.restore(checkpoint["curriculum"])
+            self._scheduler.restore(checkpoint["curricula"])
             self.policy = parse_policy(checkpoint["policy"])
             folder.rewind(clock.turns, self.policy)
         self.logger = MetricsLogger(
-            folder.run.path, clock.turns, metrics_bytes, plan.config.env.rules
+            folder.run.path, clock.turns, metrics_bytes, plan.config.env.listed_rules
         )
         self._saved_at = clock.seconds
         spent = plan.config.budget.share_spent(clock.turns, clock.seconds)  # it may have grown
@@ -78,7 +78,7 @@ class Coordinator:
         config, before = self.config, self.state.clock
         turns = range(before.turns, before.turns + sum(report.turns for report in reports))
         metrics = _mean_metrics([report.metrics for report in reports])
-        metrics |= {name: float(getattr(self.state.schedule, name)) for name in SCHEDULED_METRICS}
+        metrics |= self._scheduler.metrics(self.state.schedule)
         _require_finite(metrics, weights)
         spent = config.budget.share_spent(turns.stop, seconds)
         clock = Clock(before.updates + 1, turns.stop, seconds, min(spent, 1.0))
@@ -118,7 +118,7 @@ class Coordinator:
         checkpoint = {
             "clock": asdict(clock),
             "config": self.config.model_dump(),
-            "curriculum": self._scheduler.curriculum.state(),
+            "curricula": self._scheduler.state(),
             "metrics_bytes": self.logger.sync(),
             "policy": self.policy.to_bytes(),
             "workers": deduplicated([learner for learner, _ in states]),
@@ -147,15 +147,20 @@ class Coordinator:
         self.policy = weights._replace(tensors=tensors)
 
     def _evaluate(self) -> Row:
-        """Play each baseline. The metrics of all but the first have its spec in their names."""
-        config, row = self.config, {}
-        rules, deals = config.env.evaluation_rules, config.evaluation.deals
+        """Play each baseline by each of the rules. Later baselines' metrics end in their spec."""
+        config, row = self.config, Row()
+        deals, seed = config.evaluation.deals, config.seed
         for place, (spec, baseline) in enumerate(self._baselines.items()):
             with seeded_globals(config.seed):
                 agent = learners_agent(self.policy, "policy")
-                result = play_pairs(agent, baseline, deals, rules, config.seed, "validation")
-            for name, value in evaluation_metrics(result).items():
-                row[f"{name}/{spec}" if place else name] = value
+                results = [
+                    play_pairs(agent, baseline, deals, rules, seed, "validation")
+                    for rules in config.evaluation_rules
+                ]
+            suffix = f"/{spec}" if place else ""
+            row |= suffixed(evaluation_metrics(results), suffix)
+            for result in results if len(results) > 1 else ():
+                row |= suffixed(evaluation_metrics([result]), f"{suffix}/{result.rules}")
         return row
 
 

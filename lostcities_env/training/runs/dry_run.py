@@ -35,7 +35,7 @@ def dry_run(plan: Plan) -> None:
         learner.restore(*checkpoints.decode(checkpoints.encode(learner.state())))
         # Without the outputs of its code, a loader's fault is not mistaken for a change to it.
         saved = parse_policy(learner.weights().to_bytes()).as_read([])
-        first, again, other = (_trial_game(saved, config, seed) for seed in (0, 0, 1))
+        first, again, other = (_trial_games(saved, config, seed) for seed in (0, 0, 1))
     if first == again != other:
         raise InputError(
             "its saved policy plays differently each time that it is loaded, so its tensors do not "
@@ -60,12 +60,14 @@ def _require_effect_of_weights(plan: Plan) -> None:
         )
 
 
-def _trial_game(saved: Stored, config: Config, loading_seed: int) -> tuple[int, ...]:
+def _trial_games(saved: Stored, config: Config, loading_seed: int) -> list[tuple[int, ...]]:
+    """The actions of a game with each number of colours that the run has."""
+    greedy, by_colors = Bot("greedy-v1"), {r.colors: r for r in reversed(config.every_rules)}
     with seeded_globals(loading_seed):
         agent = learners_agent(saved, "policy")
     try:
         with seeded_globals(0):
-            return play_game(agent, Bot("greedy-v1"), config.env.rules, 0).actions
+            return [play_game(agent, greedy, rules, 0).actions for rules in by_colors.values()]
     except AgentError as error:
         raise InputError(f"its saved policy cannot play: {error}") from error.__cause__
 

@@ -30,7 +30,7 @@ from .plan import Plan, as_trained
 from .run import Run
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
-_MEASURES = ("evaluation.against", "evaluation.deals")
+_MEASURES = ("evaluation.against", "evaluation.rules", "evaluation.deals")
 _MAY_CHANGE = (*BUDGET_KEYS, *_MEASURES, *BOOKKEEPING_KEYS, "evaluation.every", "device")
 
 
@@ -175,9 +175,12 @@ class RunFolder:
             )
 
     def _evaluations_after(self, checkpoint: dict[str, Any]) -> int:
-        """The turns up to which the logged win rates had another baseline, or other deals."""
-        old, new = checkpoint["config"].evaluation, self._config.evaluation
-        if (old.baselines[0], old.deals) != (new.baselines[0], new.deals):
+        """The turns up to which the logged win rates had another baseline, rules or deals."""
+        old, new = (
+            (config.evaluation.baselines[0], config.evaluation_rules, config.evaluation.deals)
+            for config in (checkpoint["config"], self._config)
+        )
+        if old != new:
             return checkpoint["clock"]["turns"]
         return min(self.run.evaluations_after, checkpoint["clock"]["turns"])
 

@@ -18,7 +18,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 class MetricsLogger(contextlib.AbstractContextManager[None]):
-    def __init__(self, folder: Path, turns: int, metrics_bytes: int, rules: Rules) -> None:
+    def __init__(
+        self, folder: Path, turns: int, metrics_bytes: int, listed_rules: dict[str, Rules]
+    ) -> None:
         """Rows after the checkpoint at `turns` are dropped, as the run is about to redo them."""
         self._metrics = folder / METRICS_NAME
         with self._metrics.open("ab") as file:
@@ -26,15 +28,17 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
         self._tensorboard = SummaryWriter(
             folder / "tensorboard", purge_step=turns + 1, flush_secs=5
         )
-        self._traps, self._next_line = TrapWatch(rules), 0.0
+        self._watches = [TrapWatch(rules, suffix) for suffix, rules in listed_rules.items()]
+        self._next_line = 0.0
 
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
             file.write(f"{json.dumps(row)}\n".encode())
         for name in row.keys() - {"turns"}:
             self._tensorboard.add_scalar(name, row[name], row["turns"])
-        for message in self._traps.warnings(row):
-            warnings.warn(message, stacklevel=2)
+        for watch in self._watches:
+            for message in watch.warnings(row):
+                warnings.warn(message, stacklevel=2)
         if "win_rate" in row or row["seconds"] >= self._next_line:
             self._next_line = row["seconds"] + _SECONDS_BETWEEN_LINES
             # The terminal may have closed, and the run should go on.

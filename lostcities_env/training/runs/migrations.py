@@ -42,7 +42,7 @@ def upgraded_checkpoint(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
         checkpoint["clock"].pop("default_ramp", None)
         checkpoint["policy"] = config.env.stamp(parse_policy(checkpoint["policy"])).to_bytes()
         fresh = Curriculum(config.env.rules).state()
-        checkpoint["curriculum"] = checkpoint.get("curriculum") or fresh
+        checkpoint["curricula"] = [checkpoint.get("curriculum") or fresh]
     return checkpoint
 
 

@@ -81,7 +81,7 @@ def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Plan:
             weights = random_weights(config.shape, seeds.derive(config.seed, "weights"))
     if isinstance(weights, Weights) and (encoder := weights.shape.encoder):
         with config_key("network.encoder"):
-            colors = config.env.color_counts
+            colors = sorted({rules.colors for rules in config.every_rules})
             encoder_checks.require_sound(encoder, weights.shape.width, colors, device)
     if config.workers > 1 and not distributed.launchers_place():
         require_importable(config, config.opponents, "the other workers")

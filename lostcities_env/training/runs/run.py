@@ -124,7 +124,7 @@ class Run:
 
     @property
     def evaluations_after(self) -> int:
-        """The turns up to which its win rates had another baseline, or other deals, than now."""
+        """The turns up to which its win rates had another baseline, rules or deals than now."""
         return self._last_launch.get("evaluations_after") or 0
 
     @property

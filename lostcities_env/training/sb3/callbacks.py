@@ -108,5 +108,5 @@ class EvaluationCallback(_Periodic):
         rules = rules_for([agent], rounds=self.rounds)
         result = play_pairs(agent, self.against, self.deals, rules, self.seed, "validation")
         self.results.append((self.model.num_timesteps, result))
-        for name, value in evaluation_metrics(result).items():
+        for name, value in evaluation_metrics([result]).items():
             self.logger.record(f"eval/{name}", value)

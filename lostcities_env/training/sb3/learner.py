@@ -10,14 +10,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ..._core.state import Array
 from ...agents.policy.architecture import POINTS_PER_UNIT
 from ...agents.policy.file import Weights
 from ...game import seeds
-from ...game.vector import Finished
 from ..config import Config
 from ..learner import Schedule, Setup
-from ..metrics import game_metrics
+from ..metrics import Ended, game_metrics
 from ..network import as_tensors, weights_of
 from ..opponents import needs_whole_games
 from ..ppo.soap import OPTIMIZERS
@@ -37,13 +35,12 @@ class _GameCounter(BaseCallback):
     def __init__(self, env: LostCitiesVecEnv) -> None:
         super().__init__()
         self.env = env
-        self.finished: list[Finished] = []
-        self.own_seats: list[Array] = []
+        self.ended: list[Ended] = []
 
     def _on_step(self) -> bool:
-        self.finished.append(ended := self.env.env.finished)
-        seats = [self.locals["infos"][row]["seat"] for row in ended.rows]
-        self.own_seats.append(np.eye(2, dtype=np.bool_)[seats])
+        games = self.env.env.finished
+        seats = [self.locals["infos"][row]["seat"] for row in games.rows]
+        self.ended.append(Ended(games, np.eye(2, dtype=np.bool_)[seats], self.env.rules.rounds))
         return True
 
 
@@ -127,7 +124,7 @@ class Sb3Learner:
         games.seed_opponent(int(games.np_random.integers(2**63)))
         model.learn(config.ppo.horizon * config.env.num_envs, counter, reset_num_timesteps=False)
 
-        ended = sum(int(part.turns.sum()) for part in counter.finished)
+        ended = sum(int(step.games.turns.sum()) for step in counter.ended)
         before, self._turns_in_play = self._turns_in_play, int(games.batch.turns.sum())
         turns = ended + self._turns_in_play - before
         self.turns += turns
@@ -137,7 +134,7 @@ class Sb3Learner:
         metrics["grad_norm"] = self._gradient_norms.take_mean()
         if math.isfinite(explained := model.logger.name_to_value["train/explained_variance"]):
             metrics["explained_variance"] = float(explained)
-        return turns, metrics | game_metrics(counter.finished, counter.own_seats, config.env.rounds)
+        return turns, metrics | game_metrics(counter.ended)
 
     def weights(self) -> Weights:
         return weights_of(self.policy.network)
