@@ -13,6 +13,8 @@ from torch import Tensor
 _REFRESH_STEPS = 16
 _LONGEST_SIDE = 2048  # a larger matrix, like any other tensor, gets plain Adam
 
+State = dict[str, Any]  # of one tensor
+
 
 class Soap(torch.optim.Optimizer):
     # Torch wraps these for its compiler, whose import would add two seconds to each run's start.
@@ -28,13 +30,32 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is not None:
-                    direction = _direction(self.state[weight], weight.grad, *group["betas"])
-                    weight.sub_(direction, alpha=group["lr"])
+            if weights := [weight for weight in group["params"] if weight.grad is not None]:
+                states, grads = [self.state[w] for w in weights], [w.grad for w in weights]
+                directions = _directions(states, grads, *group["betas"])
+                torch._foreach_sub_(weights, directions, alpha=group["lr"])
 
 
-def _direction(state: dict[str, Any], grad: Tensor, beta1: float, beta2: float) -> Tensor:
+def _directions(
+    states: list[State], grads: list[Tensor], beta1: float, beta2: float
+) -> list[Tensor]:
+    """Adam's steps, taken in each matrix's basis. Each `_foreach` call serves all the tensors."""
+    for state, grad in zip(states, grads, strict=True):
+        _take_in(state, grad, beta2)
+    means, squares = ([state[moment] for state in states] for moment in ("mean", "square"))
+    torch._foreach_lerp_(means, grads, 1 - beta1)
+    grads, means = list(map(_into_basis, states, grads)), list(map(_into_basis, states, means))
+    torch._foreach_lerp_(squares, torch._foreach_mul(grads, grads), 1 - beta2)
+    sizes = torch._foreach_sqrt(squares)
+    torch._foreach_add_(sizes, 1e-8)
+    directions = torch._foreach_div(means, sizes)
+    steps = (state["step"] for state in states)
+    torch._foreach_mul_(directions, [(1 - beta2**t) ** 0.5 / (1 - beta1**t) for t in steps])
+    return list(map(_out_of_basis, states, directions))
+
+
+def _take_in(state: State, grad: Tensor, beta2: float) -> None:
+    """Count the step, and add a matrix's gradient to the means from which its bases come."""
     if not state:
         state.update(step=0, mean=torch.zeros_like(grad), square=torch.zeros_like(grad))
         if grad.ndim == 2 and max(grad.shape) <= _LONGEST_SIDE:
@@ -42,24 +63,23 @@ def _direction(state: dict[str, Any], grad: Tensor, beta1: float, beta2: float) 
                 state[f"{side}_gram"] = grad.new_zeros(size, size)
                 state[side] = torch.eye(size, device=grad.device)
     state["step"] += 1
-    step, mean = state["step"], state["mean"].lerp_(grad, 1 - beta1)
-
     if "left" in state:
-        state["left_gram"].addmm_(grad, grad.T, beta=beta2, alpha=1 - beta2)
-        state["right_gram"].addmm_(grad.T, grad, beta=beta2, alpha=1 - beta2)
-        if step % _REFRESH_STEPS == 0:
+        transposed = grad.t()
+        state["left_gram"].addmm_(grad, transposed, beta=beta2, alpha=1 - beta2)
+        state["right_gram"].addmm_(transposed, grad, beta=beta2, alpha=1 - beta2)
+        if state["step"] % _REFRESH_STEPS == 0:
             _refresh_bases(state)
-        grad, mean = state["left"].T @ torch.stack([grad, mean]) @ state["right"]
-
-    square = state["square"].lerp_(grad.square(), 1 - beta2)
-    direction: Tensor = mean / square.sqrt().add_(1e-8)
-    direction *= (1 - beta2**step) ** 0.5 / (1 - beta1**step)
-    if "left" in state:
-        direction = state["left"] @ direction @ state["right"].T
-    return direction
 
 
-def _refresh_bases(state: dict[str, Any]) -> None:
+def _into_basis(state: State, tensor: Tensor) -> Tensor:
+    return state["left"].t().mm(tensor).mm(state["right"]) if "left" in state else tensor
+
+
+def _out_of_basis(state: State, tensor: Tensor) -> Tensor:
+    return state["left"].mm(tensor).mm(state["right"].t()) if "left" in state else tensor
+
+
+def _refresh_bases(state: State) -> None:
     """Turn to the new eigenvectors, and carry Adam's second moments over to them."""
     overlaps = []
     for side in ("left", "right"):

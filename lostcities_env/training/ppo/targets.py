@@ -53,16 +53,18 @@ def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float) -> Tensor
     A discount of 0 ends the sum with its turn. Past the last step, G and V are the last value,
     negated if it is the other seat's.
     """
-    rewards, values, discounts = signal.rewards - signal.luck, signal.values, signal.discounts
-    passes = (players[:-1] != players[1:])[..., None]
-    returns = torch.empty_like(rewards)
-    mover, waiting = values[-1], -values[-1]
-    for t in reversed(range(len(rewards))):
-        mover, waiting = waiting.where(passes[t], mover), mover.where(passes[t], waiting)
-        returns[t] = rewards[t] + discounts[t] * mover
-        mover = (1 - gae_lambda) * values[t] + gae_lambda * returns[t]
-        waiting = discounts[t] * waiting - rewards[t]
-    return returns
+    rewards, values = signal.rewards - signal.luck, signal.values
+    # Torch is far faster on operands of one shape, and `lerp` by 0 or 1 is a faster `where`.
+    passes = (players[:-1] != players[1:])[..., None].to(rewards).expand_as(rewards).contiguous()
+    discounts = signal.discounts.to(rewards).expand_as(rewards).contiguous()
+    returns, mover, waiting = [], values[-1], -values[-1]
+    steps = list(zip(rewards, values[:-1], discounts, passes, strict=True))
+    for reward, value, discount, passed in reversed(steps):
+        mover, waiting = mover.lerp(waiting, passed), waiting.lerp(mover, passed)
+        returns.append(reward.addcmul(discount, mover))
+        mover = value.lerp(returns[-1], gae_lambda)
+        waiting = discount * waiting - reward
+    return torch.stack(returns[::-1])
 
 
 def normalized(advantages: Tensor) -> Tensor:
