@@ -6,7 +6,9 @@ import os
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
+from tensorboard.compat.proto.summary_pb2 import Summary
 from torch.utils.tensorboard import SummaryWriter
 
 from ...game.rules import Rules
@@ -25,7 +27,7 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
         self._metrics = folder / METRICS_NAME
         with self._metrics.open("ab") as file:
             file.truncate(min(metrics_bytes, file.tell()))
-        self._tensorboard = SummaryWriter(
+        self._tensorboard: Any = SummaryWriter(
             folder / "tensorboard", purge_step=turns + 1, flush_secs=5
         )
         self._watches = [TrapWatch(rules, suffix) for suffix, rules in listed_rules.items()]
@@ -34,8 +36,9 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
             file.write(f"{json.dumps(row)}\n".encode())
-        for name in row.keys() - {"turns"}:
-            self._tensorboard.add_scalar(name, row[name], row["turns"])
+        # One event holds the whole row, since each costs as much as training on ten turns.
+        values = [Summary.Value(tag=n, simple_value=row[n]) for n in row if n != "turns"]
+        self._tensorboard.file_writer.add_summary(Summary(value=values), row["turns"])
         for watch in self._watches:
             for message in watch.warnings(row):
                 warnings.warn(message, stacklevel=2)
