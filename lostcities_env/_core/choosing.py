@@ -56,6 +56,24 @@ def fill_logits(
 
 
 @kernel
+def logits_backward(d_cards: Array, d_draws: Array, observations: Array, d_scores: Array) -> None:
+    """Send the logits' gradients back to the scores that `fill_logits` read, and clear the rest."""
+    colors = len(d_scores)
+    for game in range(len(observations)):
+        for color in range(colors):
+            for output in range(PILE_OUTPUT):
+                d_scores[color, game, output] = 0
+            d_scores[color, game, PILE_OUTPUT] = d_draws[game, 1 + color]
+            d_scores[color, game, DECK_OUTPUT] = d_draws[game, 0] / colors
+        table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
+        for slot in range(SLOTS):
+            color, rank = table.slot_colors[slot], table.slot_ranks[slot]
+            if 0 <= color < colors and 0 <= rank < RANKS:
+                d_scores[color, game, card_output(rank, 0)] += d_cards[game, slot]
+                d_scores[color, game, card_output(rank, 1)] += d_cards[game, DISCARD + slot]
+
+
+@kernel
 def best_turns(cards: Array, draws: Array, masks: Array, turns: Array) -> None:
     """The legal card with the highest logit, and then the best draw that it allows."""
     colors = draws.shape[1] - 1

@@ -184,7 +184,7 @@ def test_a_policy_runs_on_one_blas_thread_and_gives_the_others_back(monkeypatch)
 
     seen = []
     monkeypatch.setattr(
-        "lostcities_env.agents.policy.inference._relu", lambda h: seen.append(counts()) or h
+        "lostcities_env._core.activations.add_relu", lambda *_: seen.append(counts())
     )
     with threadpool_limits(2, user_api="blas"):
         lc.load_agent(POLICY).act(lc.Game().view())

@@ -42,6 +42,11 @@ class Policy(BatchAgent):
         weights.require_same_code(self.network.encode)
         self.has_critic = {"margin", "luck"} <= set(weights.heads)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if not hasattr(self.network, "weights"):  # a pickle from before 0.4.0 holds its own layers
+            self.network = Inference(self.weights)
+
     @functools.cached_property
     def digest(self) -> str:  # type: ignore[override]
         return self.weights.digest()
@@ -144,7 +149,7 @@ class Policy(BatchAgent):
         try:
             return self.network.outputs(observations, masks, privileged)
         except FloatingPointError as error:
-            raise AgentError(f"agent '{self.name}': {error}") from None
+            raise AgentError(f"agent '{self.name}': {error}; its weights are damaged") from None
 
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
         """Pick a whole turn in each game: first the card, and then a draw that the card allows."""

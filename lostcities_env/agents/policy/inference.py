@@ -1,10 +1,10 @@
-"""The network of `architecture` in NumPy, so that playing needs no PyTorch."""
+"""The network of `architecture` in NumPy. It plays without PyTorch, and trains on a CPU."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from ..._core import choosing, layout
+from ..._core import activations, choosing, layout
 from ..._core.actions import DRAW_DECK
 from ..._core.cards import color_of, value_of
 from ..._core.choosing import OUTPUTS, card_output
@@ -17,92 +17,100 @@ from .architecture import (
     PRIVILEGED,
     TABLE_INPUTS,
     Outputs,
-    color_blocks,
-    input_scale,
+    Shape,
     privileged_blocks,
     table_block,
 )
 from .blas import one_thread
 from .file import Weights
-
-_SCALED = {
-    "embed": layout.COLOR_INPUTS,
-    "table": layout.TABLE_INPUTS,
-    "critic_hidden": layout.CRITIC_INPUTS,
-}
-
-
-class Layer:
-    """A linear layer on the last axis.
-
-    Each colour gets a product of its own. In one large product, rounding depends on the row, and
-    would break the exact ties between like colours that a frozen policy's moves rest on.
-    """
-
-    def __init__(self, weights: Weights, name: str, scale: float = 1.0) -> None:
-        self.weight = (scale * weights.tensors[f"{name}.weight"].T).astype(np.float32, order="C")
-        bias = weights.tensors.get(f"{name}.bias")
-        self.bias = None if bias is None else scale * bias
-        if name in _SCALED:
-            self.weight *= input_scale(_SCALED[name])[:, None]
-
-    def __call__(self, inputs: Array) -> Array:
-        outputs = inputs @ self.weight
-        if self.bias is not None:
-            outputs += self.bias
-        return outputs
-
-
-class Mix:
-    """One layer on each colour's features, plus another on what they share or are given."""
-
-    def __init__(self, weights: Weights, own: str, other: str, scale: float = 1.0) -> None:
-        self.own, self.other = Layer(weights, own, scale), Layer(weights, other, scale)
-
-    def __call__(self, features: Array, others: Array) -> Array:
-        mixed = self.own(features)
-        mixed += self.other(others)
-        return mixed
-
-    def with_mean(self, features: Array) -> Array:
-        mean = np.add.reduce(features)
-        mean /= len(features)
-        return self(features, mean)
+from .layers import Block, GatedBlock, Layer, LuckBlock, Mix, Parameters
 
 
 class BuiltInEncoder:
-    def __init__(self, weights: Weights) -> None:
-        shape, blocks = weights.shape, range(weights.shape.blocks)
-        self._embed = Mix(weights, "embed", "table")
-        # value * sigmoid(gate) is value/2 * (1 + tanh(gate/2)), which is faster.
-        scale = 0.5 if shape.gated else 1.0
-        self._blocks = [Mix(weights, f"own.{b}", f"context.{b}", scale) for b in blocks]
-        self._merges = [Layer(weights, f"merge.{b}") for b in blocks if shape.gated]
+    """From observations to features: h = relu(embed(color) + table(table)), then the blocks."""
+
+    def __init__(self, parameters: Parameters, shape: Shape) -> None:
+        self._embed, self._table = Mix(parameters, "embed"), Layer(parameters, "table")
+        self._blocks = [
+            GatedBlock(parameters, f"own.{b}", f"context.{b}", f"merge.{b}")
+            if shape.gated
+            else Block(parameters, f"own.{b}", f"context.{b}")
+            for b in range(shape.blocks)
+        ]
 
     def __call__(self, observations: Array) -> Array:
-        by_color = _colors_first(color_blocks(observations)[..., :COLOR_INPUTS])
-        table = table_block(observations)[:, :TABLE_INPUTS]
-        h = _relu(self._embed(by_color, table.astype(np.float32)))
-        for index, block in enumerate(self._blocks):
-            mixed = block.with_mean(h)
-            h += self._merges[index](_gate(mixed)) if self._merges else _relu(mixed)
+        by_color = _inputs(observations, layout.COLOR_WIDTH, COLOR_INPUTS)
+        h = self._embed(by_color, self._table(table_inputs(observations)))
+        for block in self._blocks:
+            h = block(h)
         return h
+
+    def backward(self, dh: Array) -> None:
+        for block in reversed(self._blocks):
+            dh = block.backward(dh)
+        dz = self._embed.backward(dh)
+        self._embed.layer.learn(dz)
+        self._table.learn(np.add.reduce(dz))
+
+
+class Critic:
+    """From what the encoder has seen and the hidden cards, to margins and each card's worth."""
+
+    def __init__(self, parameters: Parameters, shape: Shape) -> None:
+        blocks = range(shape.critic_blocks)
+        self._hidden = Mix(parameters, "critic_hidden")
+        self._blocks = [Block(parameters, f"critic_own.{b}", f"critic_context.{b}") for b in blocks]
+        self._luck_blocks = [
+            LuckBlock(parameters, f"luck_own.{b}", f"luck_laid.{b}") for b in blocks
+        ]
+        self._margin, self._luck = Layer(parameters, "margin"), Layer(parameters, "luck")
+
+    def __call__(self, seen: Array, privileged: Array) -> tuple[Array, Array]:
+        """The margins [colors, games], and the critic's features."""
+        h = self._hidden(_inputs(privileged, layout.PRIVILEGED_WIDTH, CRITIC_INPUTS), seen)
+        for block in self._blocks:
+            h = block(h)
+        return self._margin(h)[..., 0], h
+
+    def worths(self, h: Array, laid_cards: Callable[[], tuple[Array, Array]]) -> Array:
+        """What it is worth to draw each card, [colors, games, 10], after the card that was laid."""
+        if self._luck_blocks:
+            laid = np.zeros((*h.shape[:2], OUTPUTS), np.float32)
+            colors, outputs = laid_cards()
+            laid[colors, np.arange(len(colors)), outputs] = 1
+            for block in self._luck_blocks:
+                h = block(h, laid)
+        return self._luck(h)
+
+    def backward(self, d_margins: Array, d_worths: Array) -> Array:
+        """Returns the gradient of `seen`."""
+        dh = self._luck.backward(d_worths)
+        for luck_block in reversed(self._luck_blocks):
+            dh = luck_block.backward(dh)
+        dh += self._margin.backward(d_margins[..., None])
+        for block in reversed(self._blocks):
+            dh = block.backward(dh)
+        dz = self._hidden.backward(dh)
+        self._hidden.layer.learn(dz)
+        return dz
 
 
 class Inference:
-    """The network's forward pass in NumPy. Features are [colors, games, units] throughout."""
+    """The forward pass that plays. Each head is computed only if it is asked for."""
 
     def __init__(self, weights: Weights) -> None:
-        self.encode = _encoder_of(weights)
-        names = ("head", "belief", "critic_seen", "critic_hidden", "margin", "luck")
-        self._layers = {name: Layer(weights, name) for name in names}
-        blocks = range(weights.shape.critic_blocks)
-        self._critic_blocks = [
-            Mix(weights, f"critic_own.{b}", f"critic_context.{b}") for b in blocks
-        ]
-        self._luck_blocks = [Mix(weights, f"luck_own.{b}", f"luck_laid.{b}") for b in blocks]
+        self.weights, parameters = weights, Parameters(weights.tensors)
+        self.encode, self._critic = (
+            _encoder_of(weights, parameters),
+            Critic(parameters, weights.shape),
+        )
+        self._head, self._belief = Layer(parameters, "head"), Layer(parameters, "belief")
+        self._seen = Layer(parameters, "critic_seen")
         # Freeing one large block raises glibc's mmap threshold, so later arrays reuse their memory.
         np.empty(16 << 20, np.int8)
+
+    def __reduce__(self) -> tuple[type, tuple[Weights]]:
+        return type(self), (self.weights,)  # so that a pickle names none of the layers
 
     @one_thread
     def outputs(
@@ -110,21 +118,18 @@ class Inference:
     ) -> Outputs[Array]:
         """One forward pass."""
         features = self.encode(observations)
-        cards, draws = self._logits(features, observations, masks)
-        belief = self._layers["belief"](features).swapaxes(0, 1)
+        cards, draws = logits(self._head(features), observations, masks)
         critic = (None, None) if privileged is None else self.critic(features, privileged)
-        return Outputs(cards, draws, belief, *critic)
+        return Outputs(cards, draws, self._belief(features).swapaxes(0, 1), *critic)
 
     @one_thread
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
         """The critic's margins and features. One view's features may serve many sampled hands."""
-        hands = _colors_first(privileged_blocks(privileged)[..., :CRITIC_INPUTS])
-        h = self._layers["critic_hidden"](hands)
-        h += self._layers["critic_seen"](features)
-        _relu(h)
-        for block in self._critic_blocks:
-            h += _relu(block.with_mean(h))
-        return self._layers["margin"](h)[..., 0].T, h
+        seen = self._seen(features)
+        if seen.shape[1] != len(privileged):
+            seen = seen.repeat(len(privileged), axis=1)
+        margins, critic_features = self._critic(seen, privileged)
+        return margins.T, critic_features
 
     @one_thread
     def draw_luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
@@ -133,47 +138,40 @@ class Inference:
         The first two arguments are from before the turn, and `after` holds the games after it.
         """
         cards, discarded, from_deck = codec.last_cards(after)
-        h, (colors, games, _) = critic_features, critic_features.shape
-        laid = np.zeros((colors, games, OUTPUTS), np.float32)
         outputs = card_output(np.maximum(value_of(cards) - 1, 0), discarded)
-        laid[color_of(cards), np.arange(games), outputs] = 1
-        for block in self._luck_blocks:
-            h = h + _relu(block(h, laid))
-        worth = self._layers["luck"](h).swapaxes(0, 1)
+        worth = self._critic.worths(critic_features, lambda: (color_of(cards), outputs))
         blocks = privileged_blocks(privileged)
         deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
-        drawn, total = (np.einsum("gcr,gcr->g", worth, cards) for cards in (top, deck))
+        drawn, total = (
+            np.einsum("gcr,gcr->g", worth.swapaxes(0, 1), cards) for cards in (top, deck)
+        )
         return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
 
-    def _logits(self, features: Array, observations: Array, masks: Array) -> tuple[Array, Array]:
-        colors, games, _ = features.shape
-        cards = np.empty((games, DRAW_DECK), np.float32)
-        draws = np.empty((games, colors + 1), np.float32)
-        scores = self._layers["head"](features)
-        if not choosing.fill_logits(scores, observations, masks, cards, draws):
-            raise FloatingPointError("its network overflows; the weights are damaged")
-        return cards, draws
+
+def logits(scores: Array, observations: Array, masks: Array) -> tuple[Array, Array]:
+    """The logits of the cards and of the draws, from the head's scores."""
+    colors, games, _ = scores.shape
+    cards = np.empty((games, DRAW_DECK), np.float32)
+    draws = np.empty((games, colors + 1), np.float32)
+    if not choosing.fill_logits(scores, observations, masks, cards, draws):
+        raise FloatingPointError("the network's outputs are not finite")
+    return cards, draws
 
 
-def _encoder_of(weights: Weights) -> Callable[[Array], Array]:
+def table_inputs(observations: Array) -> Array:
+    return table_block(observations)[:, :TABLE_INPUTS].astype(np.float32)
+
+
+def _inputs(rows: Array, stride: int, size: int) -> Array:
+    """The first `size` values of each colour's block, as floats [colors, games, size]."""
+    inputs = np.empty((rows.shape[1] // stride, len(rows), size), np.float32)
+    activations.unpack(rows, stride, inputs)
+    return inputs
+
+
+def _encoder_of(weights: Weights, parameters: Parameters) -> Callable[[Array], Array]:
     if weights.shape.encoder is None:
-        return BuiltInEncoder(weights)
+        return BuiltInEncoder(parameters, weights.shape)
     with needs_extra("train", "a policy with its own encoder"):
         from .encoder import SavedEncoder
     return SavedEncoder(weights.shape.encoder, weights.shape.width, weights.tensors)
-
-
-def _colors_first(blocks: Array) -> Array:
-    return blocks.swapaxes(0, 1).astype(np.float32, order="C")
-
-
-def _relu(units: Array) -> Array:
-    return np.maximum(units, 0, out=units)
-
-
-def _gate(units: Array) -> Array:
-    half = units.shape[2] // 2
-    gated = np.tanh(units[..., half:])
-    gated += 1
-    gated *= units[..., :half]
-    return gated
