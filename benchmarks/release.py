@@ -1,4 +1,4 @@
-"""This checkout's speed as a ratio to that of release 0.2.0, which is unpacked from git."""
+"""This checkout's speed as a ratio to that of release 0.3.0, which is unpacked from git."""
 
 import contextlib
 import io
@@ -13,7 +13,7 @@ from timing import HEADER, compare
 from workloads import AGAINST_RELEASE
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE, COMMIT = "0.2.0", "6921503"
+RELEASE, COMMIT = "0.3.0", "b1b5b0a"
 
 
 def unpacked():
@@ -48,6 +48,5 @@ if __name__ == "__main__":
     with timer(ROOT) as now, timer(unpacked()) as then:
         for name in AGAINST_RELEASE:
             if all(word in name for word in sys.argv[1:]):
-                compare(
-                    name, partial(now, name), partial(then, name), 7 if "trained" in name else 101
-                )
+                repeats = 9 if "trained" in name else 101
+                compare(name, partial(now, name), partial(then, name), repeats)

@@ -1,4 +1,4 @@
-"""The work that is timed. It uses only what release 0.2.0 has too, and so runs under either.
+"""The work that is timed. It uses only what release 0.3.0 has too, and so runs under either.
 
 As a script, it reads the name of a workload from each line of its input, and prints its rate.
 """
@@ -101,7 +101,7 @@ AGAINST_RELEASE = {
     "`heuristic.act(view)`": lambda: on_views(lc.load_agent("heuristic").act),
     "`champion.act(view)`": lambda: on_views(lc.load_agent("champion").act),
     "a Gymnasium step against `champion`": lambda: single("champion"),
-    "turns trained by `quick`": lambda: training("quick", {}, updates=8),
+    "turns trained by `quick`": lambda: training("quick", {}, updates=16),
     "turns trained by `champion-1`": lambda: training("champion-1", {}, updates=2),
 }
 
