@@ -15,7 +15,9 @@ from ..errors import ConfigError
 from .config.model import Network
 from .provenance import processor
 
-_BFLOAT16_FROM_WIDTH = 48  # below this, converting costs about what the faster products save
+# Below these widths, converting costs about what the faster products save. On a CPU, bfloat16
+# also gives up the passes in NumPy.
+_BFLOAT16_FROM_WIDTH = {"cuda": 48, "cpu": 192}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -43,12 +45,12 @@ def name_of(device: torch.device) -> str:
 def uses_bfloat16(network: Network, device: torch.device) -> bool:
     if network.precision != "auto":
         return network.precision == "bfloat16"
+    if network.encoder or network.width < _BFLOAT16_FROM_WIDTH.get(device.type, 0):
+        return False
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        # Torch has no public name for this. Without it, training stays in float32.
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-    return native and network.encoder is None and network.width >= _BFLOAT16_FROM_WIDTH
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Torch has no public name for this. Without it, training stays in float32.
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def game_threads(device: torch.device, workers: int) -> int:

@@ -82,7 +82,7 @@ class Network(Section):
     precision: Literal["auto", "float32", "bfloat16"] = setting(
         "auto",
         "The number format of training (not under `sb3`). `auto` is bfloat16 for a built-in "
-        "encoder from width 48, where the device has it.",
+        "encoder from width 48 on a GPU and 192 on a CPU, where the device has it.",
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -32,6 +33,7 @@ from ..network.distribution import TurnDistribution
 from ..opponents import needs_whole_games
 from ..tensors import split_like
 from . import losses
+from .by_hand import Arrays, ByHand, arrays_of, compile_kernels
 from .losses import Loss
 from .rollout import Collector, Rollout, Samples
 from .soap import OPTIMIZERS
@@ -58,6 +60,8 @@ class PpoLearner:
         self.collectors = [
             Collector(games, self.network, self.rng) for games in self._new_games(seed)
         ]
+        if arrays := arrays_of(self.network):
+            compile_kernels(self.network.shape, arrays)
 
     @staticmethod
     def minibatch_of(config: Config) -> int:
@@ -66,6 +70,11 @@ class PpoLearner:
         # Where the sizes differ with the colours, this is one that splits each of them as before.
         size = min((size for size in sizes if size >= config.ppo.minibatch), default=max(sizes))
         return min(max(size, 2), MAX_MINIBATCH)
+
+    @property
+    def gradient_path(self) -> str:
+        """How its gradients are computed: "by hand" if nothing needs torch, or else "autograd"."""
+        return "by hand" if self._arrays_to_learn() else "autograd"
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
@@ -80,7 +89,9 @@ class PpoLearner:
 
         self.network.train()
         self._set_learning_rate(schedule.learning_rate)
-        measured = [self.learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
+        arrays = self._arrays_to_learn()
+        learn = partial(self._learn_by_hand, arrays) if arrays else self.learn
+        measured = [learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
         self.workers.broadcast_weights(self.network)  # processors may round differently
         self.workers.broadcast_weights(torch.nn.ParameterList(self._other_parameters()))
 
@@ -160,19 +171,8 @@ class PpoLearner:
 
     def step(self, loss: Tensor) -> Tensor:
         """One optimiser step on the workers' mean gradient. Returns its norm before clipping."""
-        parameters = self._parameters()
-        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
-        gradient = torch.cat([part.flatten() for part in gradients])
-        self.workers.average(gradient)
-        norm = gradient.norm()
-        size = float(norm)
-        if not math.isfinite(size):
-            raise FloatingPointError("the loss or its gradient is not finite")
-        gradient *= min(self.config.ppo.max_grad_norm / (size + 1e-6), 1)
-        for parameter, part in zip(parameters, split_like(gradient, parameters), strict=True):
-            parameter.grad = part
-        self.optimizer.step()
-        return norm
+        gradients = torch.autograd.grad(loss, self._parameters(), materialize_grads=True)
+        return self._descend(torch.cat([part.flatten() for part in gradients]))
 
     def precision(self) -> torch.autocast:
         """The context in which the network runs, as `network.precision` asks."""
@@ -204,6 +204,41 @@ class PpoLearner:
             collector.games.batch.restore(games.numpy())
             if needs_whole_games(self._opponent):
                 collector.games.batch.restart()
+
+    def _arrays_to_learn(self) -> Arrays | None:
+        """The network's weights in the optimiser's order, unless something needs autograd."""
+        methods = {name: getattr(getattr(self, name), "__func__", None) for name in _REPLACED}
+        if methods != _REPLACED or self._bfloat16:
+            return None
+        trains_all = [*map(id, self._parameters())] == [*map(id, self.network.parameters())]
+        return arrays_of(self.network) if trains_all else None
+
+    def _learn_by_hand(
+        self, arrays: Arrays, batch: Samples, schedule: Schedule
+    ) -> dict[str, Tensor]:
+        """What `learn` does, without autograd."""
+        if not len(batch):
+            return self.learn(batch, schedule)
+        network = ByHand(self.network.shape, arrays, learn=True)
+        gradients, metrics = network.gradients(
+            _as_arrays(batch), self.config.ppo, schedule.entropy_weight
+        )
+        gradient = np.concatenate([gradients[name] for name in arrays], axis=None)
+        metrics["grad_norm"] = float(self._descend(torch.from_numpy(gradient)))
+        return dict(zip(metrics, torch.tensor([*metrics.values()]), strict=True))
+
+    def _descend(self, gradient: Tensor) -> Tensor:
+        """Average a flat gradient over the workers, clip it, and step. Returns its norm."""
+        self.workers.average(gradient)
+        norm, parameters = gradient.norm(), self._parameters()
+        size = float(norm)
+        if not math.isfinite(size):
+            raise FloatingPointError("the loss or its gradient is not finite")
+        gradient *= min(self.config.ppo.max_grad_norm / (size + 1e-6), 1)
+        for parameter, part in zip(parameters, split_like(gradient, parameters), strict=True):
+            parameter.grad = part
+        self.optimizer.step()
+        return norm
 
     def _parameters(self) -> list[Tensor]:
         groups = self.optimizer.param_groups
@@ -252,6 +287,10 @@ class PpoLearner:
                 yield part.take(rows)
 
 
+# The path by hand stands in for these methods, so it is not taken once one has been overridden.
+_REPLACED = {name: vars(PpoLearner)[name] for name in ("learn", "loss", "step", "precision")}
+
+
 def _planned(config: Config) -> dict[int, tuple[int, int]]:
     """For each number of colours, the samples in a rollout and the gradient steps in an epoch.
 
@@ -266,6 +305,12 @@ def _planned(config: Config) -> dict[int, tuple[int, int]]:
         samples = int(count * config.ppo.horizon * (1 + against_self) / 2)
         planned[colors] = samples, max(samples // config.ppo.minibatch, 1)
     return planned
+
+
+def _as_arrays(batch: Samples) -> Arrays:
+    """Views in NumPy. A subclass's `samples` may have given floats of another width."""
+    tensors = ((field.name, getattr(batch, field.name).detach()) for field in fields(Samples))
+    return {name: (t.float() if t.is_floating_point() else t).numpy() for name, t in tensors}
 
 
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:

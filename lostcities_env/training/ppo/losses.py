@@ -9,7 +9,7 @@ from torch.nn.functional import logsigmoid
 from ..._core.choosing import ILLEGAL
 from ...errors import InputError
 
-_TOTAL_SHARE = 0.8  # of the critic's loss; the rest is on each colour's own error
+TOTAL_SHARE = 0.8  # of the critic's loss; the rest is on each colour's own error
 
 
 class Loss(NamedTuple):
@@ -55,7 +55,7 @@ def color_error(predictions: Tensor, targets: Tensor) -> Tensor:
     Advantages use the total, and a card in one colour changes what the others give.
     """
     errors = predictions - targets
-    return torch.lerp(errors.square().sum(1), errors.sum(1).square(), _TOTAL_SHARE).mean()
+    return torch.lerp(errors.square().sum(1), errors.sum(1).square(), TOTAL_SHARE).mean()
 
 
 def belief_cross_entropy(belief: Tensor, unseen: Tensor, in_deck: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Play games with the network in both seats, and keep what learning needs."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +19,7 @@ from ..network import Network
 from ..network.distribution import sample_turns
 from ..opponents import Population
 from ..tensors import split_like
+from .by_hand import ByHand, arrays_of
 from .targets import Signal
 
 _NO_TURN = -1
@@ -102,7 +104,12 @@ class Collector:
     ) -> Rollout:
         """Play `horizon` turns of each game. Without an opponent, the network takes them all."""
         opponent = None if opponent is None else as_opponent(opponent)
-        uniforms = self._tensor(self.rng.random((horizon + 1, 2, len(self._rows), 1), np.float32))
+        uniforms: Any = self.rng.random((horizon + 1, 2, len(self._rows)), np.float32)
+        decide: Callable[..., dict[str, Any]]
+        if not torch.is_autocast_enabled("cpu") and (arrays := arrays_of(self.network)):
+            decide = ByHand(self.network.shape, arrays).decide
+        else:
+            decide, uniforms = self._decide, self._tensor(uniforms[..., None])
         # Arrays go to the device once, at the end, since each transfer waits.
         steps: dict[str, list[Any]] = defaultdict(list)
         finished = []
@@ -110,12 +117,13 @@ class Collector:
             is_played = step < horizon  # the last step gives only its values
             own_seats = self._own_seats(opponent if is_played else None)
             observations, masks = self.games.observe().values()
-            others = self._opponents_turns(opponent, own_seats)
-            row, actions = self._decide(observations, masks, uniforms[step], others)
+            row = {"observations": observations, "masks": masks}
+            row["privileged"] = self.games.privileged()
+            row |= decide(row, uniforms[step], self._opponents_turns(opponent, own_seats))
             row |= {"players": self.games.player, "own_seats": own_seats}
             row["leads"] = self.games.lead.astype(np.float32)
             if is_played:
-                row |= self._play(observations, actions)
+                row |= self._play(observations, row["actions"])
                 finished.append(self.games.finished)
             for name, value in row.items():
                 steps[name].append(value)
@@ -142,32 +150,31 @@ class Collector:
             own[self._rows, others] = False
         return own
 
-    def _opponents_turns(self, opponent: BatchAgent | None, own_seats: Array) -> Array | None:
-        """The opponent's turn in each game where it moves, or None if it moves in none."""
-        if not opponent or (is_own := own_seats[self._rows, self.games.player]).all():
-            return None
-        turns = np.full(len(is_own), _NO_TURN)
-        turns[~is_own] = opponent.turns(self.games.batch, self._rows[~is_own])
+    def _opponents_turns(self, opponent: BatchAgent | None, own_seats: Array) -> Array:
+        """The opponent's turn in each game where it moves, and -1 in the others."""
+        turns = np.full(len(own_seats), _NO_TURN)
+        if opponent and len(rows := np.flatnonzero(~own_seats[self._rows, self.games.player])):
+            turns[rows] = opponent.turns(self.games.batch, rows)
         return turns
 
     def _decide(
-        self, observed: Array, legal: Array, uniforms: Tensor, opponents_turns: Array | None
-    ) -> tuple[dict[str, Any], Array]:
-        """Run the network once. Returns its fields of `Turns`, and the turns to play."""
-        network, observations = self.network, self._tensor(observed)
-        masks, privileged = self._tensors(legal, self.games.privileged())
+        self, seen: dict[str, Array], uniforms: Tensor, opponents_turns: Array
+    ) -> dict[str, Any]:
+        """Run the torch network once. Returns its fields of `Turns`, with the actions in NumPy."""
+        network, observations = self.network, self._tensor(seen["observations"])
+        masks, privileged = self._tensors(seen["masks"], seen["privileged"])
         outputs = network.outputs(observations, masks, privileged)
         actions, log_probabilities = sample_turns(outputs, masks, uniforms)
-        if opponents_turns is not None:
+        if opponents_turns.max() != _NO_TURN:
             theirs = self._tensor(opponents_turns)
             actions = actions.where(theirs == _NO_TURN, theirs)
         luck = network.draw_luck(outputs.critic_features, observations, privileged, actions)
         to_play = actions.where(outputs.draw_logits.sum().isfinite(), _NO_TURN).cpu().numpy()
         if to_play[0] == _NO_TURN:
             raise FloatingPointError("the network's outputs are not finite")
-        seen = {"observations": observations, "masks": masks, "privileged": privileged}
-        chosen = {"actions": actions, "log_probabilities": log_probabilities}
-        return seen | chosen | {"margins": outputs.margins, "luck": luck}, to_play
+        on_device = {"observations": observations, "masks": masks, "privileged": privileged}
+        chosen = {"actions": to_play, "log_probabilities": log_probabilities}
+        return on_device | chosen | {"margins": outputs.margins, "luck": luck}
 
     def _play(self, observations: Array, actions: Array) -> dict[str, Array]:
         """Step the games. Returns each mover's points by colour and result, and what goes on."""

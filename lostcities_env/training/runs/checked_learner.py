@@ -33,6 +33,12 @@ class CheckedLearner:
         self._population = setup.opponent if isinstance(setup.opponent, Population) else None
         self.update_pools(turns=0)
 
+    @property
+    def gradient_path(self) -> str | None:
+        """How the learner computes its gradients, if it says."""
+        path = getattr(self._learner, "gradient_path", None)
+        return path if isinstance(path, str) else None
+
     def update(self, schedule: Schedule, seed: int) -> tuple[int, dict[str, float]]:
         self._seed_opponent(seed)
         try:

@@ -63,16 +63,17 @@ class RunFolder:
             yield self._begin(resume)
         except BaseException as error:
             with contextlib.suppress(OSError, TrainingError):  # the disk or the folder has failed
-                self.note_stop(f"{type(error).__name__}: {error}")
+                self.note(stopped=f"{type(error).__name__}: {error}")
             if isinstance(error, OSError | FloatingPointError | TrainingError):
                 raise TrainingError(f"the run stopped: {error}. {self._what_is_left}") from error
             raise
         finally:
             lock.release()
 
-    def note_stop(self, reason: str) -> None:
+    def note(self, **facts: str | None) -> None:
+        """Add to what `run.json` says of this launch."""
         self.require_own()
-        self._launches[-1]["stopped"] = reason
+        self._launches[-1] |= facts
         self._write_launches()
 
     def require_own(self) -> None:

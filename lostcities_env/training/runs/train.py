@@ -43,7 +43,7 @@ def train_run(
             reason = loop(workers.broadcast(plan), workers, coordinator, received)
         if coordinator.error:
             raise coordinator.error
-        folder.note_stop(reason)
+        folder.note(stopped=reason)
     what_next = "Its budget was just spent" if reason == BUDGET_SPENT else folder.how_to_resume
     signals.raise_if_received(received, what_next)
     return folder.run
@@ -70,6 +70,8 @@ def loop(plan: Plan, workers: Workers, coordinator: Coordinator | None, received
             learner = CheckedLearner(setup, seed)
             if plan.checkpoint:
                 learner.resume(plan.checkpoint, workers.rank, plan.trust_code)
+        if coordinator:
+            coordinator.folder.note(gradients=learner.gradient_path)
         if not plan.checkpoint:
             save()
 

@@ -73,6 +73,8 @@ class _OngoingEnv(LostCitiesVecEnv):
 
 
 class Sb3Learner:
+    gradient_path = "autograd"
+
     def __init__(self, setup: Setup) -> None:
         config, start = setup.config, Weights.of(setup.weights)
         self.config, ppo = config, config.ppo

@@ -1,0 +1,171 @@
+"""The built-in network on a CPU, forward and backward in NumPy, with no autograd.
+
+Torch spends most of its time on a network this small between the products. Its module and
+`PpoLearner.loss` stay the definition, and a test holds the results here to theirs.
+"""
+
+from collections import Counter
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..._core import choosing, learning
+from ..._core.actions import DRAW_DECK, split_turn
+from ..._core.choosing import OUTPUTS, RANKS, card_output
+from ..._core.state import SLOTS, Array
+from ...agents.policy.architecture import TABLE, Shape, table_block
+from ...agents.policy.blas import one_thread
+from ...agents.policy.inference import BuiltInEncoder, Critic, logits, table_inputs
+from ...agents.policy.layers import Layer, Parameters
+from ...game.vector import VectorGame
+from ..config.model import Ppo
+from ..network import Network
+from ..network.layers import ScaledLinear
+from .losses import TOTAL_SHARE
+
+# The games in a pass times the width. More would leave the cache, and fewer cost more calls.
+_CHUNK_UNITS, _FEWEST_GAMES = 1024 * 48, 256
+_SEEN = slice(OUTPUTS + RANKS, None)  # the critic's part of the heads
+_INPUTS = ("observations", "masks", "privileged")
+_OUR_MODULES = (Network, nn.ModuleList, nn.Linear, ScaledLinear)
+_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+_METHODS = {"forward", *(name for name, member in vars(Network).items() if callable(member))}
+
+Arrays = dict[str, Array]
+
+
+def arrays_of(network: nn.Module) -> Arrays | None:
+    """The weights as NumPy views, or None unless this is the built-in network on a CPU.
+
+    One with a part replaced, added or hooked is no longer the built-in network.
+    """
+    if type(network) is not Network or network.shape.encoder:
+        return None
+    for module in network.modules():
+        is_changed = _METHODS & vars(module).keys() or any(getattr(module, h) for h in _HOOKS)
+        if is_changed or type(module) not in _OUR_MODULES:
+            return None
+    arrays = {
+        name: weight.detach().numpy()
+        for name, weight in network.named_parameters()
+        if weight.is_cpu and weight.dtype == torch.float32 and not weight._backward_hooks
+    }
+    sizes = {name: array.shape for name, array in arrays.items()}
+    return arrays if sizes == network.shape.tensors() else None
+
+
+class ByHand:
+    """The network with a copy of these weights. With `learn`, it serves one gradient step."""
+
+    def __init__(self, shape: Shape, tensors: Arrays, learn: bool = False) -> None:
+        self._chunk = max(_CHUNK_UNITS // shape.width, _FEWEST_GAMES)
+        self._parameters = parameters = Parameters(tensors, learn)
+        self._encoder = BuiltInEncoder(parameters, shape)
+        self._heads = Layer(parameters, "head", "belief", "critic_seen")
+        self._critic, self._odds = Critic(parameters, shape), Layer(parameters, "odds")
+
+    @one_thread
+    @np.errstate(all="ignore")  # `logits` raises instead
+    def decide(self, seen: Arrays, uniforms: Array, opponents_turns: Array) -> Arrays:
+        """Sample the turns that the opponent has not taken, and judge all of them."""
+        parts = []
+        for rows in self._chunks(len(opponents_turns)):
+            observations, masks, privileged = (seen[name][rows] for name in _INPUTS)
+            heads = self._heads(self._encoder(observations))
+            turns, log_p = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
+            choices, room = logits(heads, observations, masks), np.empty(DRAW_DECK, np.float32)
+            learning.sample_turns(*choices, masks, uniforms[:, rows].copy(), room, turns, log_p)
+            turns = np.where(opponents_turns[rows] < 0, turns, opponents_turns[rows])
+            margins, luck, _ = self._judge(heads, observations, privileged, turns)
+            parts.append((turns, log_p, margins.T, luck.T))
+        names = "actions", "log_probabilities", "margins", "luck"
+        columns = (np.ascontiguousarray(np.concatenate(c)) for c in zip(*parts, strict=True))
+        return dict(zip(names, columns, strict=True))
+
+    @one_thread
+    @np.errstate(all="ignore")  # the caller refuses a gradient that is not finite
+    def gradients(
+        self, batch: Arrays, ppo: Ppo, entropy_weight: float
+    ) -> tuple[Arrays, dict[str, float]]:
+        """The gradient of `PpoLearner.loss` by each tensor's name, and the loss's metrics."""
+        count = len(batch["actions"])
+        sums = Counter({"value_loss": self._learn_odds(batch, ppo.value_weight)})
+        for rows in self._chunks(count):
+            sums.update(
+                self._learn({n: field[rows] for n, field in batch.items()}, ppo, entropy_weight)
+            )
+        return self._parameters.gradients(1 / count), {
+            name: total / count for name, total in sums.items()
+        }
+
+    def _learn(self, batch: Arrays, ppo: Ppo, entropy_weight: float) -> dict[str, float]:
+        """Go forward and backward on some turns. Returns the sums of their metrics."""
+        observations, masks, privileged, turns = (batch[name] for name in (*_INPUTS, "actions"))
+        heads = self._heads(self._encoder(observations))
+        cards, draws = logits(heads, observations, masks)
+        margins, luck, beyond_chance = self._judge(heads, observations, privileged, turns)
+
+        # Each output is overwritten with its gradient.
+        settings = np.array([ppo.clip, entropy_weight, ppo.barrier], np.float32)
+        taken = turns, batch["log_probabilities"], batch["advantages"]
+        room = np.empty((2, DRAW_DECK), np.float32)
+        policy = learning.policy_terms(cards, draws, masks, *taken, settings, room)
+        choosing.logits_backward(cards, draws, observations, heads)
+        belief_weight = ppo.value_weight * ppo.belief_weight
+        belief_loss = learning.belief_term(heads, observations, privileged, belief_weight)
+        value_weight, luck_weight = ppo.value_weight, ppo.value_weight * ppo.subtract_luck
+        value_loss = learning.color_error(
+            margins, batch["margin_returns"], TOTAL_SHARE, value_weight
+        )
+        luck_loss = learning.color_error(luck, batch["luck_targets"], TOTAL_SHARE, luck_weight)
+
+        heads[..., _SEEN] = self._critic.backward(margins, beyond_chance * luck[..., None])
+        self._encoder.backward(self._heads.backward(heads))
+        sums = dict(zip(("policy_loss", "kl", "clip_fraction", "entropy"), policy, strict=True))
+        return sums | {"value_loss": value_loss, "luck_loss": luck_loss, "belief_loss": belief_loss}
+
+    def _judge(
+        self, heads: Array, observations: Array, privileged: Array, turns: Array
+    ) -> tuple[Array, Array, Array]:
+        """The margins and the draws' luck, [colors, games], and the luck's gradient."""
+        margins, features = self._critic(heads[..., _SEEN], privileged)
+        worths = self._critic.worths(features, lambda: _laid_cards(observations, turns, len(heads)))
+        luck = np.empty_like(margins)
+        learning.draw_luck(worths, privileged, turns, luck)
+        return margins, luck, worths
+
+    def _learn_odds(self, batch: Arrays, weight: float) -> float:
+        """The squared error of the expected result v = tanh(z), with z = exp(a) lead + b.
+
+        So dz = 2 (v - target) (1 - v^2), da = dz exp(a) lead, and db = dz.
+        """
+        log_slopes, shifts = self._odds(table_inputs(batch["observations"])).T
+        leads = np.exp(log_slopes) * batch["expected_leads"]
+        values = np.tanh(leads + shifts)
+        errors = values - batch["win_returns"]
+        dz = 2 * weight * errors * (1 - values**2)
+        self._odds.learn(np.stack([dz * leads, dz], axis=1))
+        return float(errors @ errors)
+
+    def _chunks(self, count: int) -> list[slice]:
+        return [slice(start, start + self._chunk) for start in range(0, count, self._chunk)]
+
+
+def compile_kernels(shape: Shape, tensors: Arrays) -> None:
+    """Use each kernel once, so that a first run compiles before its budget's clock starts."""
+    games, network = VectorGame(2, seed=0, whole_turn=True), ByHand(shape, tensors, learn=True)
+    observations, masks = games.observe().values()
+    batch = {"observations": observations, "masks": masks, "privileged": games.privileged()}
+    batch |= network.decide(batch, np.zeros((2, 2), np.float32), np.full(2, -1))
+    batch |= dict.fromkeys(("advantages", "expected_leads", "win_returns"), np.zeros(2, np.float32))
+    batch |= dict.fromkeys(("margin_returns", "luck_targets"), np.zeros((2, 5), np.float32))
+    network.gradients(batch, Ppo(), entropy_weight=0)
+
+
+def _laid_cards(observations: Array, turns: Array, colors: int) -> tuple[Array, Array]:
+    """The colour of the card that each turn lays, and its place among that colour's scores."""
+    discarded, slots = np.divmod(split_turn(turns, colors)[0], SLOTS)
+    table, games = table_block(observations), np.arange(len(turns))
+    ranks = table[:, TABLE["slot_ranks"]][games, slots]
+    return table[:, TABLE["slot_colors"]][games, slots], card_output(ranks, discarded)

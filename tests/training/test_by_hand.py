@@ -1,0 +1,161 @@
+"""The network's passes in NumPy, held to torch's."""
+
+import functools
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lostcities_env as lc
+from lostcities_env.training import Setup, Weights, Workers, load_config, train
+from lostcities_env.training.ppo import Collector, PpoLearner, by_hand
+from lostcities_env.training.scheduler import Scheduler
+from training.magnet import Magnet
+
+from helpers import TINY, random_rules
+
+CPU = torch.device("cpu")
+SETTINGS = {
+    "network.width": st.integers(1, 70),
+    "network.blocks": st.integers(0, 3),
+    "network.gated": st.booleans(),
+    "network.critic_blocks": st.integers(0, 2),
+    "ppo.objective": st.sampled_from(["margin", "win"]),
+    "ppo.clip": st.sampled_from([0.02, 0.2, 1]),
+    "ppo.entropy": st.sampled_from([0, 0.04, 3]),
+    "ppo.barrier": st.sampled_from([0, 0.03, 2]),
+    "ppo.value_weight": st.sampled_from([0, 1, 2.5]),
+    "ppo.belief_weight": st.sampled_from([0, 0.03, 1.5]),
+    "ppo.subtract_luck": st.booleans(),
+    "env.num_envs": st.sampled_from([1, 7, 40]),
+}
+
+
+def learner_of(keys, seed=0, kind=PpoLearner):
+    """A learner with no weight at zero, so that every path carries a gradient."""
+    config, rng = load_config({"network.precision": "float32"} | keys), np.random.default_rng(seed)
+    sizes = config.shape.tensors()
+    tensors = {
+        n: rng.normal(0, 0.6 / size[-1] ** 0.5, size).astype("f") for n, size in sizes.items()
+    }
+    return kind(Setup(config, Weights(config.shape, tensors), None, Workers(), CPU))
+
+
+def assert_close(ours, exact, name):
+    np.testing.assert_allclose(ours, exact, 1e-3, 2e-5 * np.abs(exact).max() + 1e-6, err_msg=name)
+
+
+@settings(max_examples=40)
+@given(st.fixed_dictionaries(SETTINGS), st.randoms(use_true_random=True), st.integers(0, 99))
+def test_the_loss_the_metrics_and_the_gradients_are_autograds(keys, rules_rng, seed):
+    learner = learner_of(keys | {"env.rules": random_rules(rules_rng), "ppo.horizon": 20}, seed)
+    network, schedule = learner.network, Scheduler(learner.config).at(0.99)
+    batch = learner.samples(learner.collect(learner.collectors[0], schedule), schedule)
+    noise = np.random.default_rng(seed).normal(0, 0.2, len(batch))
+    batch.log_probabilities += torch.from_numpy(noise)  # so that some ratios are clipped
+
+    outputs = network.outputs(batch.observations, batch.masks, batch.privileged)
+    loss = learner.loss(batch, outputs, schedule)
+    names, weights = zip(*network.named_parameters(), strict=True)
+    exact = dict(zip(names, torch.autograd.grad(loss.total, weights), strict=True))
+    arrays = {name: field.numpy() for name, field in vars(batch).items()}
+    gradients, metrics = by_hand.ByHand(
+        network.shape, by_hand.arrays_of(network), learn=True
+    ).gradients(arrays, learner.config.ppo, schedule.entropy_weight)
+    assert (gradients.keys(), metrics.keys()) == (exact.keys(), loss.metrics.keys())
+    for name, value in (exact | loss.metrics).items():
+        assert_close((gradients | metrics)[name], value.detach().numpy(), name)
+
+
+@pytest.mark.parametrize("keys", [{}, {"network.gated": True, "network.critic_blocks": 2}])
+def test_an_update_is_the_one_that_torch_makes(keys, monkeypatch):
+    monkeypatch.setattr(by_hand, "_CHUNK_UNITS", 0)
+    monkeypatch.setattr(by_hand, "_FEWEST_GAMES", 12)  # so that every pass has several chunks
+    keys = TINY | keys | {"env.rules": ["standard", "small"], "ppo.optimizer": "adam"}
+    keys |= {"ppo.learning_rate": 1e-4, "ppo.horizon": 24}
+    ours, exact = (learner_of(keys) for _ in range(2))
+    exact.network.head.register_forward_hook(lambda *_: None)
+    assert (ours.gradient_path, exact.gradient_path) == ("by hand", "autograd")
+    for learner in (ours, exact):
+        learner._opponent = lc.load_agent("greedy")
+    schedule = Scheduler(ours.config).at(0.5)
+    (_, metrics), (_, expected) = ours.update(schedule), exact.update(schedule)
+    assert metrics == pytest.approx(expected, rel=1e-3, abs=1e-5)
+    for name, tensor in exact.weights().tensors.items():
+        np.testing.assert_allclose(ours.weights().tensors[name], tensor, atol=2e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("method", ["loss", "learn", "step", "precision"])
+@pytest.mark.parametrize("place", ["subclass", "instance", "class"])
+def test_an_override_is_never_ignored(method, place, monkeypatch):
+    calls, original = [], getattr(PpoLearner, method)
+
+    def override(self, *arguments):
+        calls.append(self.network.training)
+        return original(self, *arguments)
+
+    members = {method: override} if place == "subclass" else {}
+    learner = learner_of(TINY, kind=type("Own", (PpoLearner,), members))
+    if place == "instance":
+        setattr(learner, method, functools.partial(override, learner))
+    if place == "class":
+        monkeypatch.setattr(PpoLearner, method, override)
+    learner.update(Scheduler(learner.config).at(0.5))
+    assert (learner.gradient_path, calls.count(True) >= 2) == ("autograd", True)
+
+
+CHANGES = {
+    "a hook": lambda net: net.embed.register_forward_hook(lambda _m, _x, y: 2 * y),
+    "a gradient's hook": lambda net: net.head.weight.register_hook(lambda grad: 0 * grad),
+    "another layer": lambda net: setattr(net, "margin", torch.nn.Sequential(net.margin)),
+    "a parametrization": lambda net: torch.nn.utils.parametrizations.weight_norm(net.embed),
+    "a frozen layer": lambda net: net.embed.requires_grad_(False),
+    "another method": lambda net: setattr(net, "outputs", net.outputs),
+    "float64": lambda net: net.double(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_changed_network_gets_autograd(change):
+    learner = learner_of(TINY)
+    CHANGES[change](learner.network)
+    assert learner.gradient_path == "autograd"
+
+
+def test_an_overridden_loss_keeps_the_rollout_in_numpy():
+    learner = learner_of(TINY, kind=Magnet)
+    with mock.patch.object(Collector, "_decide", side_effect=AssertionError):
+        assert "magnet_kl" in learner.update(Scheduler(learner.config).at(0.5))[1]
+
+
+@pytest.mark.filterwarnings("ignore:.* no effect")
+@pytest.mark.parametrize(
+    ("more", "path"),
+    [
+        ({}, "by hand"),
+        ({"opponent": {"self": 1, "past": 1}, "ppo.objective": "win"}, "by hand"),
+        ({"network.precision": "bfloat16"}, "autograd"),
+        ({"network.encoder": "training.mlp:FlatMlp"}, "autograd"),
+        ({"trainer": "training.magnet:Magnet"}, "autograd"),
+    ],
+)
+def test_a_run_records_its_path(tmp_path, more, path):
+    assert train(TINY | more, tmp_path, {"budget.turns": 1}).history[0]["gradients"] == path
+
+
+def test_sampling_follows_the_probabilities_and_never_takes_an_illegal_turn():
+    learner, games = learner_of(TINY), lc.VectorGame(1, seed=3, whole_turn=True)
+    for _ in range(12):
+        games.step(lc.batch_actions("random", games))
+    arrays = (*games.observe().values(), games.privileged())
+    seen = {n: a.repeat(20_000, axis=0) for n, a in zip(by_hand._INPUTS, arrays, strict=True)}
+    uniforms = np.random.default_rng(0).random((2, 20_000), np.float32)
+    uniforms[:, :2] = 0, np.nextafter(np.float32(1), 0)
+    network = by_hand.ByHand(learner.network.shape, by_hand.arrays_of(learner.network))
+    actions = network.decide(seen, uniforms, np.full(20_000, -1))["actions"]
+    chances = learner.network(*map(torch.from_numpy, arrays[:2]))[0].exp().detach().numpy()
+    assert chances[actions].min() > 0
+    assert np.bincount(actions, minlength=96) / 20_000 == pytest.approx(chances, abs=0.01)
