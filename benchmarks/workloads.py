@@ -36,10 +36,10 @@ def aec(env):
     return game
 
 
-def vector(games, threads=1):
+def vector(games, threads=1, dtype="int8"):
     """Only `step` is timed, with its observations and masks. Choosing the actions is not."""
     env = gymnasium.make_vec(
-        "LostCities-v0", num_envs=games, opponent="random", threads=threads, **INT8
+        "LostCities-v0", num_envs=games, opponent="random", threads=threads, observation_dtype=dtype
     )
     rng, (observation, _) = np.random.default_rng(0), env.reset(seed=0)
 
@@ -95,7 +95,10 @@ def training(config, settings, updates):
 
 
 AGAINST_RELEASE = {
-    "vector `step()`, 1,024 games against `random`": lambda: vector(1024),
+    "vector `step()`, 64 games, int8": lambda: vector(64),
+    "vector `step()`, 1,024 games, int8": lambda: vector(1024),
+    "vector `step()`, 64 games, float32": lambda: vector(64, dtype="float32"),
+    "vector `step()`, 1,024 games, float32": lambda: vector(1024, dtype="float32"),
     "AEC steps": lambda: aec(lc.env(**INT8)),
     "`lc.observe(view)`": lambda: on_views(lc.observe),
     "`heuristic.act(view)`": lambda: on_views(lc.load_agent("heuristic").act),

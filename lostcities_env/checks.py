@@ -97,8 +97,8 @@ def action_array(actions: Any, count: int) -> NDArray[np.int64]:
         raise ActionTypeError(f"actions must be {count} integers: {error}") from error
     if array.shape != (count,):
         raise InputError(f"expected {count} actions, one for each game, not shape {array.shape}")
-    if array.dtype == object or isinstance(actions, list | tuple):
+    if array.dtype.kind == "O" or isinstance(actions, (list, tuple)):
         return np.array([min(max(action_index(a), -(2**62)), 2**62) for a in actions], np.int64)
     if array.dtype.kind not in "iu":
         raise ActionTypeError(f"actions must be integers, not {array.dtype}")
-    return np.require(array, np.int64, ["C", "W"])
+    return array.astype(np.int64)  # a copy, so it is contiguous and writable, as Numba expects

@@ -6,7 +6,7 @@ from .jit import helper, kernel
 from .observation import write_mask, write_observation, write_privileged
 from .rewards import settle
 from .rules import draw, is_legal, is_legal_turn, lay, shuffle_decks, start_game, unlay
-from .state import Array, State
+from .state import NOBODY, Array, State
 
 PASS = -2  # with this action, `step_one` reports and changes nothing
 
@@ -31,6 +31,11 @@ def _apply(s: State, log: Array, action: int, whole_turn: bool) -> None:
         lay(s, card_action)
     if whole_turn or not lays:
         finish_turn(s, log, draw_action)
+
+
+@helper
+def reward_of(s: State, seat: int, scheme: Array) -> float:
+    return settle(s, scheme) * (1 - 2 * seat) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
 @kernel
@@ -100,26 +105,38 @@ def collect(
     rewards: Array,
     done: Array,
     scores: Array,
-    forfeiters: Array,
+    illegal: Array,
 ) -> None:
     """Write each game's results into the arrays. Its reward is for its entry of `seats`."""
     for row in range(len(games)):
         s = games[row]
-        # Adding 0.0 turns -0.0 into 0.0.
-        rewards[row] = settle(s, scheme) * (1 - 2 * seats[row]) + 0.0
-        done[row], forfeiters[row] = s.done, s.forfeiter
+        rewards[row] = reward_of(s, seats[row], scheme)
+        done[row], illegal[row] = s.done, s.forfeiter != NOBODY
         scores[row, 0], scores[row, 1] = s.scores[0], s.scores[1]
 
 
 @kernel
 def observe(
-    games: Array, rows: Array, seats: Array, observations: Array, masks: Array, whole_turn: bool
+    games: Array,
+    rows: Array,
+    seats: Array,
+    observations: Array,
+    floats: Array,
+    masks: Array,
+    whole_turn: bool,
 ) -> None:
-    """Observe each game from its entry of `seats`, or from the mover's where that is negative."""
+    """Observe each game from its entry of `seats`, or from the mover's where that is negative.
+
+    If `floats` has rows, they get the observations, by way of the first row of `observations`.
+    """
     for i in range(len(rows)):
         s, seat = games[rows[i]], seats[rows[i]]
         seat = s.player if seat < 0 else seat
-        write_observation(s, seat, observations[i])
+        observation = observations[0 if len(floats) else i]
+        write_observation(s, seat, observation)
+        if len(floats):
+            for place in range(len(observation)):
+                floats[i, place] = observation[place]
         write_mask(s, seat, whole_turn, masks[i])
 
 

@@ -25,6 +25,11 @@ class Bot(BatchAgent):
         """Whether it picks among the legal actions at random."""
         return self._bot == bots.RANDOM
 
+    @property
+    def in_core(self) -> tuple[int, Array]:
+        """The bot as compiled code takes it."""
+        return self._bot, self._styles
+
     def act(self, view: View) -> int:
         game = codec.write_view(view)
         require_move(view)

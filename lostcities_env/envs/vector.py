@@ -8,11 +8,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from .. import checks
-from .._core.state import NOBODY, Array
+from .._core.state import Array
+from ..agents.bots import Bot
 from ..agents.mixture import Opponent
 from ..errors import InputError
 from ..game import seeds
-from ..game.batch import Observation
+from ..game.batch import Observation, Report
 from ..game.game import Record
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
@@ -116,7 +117,9 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         if start:
             batch.set_games(rows, start)
             seats[:] = start_seat
-        self._sit_down(rows, seats)
+        self._take_seats(rows, seats)
+        self._ended[rows] = False
+        self._reply(rows)
         scores = batch.scores.astype(np.int32)
         return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_), chosen)
 
@@ -139,39 +142,66 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         self._require_live()
         actions, batch = checks.action_array(actions, self.num_envs), self.batch
-        ended, live = self._ended.nonzero()[0], (~self._ended).nonzero()[0]
+        ended = self._ended.nonzero()[0]
+        live = (~self._ended).nonzero()[0] if len(ended) else batch.rows
         if len(ended) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeededError(f"game {ended[0]} is over: reset it with a reset_mask")
-        self._step_rows(live, actions[live])
-        self._reply(live)
-        rewards, terminated, scores, forfeiters = batch.report(
-            self.seats, self.options.current_scheme()
-        )
-        illegal, truncated = forfeiters != NOBODY, np.zeros(self.num_envs, np.bool_)
+        self._object_to_illegal(live, actions[live])
+        (rewards, terminated, scores, illegal), observation = self._advance(actions, live, ended)
+        info = self._info(scores, illegal, self._everyone)
         if self.options.follows_games:
-            just_ended = live[terminated[live]]
-            self.options.follow(batch, just_ended, self.seats[just_ended])
+            self.options.follow(batch, terminated.nonzero()[0], self.seats[terminated])
+        truncated = np.zeros(self.num_envs, np.bool_)
         if self.max_episode_steps:
-            self._steps += 1
+            self._steps[live] += 1
             truncated = self._steps >= self.max_episode_steps
 
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            done = terminated | truncated
-            ended, self.finished = done.nonzero()[0], Finished.of(batch, terminated.nonzero()[0])
+            self.finished = Finished.of(batch, terminated.nonzero()[0])
             self._finished_games = batch.take_logged(self.finished.rows)
-            final = self._final_info(ended, self._info(scores.copy(), illegal.copy(), done), done)
+            self._restart_at_once(terminated | truncated, observation, info)
         else:
-            rewards[ended], terminated[ended], truncated[ended], final = 0, False, False, {}
             self._ended = terminated | truncated
-        if len(ended):
-            batch.deal(ended)
-            self._sit_down(ended, self.np_random.random(len(ended)) < 0.5)
-            scores[ended], illegal[ended] = batch.scores[ended], False
-
         if self.render_mode == "human":
             self.render()
-        info = self._info(scores, illegal, self._everyone) | final
-        return self._observe(), rewards, terminated, truncated, info
+        return observation, rewards, terminated, truncated, info
+
+    def _advance(self, actions: Array, live: Array, ended: Array) -> tuple[Report, Observation]:
+        """Step the live games and deal the others again, each up to the learner's next move."""
+        batch, options, opponent = self.batch, self.options, self.opponent
+        whole_turn, scheme = options.whole_turn, options.current_scheme()
+        # With few games, the calls cost more than the games do, so a bot's step is one call.
+        if type(opponent) is Bot and self.threads == 1:
+            if len(ended):
+                self._take_seats(ended, self.np_random.random(len(ended)) < 0.5)
+                batch.forget(ended)
+            moves = self.seats, actions, self._ended, whole_turn
+            return batch.step_against(opponent.in_core, *moves, scheme, options.observation_dtype)
+
+        batch.step(live, actions[live], whole_turn)
+        self._reply(live)
+        report = batch.report(self.seats, scheme)
+        if len(ended):
+            self._restart(ended)
+            report.rewards[ended], report.done[ended] = 0, False
+            report.scores[ended], report.illegal[ended] = batch.scores[ended], False
+        return report, self._observe()
+
+    def _restart_at_once(self, done: Array, observation: Observation, info: Info) -> None:
+        """Gymnasium's same-step mode: show the new games, and move their endings into `info`."""
+        if not len(rows := done.nonzero()[0]):
+            return
+        final = np.full(self.num_envs, None, object)
+        for row in rows:
+            final[row] = {name: array[row].copy() for name, array in observation.items()}
+        ending = self._info(info["scores"].copy(), info["illegal"].copy(), done)
+        info |= {"final_obs": final, "_final_obs": done.copy()}
+        info |= {"final_info": ending, "_final_info": done.copy()}
+        self._restart(rows)
+        for name, array in self._observe(rows).items():
+            observation[name][rows] = array
+        info["scores"][rows], info["illegal"][rows] = self.batch.scores[rows], False
+        info["seat"][rows] = self.seats[rows]
 
     def finished_records(self) -> list[Record | None]:
         """The records of the games that the last step terminated, in the order of their rows."""
@@ -199,10 +229,14 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         if not self._live:
             raise ResetNeededError("no games are under way: call reset()")
 
-    def _sit_down(self, rows: Array, random_seats: Array) -> None:
-        self.seats[rows] = random_seats if self._fixed_seat is None else self._fixed_seat
-        self._ended[rows], self._steps[rows] = False, 0
+    def _restart(self, rows: Array) -> None:
+        self.batch.deal(rows)
+        self._take_seats(rows, self.np_random.random(len(rows)) < 0.5)
         self._reply(rows)
+
+    def _take_seats(self, rows: Array, random_seats: Array) -> None:
+        self.seats[rows] = random_seats if self._fixed_seat is None else self._fixed_seat
+        self._steps[rows] = 0
 
     def _reply(self, rows: Array) -> None:
         self._live = False  # if the opponent raises, the environment then asks for a reset
@@ -210,26 +244,17 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         self._live = True
 
     def _observe(self, rows: Array | None = None) -> Observation:
-        rows = self.batch.rows if rows is None else rows
-        return self.options.typed(self.batch.observe(rows, self.options.whole_turn, self.seats))
+        rows, options = self.batch.rows if rows is None else rows, self.options
+        return self.batch.observe(rows, options.whole_turn, self.seats, options.observation_dtype)
 
     def _info(self, scores: Array, illegal: Array, present: Array) -> Info:
-        info = {"scores": scores, "illegal": illegal, "seat": self.seats.astype(np.int64)}
-        return info | {f"_{key}": present.copy() for key in info}
-
-    def _final_info(self, rows: Array, info: Info, done: Array) -> Info:
-        """What Gymnasium's same-step mode adds when games end."""
-        if not len(rows):
-            return {}
-        observations, masks = self._observe(rows).values()
-        final = np.full(self.num_envs, None, object)
-        for row, observation, mask in zip(rows, observations, masks, strict=True):
-            final[row] = {"observation": observation, "action_mask": mask}
         return {
-            "final_obs": final,
-            "_final_obs": done.copy(),
-            "final_info": info,
-            "_final_info": done.copy(),
+            "scores": scores,
+            "illegal": illegal,
+            "seat": self.seats.astype(np.int64),
+            "_scores": present.copy(),
+            "_illegal": present.copy(),
+            "_seat": present.copy(),
         }
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .. import checks
-from .._core import layout, stepping
+from .._core import against_bot, layout, stepping
+from .._core.actions import action_count
 from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY, Array
 from . import codec, seeds, words
@@ -22,6 +23,7 @@ MAX_LOGGED_TURNS = 16_384
 PICKLE_VERSION = 2
 _MAX_LOG_BYTES = 2**31  # which leaves a million games 2,147 turns each
 _MIN_GAMES_PER_THREAD = 256
+_NO_FLOATS = np.empty((0, 0), np.float32)
 
 Observation = dict[str, Array]
 
@@ -30,7 +32,12 @@ class Report(NamedTuple):
     rewards: Array
     done: Array
     scores: Array
-    forfeiters: Array
+    illegal: Array  # whether the game was forfeited
+
+    @classmethod
+    def empty(cls, count: int) -> Self:
+        rewards, done = np.empty(count, np.float32), np.empty(count, np.bool_)
+        return cls(rewards, done, np.empty((count, 2), np.int32), np.empty(count, np.bool_))
 
 
 @functools.cache
@@ -40,6 +47,12 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     Each process has its own, as threads do not survive a fork.
     """
     return ThreadPoolExecutor(threads)
+
+
+@functools.cache
+def _sizes(colors: int, whole_turn: bool) -> tuple[int, int]:
+    """Those of an observation and of a mask."""
+    return layout.observation_size(colors), action_count(colors, whole_turn)
 
 
 class Batch(OwnsGames):
@@ -237,18 +250,44 @@ class Batch(OwnsGames):
     def view(self, row: int, seat: int | None = None) -> View:
         return codec.read_view(self.games[row : row + 1], self.rules, seat)
 
-    def observe(self, rows: Array, whole_turn: bool, seats: Array | None = None) -> Observation:
+    def observe(
+        self, rows: Array, whole_turn: bool, seats: Array | None = None, dtype: Any = np.int8
+    ) -> Observation:
         """New observations and masks, for each game's entry of `seats` or else for its mover."""
-        observations = np.empty((len(rows), layout.observation_size(self.rules.colors)), np.int8)
-        masks = np.empty((len(rows), self.rules.action_count(whole_turn)), np.int8)
+        observations, floats, masks = self._room_to_observe(len(rows), whole_turn, dtype)
         sides = self._movers if seats is None else seats
-        self.in_parts(
-            len(rows),
-            lambda part: stepping.observe(
-                self.games, rows[part], sides, observations[part], masks[part], whole_turn
-            ),
-        )
-        return {"observation": observations, "action_mask": masks}
+
+        def observe(part: slice) -> None:
+            seen = observations[part], floats[part], masks[part]
+            stepping.observe(self.games, rows[part], sides, *seen, whole_turn)
+
+        self.in_parts(len(rows), observe)
+        return {"observation": observations if dtype is np.int8 else floats, "action_mask": masks}
+
+    def step_against(
+        self,
+        bot: tuple[int, Array],
+        seats: Array,
+        actions: Array,
+        restarts: Array,
+        whole_turn: bool,
+        scheme: Array,
+        dtype: Any,
+    ) -> tuple[Report, Observation]:
+        """Step `seats`, or deal the games that `restarts` marks. Then the bot plays the others."""
+        report = Report.empty(len(actions))
+        observations, floats, masks = seen = self._room_to_observe(len(actions), whole_turn, dtype)
+        moves = self.rows, seats, actions, restarts, whole_turn
+        against_bot.step(self.games, self.logs, *moves, *bot, scheme, tuple(report), seen)
+        observations = observations if dtype is np.int8 else floats
+        return report, {"observation": observations, "action_mask": masks}
+
+    def _room_to_observe(
+        self, count: int, whole_turn: bool, dtype: Any
+    ) -> tuple[Array, Array, Array]:
+        size, actions = _sizes(self.rules.colors, whole_turn)
+        floats = _NO_FLOATS if dtype is np.int8 else np.empty((count, size), np.float32)
+        return np.empty((count, size), np.int8), floats, np.empty((count, actions), np.int8)
 
     def masks(self, seats: Array, whole_turn: bool) -> Array:
         masks = np.empty((len(self.games), self.rules.action_count(whole_turn)), np.int8)
@@ -288,13 +327,7 @@ class Batch(OwnsGames):
 
     def report(self, seats: Array, scheme: Array) -> Report:
         """Where the games stand, with the rewards of `seats` since the last report."""
-        count = len(self.games)
-        report = Report(
-            rewards=np.empty(count, np.float32),
-            done=np.empty(count, np.bool_),
-            scores=np.empty((count, 2), np.int32),
-            forfeiters=np.empty(count, np.int8),
-        )
+        report = Report.empty(len(self.games))
         stepping.collect(self.games, seats, scheme, *report)
         return report
 

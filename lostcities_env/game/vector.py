@@ -78,13 +78,12 @@ class VectorBase(WithOptions):
             deal_seeds[row] = seeds.as_word(own)
         return Batch.dealt(self.options.rules, deal_seeds, logged=True, threads=self.threads)
 
-    def _step_rows(self, rows: Array, actions: Array) -> None:
+    def _object_to_illegal(self, rows: Array, actions: Array) -> None:
         batch, whole_turn = self.batch, self.options.whole_turn
         minds = self.options.minds_illegal_actions
         if minds and (i := batch.first_illegal(rows, actions, whole_turn)) is not None:
             reason = batch.why_illegal(rows[i], int(actions[i]), whole_turn)
             self.options.object_to(f"game {rows[i]}: {reason}")
-        batch.step(rows, actions, whole_turn)
 
 
 class VectorGame(VectorBase):
@@ -129,7 +128,8 @@ class VectorGame(VectorBase):
 
     def observe(self) -> Observation:
         """The movers' observations and masks, in new arrays."""
-        return self.options.typed(self.batch.observe(self.batch.rows, self.options.whole_turn))
+        batch, options = self.batch, self.options
+        return batch.observe(batch.rows, options.whole_turn, None, options.observation_dtype)
 
     def state(self) -> Array:
         """The movers' observations, followed by the hidden cards. For a critic alone."""
@@ -149,7 +149,9 @@ class VectorGame(VectorBase):
 
         Games that end are dealt again, and `finished` holds their results until the next step.
         """
-        self._step_rows(self.batch.rows, checks.action_array(actions, self.num_envs))
+        actions = checks.action_array(actions, self.num_envs)
+        self._object_to_illegal(self.batch.rows, actions)
+        self.batch.step(self.batch.rows, actions, self.options.whole_turn)
         report = self.batch.report(self._seat_0, self.options.current_scheme())
         self.finished = Finished.of(self.batch, np.flatnonzero(report.done))
         self._finished_games = self.batch.take_logged(self.finished.rows)

@@ -4,7 +4,7 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
 import lostcities_env as lc
@@ -204,3 +204,24 @@ def test_bad_options(options, message):
     for maker in (make, lambda **options: make_vec(2, **options)):
         with pytest.raises(ValueError, match=message):
             maker(**options)
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeited")
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"opponent": "random", "reward": "score", "curriculum": True, "rules": "small,rounds=3"},
+        {"opponent": "heuristic", "whole_turn": True, "max_episode_steps": 9, "wager_bonus": 2},
+        {"opponent": "greedy", "observation_dtype": "int8", "seat": 1, "reward": "score"},
+    ],
+)
+def test_the_single_call_against_a_bot_gives_what_the_general_step_does(mode, options):
+    """With two threads, the environment takes the step that serves any opponent."""
+    options = options | {"autoreset_mode": mode, "on_illegal": "forfeit"}
+    envs = [gymnasium.make_vec("LostCities-v0", 8, threads=n, **options) for n in (1, 2)]
+    results, rng = [env.reset(seed=0) for env in envs], np.random.default_rng(0)
+    for _ in range(250):
+        actions = sample(results[0][0]["action_mask"], rng) + 99 * (rng.random(8) < 0.003)
+        results = [env.step(actions) for env in envs]
+        assert data_equivalence(*results, exact=True)
