@@ -1,6 +1,7 @@
 """The settings that change as a run spends its budget: the rates, and the reward shaping."""
 
 import math
+from statistics import median_low
 from typing import Any
 
 from ..agents.bots import Bot
@@ -9,6 +10,7 @@ from ..agents.policy import Stored
 from ..evaluation.paired import play_pairs
 from ..game import seeds
 from ..game.curriculum import Curriculum
+from ..game.par import par
 from ..game.rules import Rules
 from .config.model import USUAL_WAGER_BONUS, Config
 from .learner import Schedule
@@ -81,13 +83,24 @@ class Scheduler:
         if self._config.is_paced:
             # The shaping fades by the progress at the update's end, so the last update has none.
             ends_at = progress * (1 + 1 / max(updates, 1))
-            cost = max(curriculum.expedition_cost, rules.cost * _share_of(_COST_RISES, ends_at))
+            least_share = max(_share_of(_COST_RISES, ends_at), self._usual_share_of_cost())
+            cost = max(curriculum.expedition_cost, rules.cost * least_share)
             bonus = shaping.wager_bonus / USUAL_WAGER_BONUS * curriculum.wager_bonus
             bonus *= 1 - _share_of(_BONUS_FADES, ends_at)
         else:
             ramps = progress / shaping.ramp if shaping.ramp else math.inf
             cost, bonus = shaping_at(ramps, rules.cost, shaping.wager_bonus)
         return {"expedition_cost": cost, "wager_bonus": bonus, "real_cost": rules.cost}
+
+    def _usual_share_of_cost(self) -> float:
+        """The share of their real cost that most of a list's shaped entries have reached.
+
+        What the policy learns on those keeps it playing on the others. A discount that lingered on
+        the hardest would only teach it to ignore their cost.
+        """
+        shaped = [rules for rules in self._curricula if rules.cost and par(rules).repays]
+        shares = [self._curricula[rules].expedition_cost / rules.cost for rules in shaped]
+        return median_low(shares) if len(shares) > 2 else 0.0
 
     def _probe(self, policy: Stored, rules: Rules, seed: int) -> None:
         """Measure the policy in a few games, for a learner that reports nothing of its own."""

@@ -129,6 +129,17 @@ def test_each_has_its_own_curriculum():
     assert not schedules[2].is_shaped
 
 
+@pytest.mark.parametrize(("learnt", "last_is_shaped"), [(1, True), (2, False)])
+def test_the_hardest_rules_get_their_real_cost_once_most_others_have(learnt, last_is_shaped):
+    names = ["standard", "cost=15", "cost=25", "max_value=6", "cost=0"]  # two are never shaped
+    config, good = load_config({"env.rules": names}), {"score": 35, "expeditions": 4, "wagers": 3}
+    scheduler = Scheduler(config)
+    metrics = {f"{name}/{rules}": good[name] for name in good for rules in names[:learnt]}
+    scheduler.follow(metrics, range(19_000), None)
+    last = scheduler.at(0.1, 50).under(config.env.rules[2])
+    assert (last.expedition_cost < 25) == last_is_shaped
+
+
 def test_the_games_get_their_own_shaping_and_those_of_one_size_share_minibatches():
     class Watched(PpoLearner):
         def learn(self, batch, schedule):
