@@ -1,6 +1,7 @@
 """The network's passes in NumPy, held to torch's."""
 
 import functools
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -13,7 +14,6 @@ import lostcities_env as lc
 from lostcities_env.training import Setup, Weights, Workers, load_config, train
 from lostcities_env.training.ppo import Collector, PpoLearner, by_hand
 from lostcities_env.training.scheduler import Scheduler
-from training.magnet import Magnet
 
 from helpers import TINY, random_rules
 
@@ -61,10 +61,9 @@ def test_the_loss_the_metrics_and_the_gradients_are_autograds(keys, rules_rng, s
     loss = learner.loss(batch, outputs, schedule)
     names, weights = zip(*network.named_parameters(), strict=True)
     exact = dict(zip(names, torch.autograd.grad(loss.total, weights), strict=True))
-    arrays = {name: field.numpy() for name, field in vars(batch).items()}
-    gradients, metrics = by_hand.ByHand(
-        network.shape, by_hand.arrays_of(network), learn=True
-    ).gradients(arrays, learner.config.ppo, schedule.entropy_weight)
+    arrays = by_hand.as_arrays(batch)
+    passes = by_hand.ByHand(network, by_hand.arrays_of(network), learn=True)
+    gradients, metrics = passes.gradients(arrays, learner.config.ppo, schedule.entropy_weight)
     assert (gradients.keys(), metrics.keys()) == (exact.keys(), loss.metrics.keys())
     for name, value in (exact | loss.metrics).items():
         assert_close((gradients | metrics)[name], value.detach().numpy(), name)
@@ -125,10 +124,41 @@ def test_a_changed_network_gets_autograd(change):
     assert learner.gradient_path == "autograd"
 
 
-def test_an_overridden_loss_keeps_the_rollout_in_numpy():
-    learner = learner_of(TINY, kind=Magnet)
+@pytest.mark.filterwarnings("ignore:.* no effect")
+@pytest.mark.parametrize(
+    "more", [{"trainer": "training.magnet:Magnet"}, {"network.encoder": "training.mlp:FlatMlp"}]
+)
+def test_an_overridden_loss_and_an_encoder_keep_the_rollout_in_numpy(tmp_path, more):
     with mock.patch.object(Collector, "_decide", side_effect=AssertionError):
-        assert "magnet_kl" in learner.update(Scheduler(learner.config).at(0.5))[1]
+        run = train(TINY | more, tmp_path, {"budget.turns": 1, "ppo.learning_rate": 1e-9})
+    assert run.metrics[0]["kl"] < 1e-6  # torch gives the probabilities that were sampled from
+
+
+@pytest.mark.parametrize(
+    ("field", "change"),
+    [
+        ("observations", torch.Tensor.float),
+        ("masks", torch.Tensor.bool),
+        ("advantages", torch.Tensor.double),
+    ],
+)
+def test_samples_of_another_form_get_autograd(field, change):
+    class Changed(PpoLearner):
+        def samples(self, rollout, schedule):
+            samples = super().samples(rollout, schedule)
+            return replace(samples, **{field: change(getattr(samples, field))})
+
+    usual, changed = learner_of(TINY), learner_of(TINY, kind=Changed)
+    schedule = Scheduler(usual.config).at(0.5)
+    expected = usual.update(schedule)[1]
+    with mock.patch.object(by_hand.ByHand, "gradients", side_effect=AssertionError):
+        assert changed.update(schedule)[1] == pytest.approx(expected, rel=1e-2, abs=1e-4)
+
+
+@pytest.mark.parametrize("options", [{}, {"whole_turn": True, "observation_dtype": "float32"}])
+def test_a_collector_refuses_games_that_the_kernels_would_misread(options):
+    with pytest.raises(lc.InputError, match="whole_turn=True and int8"):
+        Collector(lc.VectorGame(8, **options), learner_of(TINY).network, np.random.default_rng(0))
 
 
 @pytest.mark.filterwarnings("ignore:.* no effect")
@@ -154,7 +184,7 @@ def test_sampling_follows_the_probabilities_and_never_takes_an_illegal_turn():
     seen = {n: a.repeat(20_000, axis=0) for n, a in zip(by_hand._INPUTS, arrays, strict=True)}
     uniforms = np.random.default_rng(0).random((2, 20_000), np.float32)
     uniforms[:, :2] = 0, np.nextafter(np.float32(1), 0)
-    network = by_hand.ByHand(learner.network.shape, by_hand.arrays_of(learner.network))
+    network = by_hand.ByHand(learner.network, by_hand.arrays_of(learner.network))
     actions = network.decide(seen, uniforms, np.full(20_000, -1))["actions"]
     chances = learner.network(*map(torch.from_numpy, arrays[:2]))[0].exp().detach().numpy()
     assert chances[actions].min() > 0

@@ -100,7 +100,7 @@ class Network(nn.Module):
         colors = states.shape[1] // (layout.COLOR_WIDTH + layout.PRIVILEGED_WIDTH)
         size = layout.observation_size(colors)
         observations, privileged = states[:, :size], states[:, size:]
-        critic = self._critic(self.critic_seen(self._encode(observations)), privileged)
+        critic = self._critic(self.critic_seen(self.encode(observations)), privileged)
         to_move = table_block(observations)[:, TABLE["to_move"]] != 0
         margins = widened(self.margin(critic))[..., 0].T * to_move
         leads = _leads(observations, self.rules if rules is None else Rules.of(rules))
@@ -111,7 +111,7 @@ class Network(nn.Module):
     ) -> Outputs[Tensor]:
         """One forward pass. `privileged` is the end of `state()`, which only the critic reads."""
         heads = [self.head, self.belief] + [self.critic_seen] * (privileged is not None)
-        scores, belief, *seen = side_by_side(heads, self._encode(observations))
+        scores, belief, *seen = side_by_side(heads, self.encode(observations))
         card_logits, draw_logits = self._logits(scores, observations, masks)
         critic = None if privileged is None else self._critic(seen[0], privileged)
         return Outputs(
@@ -150,7 +150,7 @@ class Network(nn.Module):
         value = (log_slope.exp() * expected_leads + shift).tanh()
         return value, log_slope.exp() * (1 - value.square())
 
-    def _encode(self, observations: Tensor) -> Tensor:
+    def encode(self, observations: Tensor) -> Tensor:
         """The encoder's features, [colors, games, width]. No hidden card is among its inputs."""
         if self.shape.encoder:
             features = user_encoder.encode(self.encoder, observations, self.head.weight.dtype)

@@ -1,20 +1,21 @@
 """The built-in network on a CPU, forward and backward in NumPy, with no autograd.
 
-Torch spends most of its time on a network this small between the products. Its module and
+On a network this small, torch spends more time between the products than in them. Its module and
 `PpoLearner.loss` stay the definition, and a test holds the results here to theirs.
 """
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from ..._core import choosing, learning
-from ..._core.actions import DRAW_DECK, split_turn
+from ..._core import choosing, layout, learning
+from ..._core.actions import DRAW_DECK, action_count, split_turn
 from ..._core.choosing import OUTPUTS, RANKS, card_output
 from ..._core.state import SLOTS, Array
-from ...agents.policy.architecture import TABLE, Shape, table_block
+from ...agents.policy.architecture import ENCODER_PREFIX, TABLE, table_block
 from ...agents.policy.blas import one_thread
 from ...agents.policy.inference import BuiltInEncoder, Critic, logits, table_inputs
 from ...agents.policy.layers import Layer, Parameters
@@ -28,6 +29,8 @@ from .losses import TOTAL_SHARE
 _CHUNK_UNITS, _FEWEST_GAMES = 1024 * 48, 256
 _SEEN = slice(OUTPUTS + RANKS, None)  # the critic's part of the heads
 _INPUTS = ("observations", "masks", "privileged")
+_BY_TURN = ("log_probabilities", "expected_leads", "advantages", "win_returns")
+_BY_COLOR = ("margin_returns", "luck_targets")
 _OUR_MODULES = (Network, nn.ModuleList, nn.Linear, ScaledLinear)
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
 _METHODS = {"forward", *(name for name, member in vars(Network).items() if callable(member))}
@@ -36,32 +39,61 @@ Arrays = dict[str, Array]
 
 
 def arrays_of(network: nn.Module) -> Arrays | None:
-    """The weights as NumPy views, or None unless this is the built-in network on a CPU.
+    """NumPy views of our own layers' weights, or None if they are not as built, or not on a CPU.
 
-    One with a part replaced, added or hooked is no longer the built-in network.
+    A layer that is replaced, added or hooked computes something that the passes here would miss.
     """
-    if type(network) is not Network or network.shape.encoder:
+    if type(network) is not Network:
         return None
-    for module in network.modules():
+    for name, module in network.named_modules():
         is_changed = _METHODS & vars(module).keys() or any(getattr(module, h) for h in _HOOKS)
-        if is_changed or type(module) not in _OUR_MODULES:
+        if (is_changed or type(module) not in _OUR_MODULES) and not _is_the_users(name):
             return None
     arrays = {
         name: weight.detach().numpy()
         for name, weight in network.named_parameters()
         if weight.is_cpu and weight.dtype == torch.float32 and not weight._backward_hooks
     }
-    sizes = {name: array.shape for name, array in arrays.items()}
+    sizes = {name: array.shape for name, array in arrays.items() if not _is_the_users(name)}
     return arrays if sizes == network.shape.tensors() else None
 
 
-class ByHand:
-    """The network with a copy of these weights. With `learn`, it serves one gradient step."""
+def as_arrays(batch: Any) -> Arrays | None:
+    """NumPy views of some `Samples`, or None unless they have the form that a rollout gives them.
 
-    def __init__(self, shape: Shape, tensors: Arrays, learn: bool = False) -> None:
-        self._chunk = max(_CHUNK_UNITS // shape.width, _FEWEST_GAMES)
-        self._parameters = parameters = Parameters(tensors, learn)
-        self._encoder = BuiltInEncoder(parameters, shape)
+    A subclass may have made them, and the kernels check no bounds.
+    """
+    count, colors = len(batch), batch.margins.shape[-1]
+    turns = action_count(colors, whole_turn=True)
+    forms = {
+        "observations": (torch.int8, count, layout.observation_size(colors)),
+        "masks": (torch.int8, count, turns),
+        "privileged": (torch.int8, count, colors * layout.PRIVILEGED_WIDTH),
+        "actions": (torch.int64, count),
+        **dict.fromkeys(_BY_TURN, (torch.float32, count)),
+        **dict.fromkeys(_BY_COLOR, (torch.float32, count, colors)),
+    }
+    tensors = {name: getattr(batch, name).detach() for name in forms}
+    if not count or forms != {name: (t.dtype, *t.shape) for name, t in tensors.items()}:
+        return None
+    arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
+    return arrays if 0 <= arrays["actions"].min() <= arrays["actions"].max() < turns else None
+
+
+class ByHand:
+    """The network with a copy of these weights. With `learn`, it serves one gradient step.
+
+    A user's encoder stays in torch, so with one it can only `decide`.
+    """
+
+    def __init__(self, network: Network, tensors: Arrays, learn: bool = False) -> None:
+        shape, parameters = network.shape, Parameters(tensors, learn)
+        self._parameters, self._chunk = parameters, max(_CHUNK_UNITS // shape.width, _FEWEST_GAMES)
+        self._encoder: Any
+        if shape.encoder:
+            self._encoder = lambda rows: network.encode(torch.from_numpy(rows)).numpy()
+        else:
+            self._encoder = BuiltInEncoder(parameters, shape)
         self._heads = Layer(parameters, "head", "belief", "critic_seen")
         self._critic, self._odds = Critic(parameters, shape), Layer(parameters, "odds")
 
@@ -92,12 +124,10 @@ class ByHand:
         count = len(batch["actions"])
         sums = Counter({"value_loss": self._learn_odds(batch, ppo.value_weight)})
         for rows in self._chunks(count):
-            sums.update(
-                self._learn({n: field[rows] for n, field in batch.items()}, ppo, entropy_weight)
-            )
-        return self._parameters.gradients(1 / count), {
-            name: total / count for name, total in sums.items()
-        }
+            part = {name: field[rows] for name, field in batch.items()}
+            sums.update(self._learn(part, ppo, entropy_weight))
+        means = {name: total / count for name, total in sums.items()}
+        return self._parameters.gradients(1 / count), means
 
     def _learn(self, batch: Arrays, ppo: Ppo, entropy_weight: float) -> dict[str, float]:
         """Go forward and backward on some turns. Returns the sums of their metrics."""
@@ -114,10 +144,8 @@ class ByHand:
         choosing.logits_backward(cards, draws, observations, heads)
         belief_weight = ppo.value_weight * ppo.belief_weight
         belief_loss = learning.belief_term(heads, observations, privileged, belief_weight)
-        value_weight, luck_weight = ppo.value_weight, ppo.value_weight * ppo.subtract_luck
-        value_loss = learning.color_error(
-            margins, batch["margin_returns"], TOTAL_SHARE, value_weight
-        )
+        returns, luck_weight = batch["margin_returns"], ppo.value_weight * ppo.subtract_luck
+        value_loss = learning.color_error(margins, returns, TOTAL_SHARE, ppo.value_weight)
         luck_loss = learning.color_error(luck, batch["luck_targets"], TOTAL_SHARE, luck_weight)
 
         heads[..., _SEEN] = self._critic.backward(margins, beyond_chance * luck[..., None])
@@ -152,15 +180,19 @@ class ByHand:
         return [slice(start, start + self._chunk) for start in range(0, count, self._chunk)]
 
 
-def compile_kernels(shape: Shape, tensors: Arrays) -> None:
+def compile_kernels(network: Network, tensors: Arrays) -> None:
     """Use each kernel once, so that a first run compiles before its budget's clock starts."""
-    games, network = VectorGame(2, seed=0, whole_turn=True), ByHand(shape, tensors, learn=True)
+    games, passes = VectorGame(2, seed=0, whole_turn=True), ByHand(network, tensors, learn=True)
     observations, masks = games.observe().values()
     batch = {"observations": observations, "masks": masks, "privileged": games.privileged()}
-    batch |= network.decide(batch, np.zeros((2, 2), np.float32), np.full(2, -1))
-    batch |= dict.fromkeys(("advantages", "expected_leads", "win_returns"), np.zeros(2, np.float32))
-    batch |= dict.fromkeys(("margin_returns", "luck_targets"), np.zeros((2, 5), np.float32))
-    network.gradients(batch, Ppo(), entropy_weight=0)
+    batch |= passes.decide(batch, np.zeros((2, 2), np.float32), np.full(2, -1))
+    batch |= dict.fromkeys(_BY_TURN, np.zeros(2, np.float32))
+    batch |= dict.fromkeys(_BY_COLOR, np.zeros((2, 5), np.float32))
+    passes.gradients(batch, Ppo(), entropy_weight=0)
+
+
+def _is_the_users(name: str) -> bool:
+    return f"{name}.".startswith(ENCODER_PREFIX)
 
 
 def _laid_cards(observations: Array, turns: Array, colors: int) -> tuple[Array, Array]:

@@ -1,12 +1,11 @@
 """The PPO learner: collect a rollout, compute its targets, and take gradient steps on a loss."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import partial
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ from ...agents.policy.architecture import (
 )
 from ...game import seeds
 from ...game.vector import VectorGame
-from ..config.model import MAX_MINIBATCH, SELF, Config
+from ..config.model import Config
 from ..hardware import game_threads, uses_bfloat16
 from ..learner import Schedule, Setup
 from ..metrics import Ended, game_metrics, suffixed
@@ -33,8 +32,9 @@ from ..network.distribution import TurnDistribution
 from ..opponents import needs_whole_games
 from ..tensors import split_like
 from . import losses
-from .by_hand import Arrays, ByHand, arrays_of, compile_kernels
+from .by_hand import Arrays, ByHand, arrays_of, as_arrays, compile_kernels
 from .losses import Loss
+from .minibatches import minibatch_size, shuffled
 from .rollout import Collector, Rollout, Samples
 from .soap import OPTIMIZERS
 from .targets import compute_targets, normalized
@@ -60,16 +60,12 @@ class PpoLearner:
         self.collectors = [
             Collector(games, self.network, self.rng) for games in self._new_games(seed)
         ]
-        if arrays := arrays_of(self.network):
-            compile_kernels(self.network.shape, arrays)
+        if not self.network.shape.encoder and (arrays := arrays_of(self.network)):
+            compile_kernels(self.network, arrays)
 
     @staticmethod
     def minibatch_of(config: Config) -> int:
-        """The samples in each gradient step, once a rollout is split evenly."""
-        sizes = [samples // steps for samples, steps in _planned(config).values()]
-        # Where the sizes differ with the colours, this is one that splits each of them as before.
-        size = min((size for size in sizes if size >= config.ppo.minibatch), default=max(sizes))
-        return min(max(size, 2), MAX_MINIBATCH)
+        return minibatch_size(config)
 
     @property
     def gradient_path(self) -> str:
@@ -85,13 +81,15 @@ class PpoLearner:
             rollout = self.collect(collector, schedule.under(rules))
             by_colors[rules.colors].append(self.samples(rollout, schedule.under(rules)))
             played.append(_ended(rollout, rules.rounds))
-        parts = [Samples.joined(parts) for parts in by_colors.values()]
+        parts = [Samples.joined(alike) for alike in by_colors.values()]
 
         self.network.train()
         self._set_learning_rate(schedule.learning_rate)
         arrays = self._arrays_to_learn()
         learn = partial(self._learn_by_hand, arrays) if arrays else self.learn
-        measured = [learn(minibatch, schedule) for minibatch in self._minibatches(parts)]
+        measured = [
+            learn(minibatch, schedule) for minibatch in shuffled(parts, self.config, self.rng)
+        ]
         self.workers.broadcast_weights(self.network)  # processors may round differently
         self.workers.broadcast_weights(torch.nn.ParameterList(self._other_parameters()))
 
@@ -208,7 +206,7 @@ class PpoLearner:
     def _arrays_to_learn(self) -> Arrays | None:
         """The network's weights in the optimiser's order, unless something needs autograd."""
         methods = {name: getattr(getattr(self, name), "__func__", None) for name in _REPLACED}
-        if methods != _REPLACED or self._bfloat16:
+        if methods != _REPLACED or self._bfloat16 or self.network.shape.encoder:
             return None
         trains_all = [*map(id, self._parameters())] == [*map(id, self.network.parameters())]
         return arrays_of(self.network) if trains_all else None
@@ -217,12 +215,10 @@ class PpoLearner:
         self, arrays: Arrays, batch: Samples, schedule: Schedule
     ) -> dict[str, Tensor]:
         """What `learn` does, without autograd."""
-        if not len(batch):
+        if (turns := as_arrays(batch)) is None:
             return self.learn(batch, schedule)
-        network = ByHand(self.network.shape, arrays, learn=True)
-        gradients, metrics = network.gradients(
-            _as_arrays(batch), self.config.ppo, schedule.entropy_weight
-        )
+        passes = ByHand(self.network, arrays, learn=True)
+        gradients, metrics = passes.gradients(turns, self.config.ppo, schedule.entropy_weight)
         gradient = np.concatenate([gradients[name] for name in arrays], axis=None)
         metrics["grad_norm"] = float(self._descend(torch.from_numpy(gradient)))
         return dict(zip(metrics, torch.tensor([*metrics.values()]), strict=True))
@@ -271,46 +267,9 @@ class PpoLearner:
                 threads=game_threads(self.device, self.workers.size),
             )
 
-    def _minibatches(self, parts: list[Samples]) -> Iterator[Samples]:
-        """Yield shuffled minibatches. Every worker gets as many, however many samples it has.
-
-        Each part has its own number of colours, so the parts take turns, at an even pace.
-        """
-        counts = [steps for _, steps in _planned(self.config).values()]
-        for _ in range(self.config.ppo.epochs):
-            minibatches = []
-            for part, steps in zip(parts, counts, strict=True):
-                order = torch.from_numpy(self.rng.permutation(len(part))).to(self.device)
-                splits = enumerate(order.tensor_split(steps))
-                minibatches += [((step + 0.5) / steps, part, rows) for step, rows in splits]
-            for _due, part, rows in sorted(minibatches, key=itemgetter(0)):
-                yield part.take(rows)
-
 
 # The path by hand stands in for these methods, so it is not taken once one has been overridden.
 _REPLACED = {name: vars(PpoLearner)[name] for name in ("learn", "loss", "step", "precision")}
-
-
-def _planned(config: Config) -> dict[int, tuple[int, int]]:
-    """For each number of colours, the samples in a rollout and the gradient steps in an epoch.
-
-    The samples are the network's own turns: both seats' against `self`, and else one seat's.
-    """
-    shares, games = config.opponent or {SELF: 1}, Counter[int]()
-    against_self = shares.get(SELF, 0) / sum(shares.values()) if isinstance(shares, dict) else 0
-    for rules, count in config.env.games.items():
-        games[rules.colors] += count
-    planned = {}
-    for colors, count in games.items():
-        samples = int(count * config.ppo.horizon * (1 + against_self) / 2)
-        planned[colors] = samples, max(samples // config.ppo.minibatch, 1)
-    return planned
-
-
-def _as_arrays(batch: Samples) -> Arrays:
-    """Views in NumPy. A subclass's `samples` may have given floats of another width."""
-    tensors = ((field.name, getattr(batch, field.name).detach()) for field in fields(Samples))
-    return {name: (t.float() if t.is_floating_point() else t).numpy() for name, t in tensors}
 
 
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:

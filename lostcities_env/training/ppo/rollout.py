@@ -14,6 +14,7 @@ from ..._core.state import SLOTS, Array
 from ...agents.base import BatchAgent
 from ...agents.mixture import Opponent, as_opponent
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
+from ...errors import InputError
 from ...game.vector import Finished, VectorGame
 from ..network import Network
 from ..network.distribution import sample_turns
@@ -93,6 +94,8 @@ class Collector:
     """
 
     def __init__(self, games: VectorGame, network: Network, rng: np.random.Generator) -> None:
+        if not games.whole_turn or games.observation_dtype is not np.int8:
+            raise InputError("a Collector needs games with whole_turn=True and int8 observations")
         self.games, self.network, self.rng = games, network, rng
         self.device = network.head.weight.device
         self._rows = np.arange(games.num_envs)
@@ -107,7 +110,7 @@ class Collector:
         uniforms: Any = self.rng.random((horizon + 1, 2, len(self._rows)), np.float32)
         decide: Callable[..., dict[str, Any]]
         if not torch.is_autocast_enabled("cpu") and (arrays := arrays_of(self.network)):
-            decide = ByHand(self.network.shape, arrays).decide
+            decide = ByHand(self.network, arrays).decide
         else:
             decide, uniforms = self._decide, self._tensor(uniforms[..., None])
         # Arrays go to the device once, at the end, since each transfer waits.
