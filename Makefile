@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The version that the published results were measured with.
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint docs bench soak test-ecosystem test-gpu test-install
+.PHONY: demo test lint docs bench bench-peers soak test-ecosystem test-gpu test-install
 
 # `quick` is tuned for one core, and its published results are from one.
 demo: .venv/can-train
@@ -31,6 +31,12 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/league.py
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/device_waits.py
+
+# JAX has no setting for its threads, so the process is held to one core.
+bench-peers:
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet pgx==2.6.0 jaxmarl==0.2.0 jax==0.10.2 open_spiel==2.0.2 --editable .
+	taskset --cpu-list 0 build/peers/bin/python benchmarks/peers.py
 
 soak: .venv/installed
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python tests/soak.py --views 100000

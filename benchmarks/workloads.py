@@ -36,6 +36,10 @@ def aec(env):
     return game
 
 
+def random_actions(masks, rng):
+    return (rng.integers(1, 2**15, masks.shape, np.int16) * masks).argmax(-1)
+
+
 def vector(games, threads=1, dtype="int8"):
     """Only `step` is timed, with its observations and masks. Choosing the actions is not."""
     env = gymnasium.make_vec(
@@ -45,8 +49,7 @@ def vector(games, threads=1, dtype="int8"):
 
     def step():
         nonlocal observation
-        mask = observation["action_mask"]
-        actions = (rng.integers(1, 2**15, mask.shape, np.int16) * mask).argmax(1)
+        actions = random_actions(observation["action_mask"], rng)
         began = time.perf_counter()
         observation = env.step(actions)[0]
         return games, time.perf_counter() - began
