@@ -9,13 +9,16 @@ from typing import Any, Self
 
 from .. import user_code
 from ..errors import InputError
+from ..game.rules import Rules
 from ..text import literals
 from .bots import BOTS
 from .policy import Stored
 from .policy.file import policy_path, read_policy
 from .policy.stored import digest_of
 
-ALIASES = {name: f"{name}-v1" for name in ("random", "greedy", "heuristic", "champion")}
+ALIASES = {
+    name: f"{name}-v1" for name in ("random", "greedy", "heuristic", "champion", "champion-small")
+}
 CHAMPIONS = {path.stem: path for path in (Path(__file__).parent / "policy").glob("*.safetensors")}
 BUILT_IN = {name: name for name in (*BOTS, *CHAMPIONS)} | ALIASES
 _SEARCH = re.compile(r"search(\[.*?\])?:(.*)", re.DOTALL)
@@ -85,6 +88,11 @@ def find(agent: str | os.PathLike[str], copies: Path | None = None) -> Spec:
             return _with_policy(replace(spec, built_in=None), path)
     shipped = CHAMPIONS.get(parsed.built_in or "")
     return _with_policy(parsed, shipped) if shipped else parsed
+
+
+def champion_for(rules: Rules) -> str:
+    """The shipped player of these rules, or else that of the standard game."""
+    return "champion-small-v1" if rules.is_like(Rules.of("small")) else "champion-v1"
 
 
 def copy_name(name: str) -> str:

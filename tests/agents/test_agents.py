@@ -37,11 +37,22 @@ def test_named_bots_are_frozen(name, digest):
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("champion-v1", "55597414d083"), ("champion-v2", "d7c2159c04bc")]
+    ("name", "digest"),
+    [
+        ("champion-v1", "55597414d083"),
+        ("champion-v2", "d7c2159c04bc"),
+        ("champion-small-v1", "4c3d93dde09b"),
+    ],
 )
 def test_the_champions_are_frozen(name, digest):
     weights = (ROOT / "lostcities_env" / "agents" / "policy" / f"{name}.safetensors").read_bytes()
     assert hashlib.sha256(weights).hexdigest()[:12] == digest
+
+
+def test_the_small_champion_is_the_strongest_shipped_player_of_its_game():
+    assert lc.load_agent("champion-small").name == "champion-small-v1"
+    for other in ("heuristic", "champion"):
+        assert lc.evaluate("champion-small", other, 1000, rules="small").win_rate > 0.57
 
 
 def test_the_bare_champion_is_the_first():
