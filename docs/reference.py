@@ -28,7 +28,15 @@ INNER = {
     *("outputs", "owns", "play", "play_seats", "prior", "read", "require_present_observations"),
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
     *("require_same_code", "require_sound_tensors", "shape", "state_after", "tensors"),
-    *("trained_heads", "trained_on", "trainer_spec", "evaluation_rules", "every_rules"),
+    *(
+        "trained_heads",
+        "trained_on",
+        "trainer_spec",
+        "evaluation_rules",
+        "every_rules",
+        "course",
+        "encode",
+    ),
     *("turns", "Game.under", "win_value", "Finished.of", "Game.of", "Weights.of"),
 }
 

@@ -15,6 +15,7 @@ from .shared import (
     AsJson,
     Colors,
     Deals,
+    Judge,
     PilesCloseAfter,
     Rounds,
     RulesText,
@@ -43,6 +44,7 @@ def evaluate(
     adjust_luck: Annotated[
         bool, typer.Option("--adjust-luck", help="Also estimate with the draws' luck taken out.")
     ] = False,
+    judge: Judge = None,
     trust_code: TrustCode = False,
 ) -> None:
     """Measure an agent's win rate against another."""
@@ -54,6 +56,7 @@ def evaluate(
             on_record=save,
             on_progress=lambda done: show_progress(done, deals),
             adjust_luck=adjust_luck,
+            judge=judge,
             trust_code=trust_code,
         )
     show(result, as_json)

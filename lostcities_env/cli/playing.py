@@ -12,10 +12,10 @@ import typer
 from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import batch_agent, rules_for
-from ..agents.specs import Spec
+from ..agents.specs import Spec, champion_for
 from ..errors import InputError
 from ..evaluation.human_game import TAKEN_OVER_BY, HumanGame
-from ..evaluation.judges import default_judge
+from ..evaluation.judges import default_judge, judge_flags, judge_if_any, recorded_players
 from ..evaluation.paired import PERSON
 from ..game import seeds
 from ..game.game import Record
@@ -25,15 +25,14 @@ from ..pages.server import GameServer
 from ..text import shell
 from .outputs import belongs_to_a_run, require_suffix
 from .records import load_record, rules_of_flags
-from .shared import AGENT_HELP, Colors, Rounds, RulesText, TrustCode, note
+from .shared import AGENT_HELP, Colors, Judge, Rounds, RulesText, TrustCode, note
 from .terminal_game import play_in_terminal
-
-_DEFAULT_AGENT = "champion"
 
 
 def play(
     against: Annotated[
-        str | None, typer.Option(help=f"The opponent; champion if unset. {AGENT_HELP}")
+        str | None,
+        typer.Option(help=f"The opponent; if unset, our champion for the rules. {AGENT_HELP}"),
     ] = None,
     rules: RulesText = None,
     colors: Colors = None,
@@ -43,8 +42,9 @@ def play(
         int | None, typer.Option(help="Your seat: 0, the default, moves first, and 1 second.")
     ] = None,
     hints: Annotated[
-        str | None, typer.Option(help="Who gives hints; if unset, one who knows the rules.")
+        str | None, typer.Option(help="Who gives hints; if unset, the judge or else heuristic.")
     ] = None,
+    judge: Judge = None,
     out: Annotated[
         Path | None, typer.Option(help="A new file for the game's record; game.json if unset.")
     ] = None,
@@ -78,17 +78,18 @@ def play(
     if record and against is None:
         opponent = _recorded_opponent(record, 1 - seat, trust_code)
     else:
-        opponent = batch_agent(_DEFAULT_AGENT if against is None else against, None, trust_code)
+        ours = champion_for(Rules.of(rules, colors=colors, rounds=rounds))
+        opponent = batch_agent(ours if against is None else against, None, trust_code)
     chosen = record.rules if record else rules_for([opponent], rules, colors=colors, rounds=rounds)
-    adviser = batch_agent(
-        hints or default_judge(chosen, [opponent]) or "heuristic", trust_code=trust_code
-    )
-    human = HumanGame(chosen, seeds.resolve(seed), seat, opponent, adviser, out)
+    judging = judge_if_any(chosen, judge, [opponent], trust_code)
+    adviser = batch_agent(hints or judging or "heuristic", trust_code=trust_code)
+    human = HumanGame(chosen, seeds.resolve(seed), seat, opponent, adviser, out, judging)
     if record and resume:
         human.resume(record, resume)
     human.resume_flags = [
         *(["--against", against] if against and _runs_code(against) else []),
         *(["--hints", hints] if hints else []),
+        *(["--judge", judge] if judge else []),
         *["--trust-code"] * trust_code,
     ]
 
@@ -104,13 +105,15 @@ def play(
 def _unfinished(path: Path, rules: dict[str, int]) -> Record:
     record = load_record(path, rules)
     if record.replay().done:
-        raise InputError(f"the game in {path} is over. {_how_to_watch(path, record.rules)}")
+        judge = default_judge(record.rules, recorded_players(record))
+        raise InputError(f"the game in {path} is over. {_how_to_watch(path, record.rules, judge)}")
     return record
 
 
-def _how_to_watch(path: Path, rules: Rules) -> str:
-    if default_judge(rules):
-        return f"To review it: {shell.command('replay', path, '--review')}"
+def _how_to_watch(path: Path, rules: Rules, judge: BatchAgent | None) -> str:
+    if judge:
+        flags = judge_flags(judge, rules)
+        return f"To review it: {shell.command('replay', path, '--review', *flags)}"
     return f"To watch it: {shell.command('replay', path)}"
 
 
@@ -125,7 +128,8 @@ def _own_seat(record: Record, seat: int | None) -> int:
 
 def _recorded_opponent(record: Record, seat: int, trust_code: bool) -> BatchAgent:
     """The agent that last played a seat. A record is data, so it never chooses code to run."""
-    name = record.agents[seat].rpartition(TAKEN_OVER_BY)[2] if record.agents else _DEFAULT_AGENT
+    names = record.agents[seat] if record.agents else champion_for(record.rules)
+    name = names.rpartition(TAKEN_OVER_BY)[2]
     if _runs_code(name):
         raise InputError(
             f"the opponent, {name}, runs code. If you trust it, name it with --against"
@@ -162,6 +166,6 @@ def _serve(human: HumanGame, port: int) -> None:
 def _save(human: HumanGame, *flags: str) -> None:
     human.save()
     if human.saved:
-        print(f"Saved. {_how_to_watch(human.saved, human.game.rules)}")
+        print(f"Saved. {_how_to_watch(human.saved, human.game.rules, human.judge)}")
     if human.resume_command and not human.game.done:
         print(f"To go on with it: {' '.join([human.resume_command, *flags])}")

@@ -34,6 +34,10 @@ PilesCloseAfter = Annotated[
     int | None, typer.Option(help="Turns of a round until the piles close.")
 ]
 SaveGames = Annotated[Path | None, typer.Option(help="A folder for the games' records.")]
+Judge = Annotated[
+    str | None,
+    typer.Option(help="A policy that was trained on the rules; if unset, ours or a player."),
+]
 TrustCode = Annotated[
     bool, typer.Option("--trust-code", help="Let policy files import the code that they name.")
 ]

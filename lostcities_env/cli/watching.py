@@ -1,6 +1,6 @@
 """`lostcities replay` and `lostcities review`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -11,7 +11,7 @@ from ..agents.base import BatchAgent
 from ..agents.loading import batch_agent, rules_for
 from ..errors import InputError
 from ..evaluation import points_lost
-from ..evaluation.judges import default_judge, required_judge
+from ..evaluation.judges import judge_flags, judge_if_any, recorded_players, required_judge
 from ..evaluation.paired import play_game
 from ..evaluation.review import review as review_game
 from ..files import unused
@@ -28,6 +28,7 @@ from .shared import (
     AGENT_HELP,
     AsJson,
     Colors,
+    Judge,
     PilesCloseAfter,
     Rounds,
     RulesText,
@@ -43,11 +44,6 @@ _DEALS, _MAX_DEALS = 10, 10_000
 # These default to None, so that giving one with a record can be noticed.
 Against = Annotated[str | None, typer.Option(help=f"Play fresh games against this. {AGENT_HELP}")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the deals of fresh games; 0 if unset.")]
-
-
-Judge = Annotated[
-    str | None, typer.Option(help="A policy that was trained on the rules, to judge the moves.")
-]
 
 
 class Source(NamedTuple):
@@ -82,27 +78,24 @@ def replay(
     out = out or unused(Path("replay.html"))
     check_output(out, source)
     require_suffix(out, *HTML)
-    advisers, players = None, []
+    advisers = None
+    players: Iterable[BatchAgent]
     if against is None:
         record = _load(source, rules_of_flags(rules_text, **keys))
         if seed is not None:
             raise InputError("--seed is for a fresh game, and a record holds its own deal")
+        players = recorded_players(record)
     else:
-        players = [batch_agent(spec, trust_code=trust_code) for spec in (source, against)]
-        record = play_game(
-            players[0], players[1], rules_for(players, rules_text, **keys), seed or 0
-        )
+        players = first, second = [batch_agent(s, trust_code=trust_code) for s in (source, against)]
+        record = play_game(first, second, rules_for(players, rules_text, **keys), seed or 0)
         advisers = [Adviser.of(player) for player in players]
     if policy is not None:
         advisers = [Adviser.from_spec(policy, trust_code)] * 2
     if turn is not None:
         checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
 
-    chosen: BatchAgent | None
-    if with_review or judge:
-        chosen = required_judge(record.rules, judge, players, trust_code)
-    else:
-        chosen = default_judge(record.rules, players)
+    choose = required_judge if with_review else judge_if_any
+    chosen = choose(record.rules, judge, players, trust_code)
     judged, moves = None, len(record.actions)
     if with_review:
         note(f"Reviewing {moves} moves")
@@ -148,8 +141,11 @@ def review(
             if value is not None:
                 raise InputError(f"{flag(name)} is for fresh games; add --against AGENT")
         games = list(_recorded(sources, rules_of_flags(rules_text, **keys)))
-        every_rules = dict.fromkeys(game.record.rules for game in games)
-        judges = {one: required_judge(one, judge, (), trust_code) for one in every_rules}
+        records = [game.record for game in games]
+        judges = {
+            rules: required_judge(rules, judge, recorded_players(*records), trust_code)
+            for rules in dict.fromkeys(record.rules for record in records)
+        }
     elif len(sources) == 1:
         count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
         pair = [(spec, batch_agent(spec, None, trust_code)) for spec in (sources[0], against)]
@@ -169,8 +165,8 @@ def review(
 
             chosen = judges[record.rules]
             judged = review_game(record, names, on_progress, judge=chosen)
-            named = [] if chosen is default_judge(record.rules) else [f"--judge={chosen.name}"]
-            command = shell.command("replay", *arguments, *named, *["--trust-code"] * trust_code)
+            flags = [*judge_flags(chosen, record.rules), *["--trust-code"] * trust_code]
+            command = shell.command("replay", *arguments, *dict.fromkeys(flags))
             seats += [points_lost.Seat(name, judged, seat, command) for seat, name in names.items()]
     show(points_lost.summarize(seats), as_json)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .. import checks
+from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent
 from ..errors import IllegalAgentActionError
 from ..files import unused
@@ -25,12 +26,20 @@ TAKEN_OVER_BY = ", then "  # joins the names of the players who have had one sea
 
 class HumanGame:
     def __init__(
-        self, rules: Rules, seed: int, seat: int, against: AgentLike, hints: AgentLike, out: Path
+        self,
+        rules: Rules,
+        seed: int,
+        seat: int,
+        against: AgentLike,
+        hints: AgentLike,
+        out: Path,
+        judge: BatchAgent | None = None,
     ) -> None:
         self.seat = checks.one_of("seat", seat, (0, 1))
         self.game = Game.under(rules, seed)
         self.opponent = batch_agent(against, seeds.derive(seed, "opponent"))
         self.adviser = batch_agent(hints, seeds.derive(seed, "hints"))
+        self.judge = judge  # of its review
         self.round_ends: list[View] = []
         self.drawn: Card | None = None  # the person's newest card, until they lay one
         self.saved: Path | None = None
@@ -87,7 +96,9 @@ class HumanGame:
     def rematch(self) -> "HumanGame":
         """A new deal against the same opponent, with the seats swapped."""
         seed, seat = seeds.derive(self._seed, "rematch"), 1 - self.seat
-        human = HumanGame(self.game.rules, seed, seat, self.opponent, self.adviser, self._out)
+        human = HumanGame(
+            self.game.rules, seed, seat, self.opponent, self.adviser, self._out, self.judge
+        )
         human.resume_flags = self.resume_flags
         return human
 

@@ -1,29 +1,33 @@
 """Who may judge moves: only a player that knows the rules of the game."""
 
-from collections.abc import Iterable
+import contextlib
+import functools
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ..agents.base import BatchAgent
 from ..agents.bots import Bot
 from ..agents.loading import AgentLike, batch_agent
-from ..agents.policy import Policy
+from ..agents.policy import Policy, Weights
+from ..agents.specs import CHAMPIONS, champion_for, find
 from ..errors import InputError
+from ..game.game import Record
 from ..game.par import par
 from ..game.rules import Rules
 from ..text import shell
-from .luck import critic
 
 _HEURISTIC = Bot("heuristic-v1")
 _USUAL_PILE_DRAWS = 6  # in a round of good play
 
 
 def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgent | None:
-    """The champion in the standard game, or else a player that was trained on these rules.
+    """The shipped player of these rules, or else one of the players that was trained on them.
 
     Where no expedition repays, there is little to know, and the heuristic knows it.
     """
-    known = [critic(), *(player for player in players if player.has_critic)]
-    if judge := next((player for player in known if _knows(player, rules)), None):
-        return judge
+    for player in chain([shipped(champion_for(rules))], players):
+        if player.has_critic and _knows(player, rules):
+            return player
     return None if par(rules).repays else _HEURISTIC
 
 
@@ -46,6 +50,38 @@ def required_judge(
         return judge
     training = shell.command("train", "quick", f"env.rules={rules}", "--out", "runs/judge")
     raise InputError(f"{problem}. Train a judge, and then give --judge runs/judge: {training}")
+
+
+def judge_if_any(
+    rules: Rules, given: AgentLike | None, players: Iterable[BatchAgent], trust_code: bool
+) -> BatchAgent | None:
+    """For what can do without a judge. One that is given must still be fit."""
+    if given is None:
+        return default_judge(rules, players)
+    return required_judge(rules, given, trust_code=trust_code)
+
+
+def judge_flags(judge: BatchAgent, rules: Rules) -> list[str]:
+    """The flags with which a command takes this judge."""
+    if judge is default_judge(rules):
+        return []
+    runs_code = isinstance(judge, Policy) and judge.weights.code is not None
+    return [f"--judge={judge.name}", *["--trust-code"] * runs_code]
+
+
+@functools.cache
+def shipped(name: str) -> Policy:
+    return Policy(Weights.load(CHAMPIONS[name]), name)
+
+
+def recorded_players(*records: Record) -> Iterator[Policy]:
+    """The policies that played these games, if their files are unchanged and name no code."""
+    seats = (zip(record.agents or (), record.digests or (), strict=False) for record in records)
+    for name, digest in dict.fromkeys(chain.from_iterable(seats)):
+        with contextlib.suppress(InputError):
+            spec = find(name)
+            if spec.digest == digest and isinstance(spec.policy, Weights) and not spec.policy.code:
+                yield Policy(spec.policy, spec.name)
 
 
 def _knows(player: BatchAgent, rules: Rules) -> bool:

@@ -1,25 +1,21 @@
-"""The luck of a game's draws, as a frozen critic sees it: the idea of MIVAT and AIVAT.
+"""The luck of a game's draws, as a critic sees it: the idea of MIVAT and AIVAT.
 
 Each term is what the card drawn was worth, less the average over the deck. So its mean is exactly
 zero, whoever plays and however wrong the critic is, and subtracting it adds no bias.
 """
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core.actions import join_turn
 from .._core.state import Array
-from ..agents.policy import Policy, Weights
+from ..agents.policy import Policy
 from ..agents.policy.agent import chunks, seat_0_expects
 from ..agents.policy.architecture import POINTS_PER_UNIT
 from ..agents.search.utility import expected_result
-from ..agents.specs import CHAMPIONS
 from ..game.batch import Batch
 from ..game.game import Record
-
-CRITIC = "champion-v1"
 
 
 class Luck(NamedTuple):
@@ -44,12 +40,7 @@ class Course(NamedTuple):
     draws: list[float]  # the luck of each turn's draw
 
 
-@functools.cache
-def critic() -> Policy:
-    return Policy(Weights.load(CHAMPIONS[CRITIC]), CRITIC)
-
-
-def luck_of(played: Batch) -> Luck:
+def luck_of(played: Batch, judge: Policy) -> Luck:
     """Replay games from their logs, and sum the luck of both seats' draws."""
     batch, points, wins = played.take(played.rows), *np.zeros((2, len(played.rows)))
     batch.restart()
@@ -57,7 +48,7 @@ def luck_of(played: Batch) -> Luck:
         live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
         for rows in (live[part] for part in chunks(len(live))):
             turns = played.logs[rows, turn].astype(np.int64)
-            leads, luck = _play_turn(critic(), batch, rows, turns)
+            leads, luck = _play_turn(judge, batch, rows, turns)
             points[rows] += luck
             wins[rows] += expected_result(leads, rounds_left[rows]).slope / 2 * luck
     return Luck(points, wins)

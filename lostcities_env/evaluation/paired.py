@@ -10,6 +10,8 @@ from .._core.cards import widest_margin
 from .._core.state import Array
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..agents.policy import Policy
+from ..errors import InputError
 from ..game import seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
@@ -17,6 +19,7 @@ from ..game.rules import Rules, RulesLike
 from ..game.vector import Finished
 from ..version import __version__
 from . import luck, statistics
+from .judges import judge_if_any, shipped
 from .result import Result
 
 MAX_DEALS = 10**8
@@ -35,6 +38,7 @@ def evaluate(
     *,
     rules: RulesLike = None,
     adjust_luck: bool = False,
+    judge: AgentLike | None = None,
     on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
     trust_code: bool = False,
@@ -53,16 +57,24 @@ def evaluate(
         rules: `Rules`, a mapping of their keys, or a name such as "small". By default, those that
             the agents were trained on, changed by any key that is given.
         adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
+        judge: The policy whose critic measures that luck. By default, one that knows the rules.
         on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
         on_progress: Called with the number of deals done so far.
-        trust_code: Lets both agents' policy files import the code that they name.
+        trust_code: Lets the agents' policy files import the code that they name.
         keys: Any other key of `Rules`.
     """
     keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
     adjust_luck = checks.flag("adjust_luck", adjust_luck)
     a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
     rules = rules_for((a, b), rules, **keys)
-    return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, adjust_luck)
+    if judge is not None and not adjust_luck:
+        raise InputError("a judge only measures luck here; add --adjust-luck, or adjust_luck=True")
+    critic = None
+    if adjust_luck:
+        # No critic can add a bias, so the champion's serves where none knows the rules.
+        fit = judge_if_any(rules, judge, (a, b), trust_code)
+        critic = fit if isinstance(fit, Policy) else shipped("champion-v1")
+    return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, critic)
 
 
 def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
@@ -90,9 +102,9 @@ def play_pairs(
     purpose: str,
     on_record: Callable[[int, int, Record], Any] | None = None,
     on_progress: Callable[[int], None] | None = None,
-    adjust_luck: bool = False,
+    judge: Policy | None = None,
 ) -> Result:
-    """Play each deal from both seats, as `evaluate` does.
+    """Play each deal from both seats, as `evaluate` does. With a judge, also adjust for luck.
 
     Each `purpose` has deals of its own, so a run's evaluations never see those of `evaluate`.
     """
@@ -106,7 +118,7 @@ def play_pairs(
     for start in range(0, deals, _CHUNK):
         # Games 2i and 2i + 1 have the same cards.
         deal_seeds = seeds.series(seed, purpose, min(_CHUNK, deals - start), start).repeat(2)
-        batch = Batch.dealt(rules, deal_seeds, logged=adjust_luck or bool(on_record))
+        batch = Batch.dealt(rules, deal_seeds, logged=bool(judge or on_record))
         batch.deal_seeds = deal_seeds
         seats = (batch.rows % 2).astype(np.int8)
         _play_out(batch, first, second, seats)
@@ -118,8 +130,8 @@ def play_pairs(
         margins[start:stop] = (sides["scores"] @ [1, -1]).reshape(-1, 2)
         turns += int(finished.turns.sum())
         closed += int(finished.closed_rounds.sum())
-        if adjust_luck:
-            lucks.append(np.array(luck.luck_of(batch)).reshape(2, -1, 2) @ [0.5, -0.5])
+        if judge:
+            lucks.append(np.array(luck.luck_of(batch, judge)).reshape(2, -1, 2) @ [0.5, -0.5])
         if on_record:
             for row, seat in enumerate(seats.tolist()):
                 seated = (second, first) if seat else (first, second)
@@ -157,6 +169,7 @@ def play_pairs(
         length=turns / rounds_played,
         piles_closed=closed / rounds_played,
         margins=margins,
+        judge=judge.name if judge else None,
         **(_adjusted(margins, luck.Luck(*np.hstack(lucks)), widest) if lucks else {}),
     )
 

@@ -39,6 +39,7 @@ class Result:
     adjusted_win_rate_ci: tuple[float, float] | None = None
     adjusted_margin: float | None = None
     adjusted_margin_ci: tuple[float, float] | None = None
+    judge: str | None = None  # whose critic measured the luck
 
     @property
     def colors(self) -> int:
@@ -90,5 +91,5 @@ class Result:
         (low, high), (least, most) = self.adjusted_win_rate_ci, self.adjusted_margin_ci
         return (
             f"  adjusted     win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%}), "
-            f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f})\n"
+            f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f}), by {self.judge}\n"
         )

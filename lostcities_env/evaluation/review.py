@@ -27,7 +27,7 @@ from ..game.game import Record
 from ..game.view import View
 from ..game.words import describe, first_twin
 from . import luck
-from .judges import required_judge
+from .judges import recorded_players, required_judge
 
 KINDS = ("opening", "wager", "play", "discard", "draw")
 STAGES = ("early", "middle", "late")  # thirds of the deck
@@ -70,8 +70,8 @@ class Review:
     record: Record
     moves: tuple[Move, ...]
     # For each move, the judge's expected margin after its own choice, less that after the move.
-    _shortfalls: tuple[float, ...] = field(default=(), repr=False, compare=False)
-    _judge: BatchAgent = field(default_factory=luck.critic, repr=False, compare=False)
+    _shortfalls: tuple[float, ...] = field(repr=False, compare=False)
+    _judge: BatchAgent = field(repr=False, compare=False)
 
     @property
     def judge(self) -> str:
@@ -93,9 +93,8 @@ class Review:
         A seat's part is the cost of its `mistakes`. `rest` holds the smaller slips, the moves that
         were not judged, the judge's errors, and the luck of what the opponent happened to hold.
         """
-        if not isinstance(self._judge, Policy):
+        if (course := self.course) is None:
             raise InputError(f"the judge, {self.judge}, has no critic to tell luck from skill")
-        course = luck.course_of(self.record, self._judge)
         first, second = (sum(m.cost for m in self.mistakes if m.seat == seat) for seat in (0, 1))
         parts = {"deal": course.deal, "draws": sum(course.draws)}
         parts |= {"seat_0": -first, "seat_1": second}
@@ -109,6 +108,10 @@ class Review:
         """
         pairs = zip(self.moves, self._shortfalls, strict=True)
         return [(m, lost) for m, lost in pairs if m.seat == seat and m.step in self._occasions]
+
+    @cached_property
+    def course(self) -> luck.Course | None:
+        return luck.course_of(self.record, self._judge) if isinstance(self._judge, Policy) else None
 
     @cached_property
     def _occasions(self) -> dict[int, list[Move]]:
@@ -141,12 +144,13 @@ def review(
         record: From `game.record()`, or `lc.Record.load(path)`.
         seats: Whose moves are judged.
         on_progress: Called with the number of the record's actions done so far.
-        judge: A saved policy that was trained on the record's rules. The standard game needs none.
+        judge: A saved policy that was trained on the record's rules. By default, the shipped player
+            of those rules, or else such a policy that played the game.
     """
     if not isinstance(record, Record):
         raise InputError(f"review needs an lc.Record, not {record!r}; use lc.Record.load(path)")
     require_watchable(record)
-    chosen = required_judge(record.rules, judge)
+    chosen = required_judge(record.rules, judge, recorded_players(record))
     record.replay()
     game, moves, shortfalls = record.replay(steps=0), [], []
     for step, action in enumerate(record.actions):

@@ -8,7 +8,6 @@ from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
 from ..evaluation.human_game import HumanGame
-from ..evaluation.judges import default_judge
 from ..evaluation.paired import PERSON
 from ..evaluation.review import review
 from ..game.cards import expedition_score, turn_text
@@ -35,7 +34,7 @@ class BrowserGame:
         self._reviewed = 0.0  # the share of the newest review that is done
         self._notice: str | None = None
         self._moving, self._reviewing = threading.RLock(), threading.Lock()
-        self._judge = default_judge(human.game.rules, [human.opponent])
+        self._judge = human.judge
         self._begin(human)
 
     def page(self) -> str:

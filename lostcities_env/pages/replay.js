@@ -109,6 +109,7 @@ function showChart() {
     ...[near(), 1 - near()].map((seat) => make("span", `seat-${seat}`, make("i", ""), `${labels[seat]} ahead`)),
     ...(data.mistakes ? [make("span", "", make("i", "dot"), "a mistake, in its player's colour")] : []),
     make("span", "", make("i", "diamond"), "a swing by luck"),
+    make("span", "judge", `judged by ${data.judge}`),
   );
 }
 
@@ -124,7 +125,8 @@ function showMistakes() {
     };
     return Object.assign(row, { value: step });
   });
-  fill("mistakes", "Mistakes, with their cost in points", rows.length ? rows : ["None is clearly above the noise."]);
+  const judge = make("p", "keys judge", `Judged by ${data.judge}.`);
+  fill("mistakes", "Mistakes, with their cost in points", [...(rows.length ? rows : ["None is clearly above the noise."]), judge]);
 }
 
 function showExpected(step) {

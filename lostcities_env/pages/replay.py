@@ -38,9 +38,14 @@ def replay_page(
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
     judge = judge or default_judge(record.rules)
-    course = luck.course_of(record, judge) if isinstance(judge, Policy) else None
-    if review and course:  # the judge weighs the moves of a player who has no policy
-        advisers = [one if one.policy else Adviser(judge) for one in advisers]
+    if review:
+        course, judge_name = review.course, review.judge
+        # The judge weighs the moves of a player who has no policy.
+        advisers = [one if one.policy or not course else Adviser(judge) for one in advisers]
+    elif isinstance(judge, Policy):
+        course, judge_name = luck.course_of(record, judge), judge.name
+    else:
+        course = judge_name = None
 
     better = {m.step: m.better for m in review.moves if m.is_mistake} if review else {}
     frames = []
@@ -53,6 +58,7 @@ def replay_page(
         "forfeiter": record.forfeiter,
         "frames": frames,
         "expected": course and [round(margin, 1) for margin in course.expected_margins],
+        "judge": judge_name,
         "luck": [
             {"step": 2 * turns + 1, "points": round(points)}
             for turns, points in enumerate(course.draws if course else ())

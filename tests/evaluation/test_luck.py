@@ -47,6 +47,6 @@ def test_the_luck_of_a_draw_is_zero_over_the_cards_that_could_have_come():
         game = lc.Game(decks=[[*deck[:16], deck[top], *deck[16:top], *deck[top + 1 :]]])
         game.step(8)
         game.step(16)
-        lucks.append(np.ravel(luck_of(game.batch)))
+        lucks.append(np.ravel(luck_of(game.batch, lc.load_agent("champion"))))
     assert np.mean(lucks, axis=0) == pytest.approx([0, 0], abs=1e-4)
     assert np.std(lucks, axis=0)[0] > 1

@@ -81,7 +81,7 @@ def test_a_record_without_moves_has_nothing_to_judge(cli):
     assert cli("replay", "empty.json", "--review")[0] == 0
 
 
-@pytest.mark.parametrize("rules", ["piles_close_after=40", "cost=30", "small"])
+@pytest.mark.parametrize("rules", ["piles_close_after=40", "cost=30", "small,cost=12"])
 def test_a_review_without_a_judge_of_its_rules_is_refused_with_a_command_that_trains_one(
     cli, rules
 ):

@@ -12,6 +12,7 @@ import pytest
 
 import lostcities_env as lc
 from lostcities_env.evaluation.human_game import HumanGame
+from lostcities_env.evaluation.judges import default_judge
 from lostcities_env.game.cards import card_name
 from lostcities_env.game.rules import Rules
 from lostcities_env.pages.play import BrowserGame
@@ -30,7 +31,8 @@ def serve(tmp_path):
                 server.serve(game)
 
         def start(against="heuristic", hints="greedy", seat=0, **rules):
-            human = HumanGame(Rules.of(**rules), 1, seat, against, hints, tmp_path / "game.json")
+            rules, out = Rules.of(**rules), tmp_path / "game.json"
+            human = HumanGame(rules, 1, seat, against, hints, out, default_judge(rules))
             server.game = BrowserGame(human)
             threading.Thread(target=run, args=[server.game], daemon=True).start()
             return server, human
@@ -66,13 +68,13 @@ def finish(human, agent="greedy"):
 
 
 def test_a_variant_has_its_own_table_and_help_and_no_review_without_a_judge(serve, open_page):
-    server, human = serve(rules="small")
+    server, human = serve(rules="small,bonus=11")
     page = settled(open_page(server.address))
     counts = [page.locator(part).count() for part in (".lane", "#near .card", "#far .card")]
     assert counts == [3, 5, 5]
     assert "numbers less 10" in page.inner_text("#help")
     assert page.inner_text("#example > span") == "(18 - 10) \u00d7 2 = 16"
-    assert page.inner_text(".variant") == "small"
+    assert page.inner_text(".variant") == "small, bonus=11"
     page.keyboard.press("ArrowLeft")
     assert page.get_attribute(".picked", "id") == "card-4"
     finish(human)

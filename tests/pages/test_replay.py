@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 import lostcities_env as lc
-from lostcities_env.evaluation.luck import course_of, critic
+from lostcities_env.evaluation.luck import course_of
 from lostcities_env.evaluation.paired import play_game
 from lostcities_env.game.rules import Rules
 from lostcities_env.pages.advisers import Adviser
@@ -196,7 +196,7 @@ def test_a_click_beside_a_marks_centre_opens_that_mark(tmp_path, open_page, revi
             tmp_path, reviewed.record, advisers=[Adviser.from_spec("champion")] * 2, review=reviewed
         )
     )
-    luck = course_of(reviewed.record, critic()).draws
+    luck = course_of(reviewed.record, lc.load_agent("champion")).draws
     lucky_steps = [2 * turns + 1 for turns, points in enumerate(luck) if abs(points) >= 8]
     steps = [*(mistake.step for mistake in reviewed.mistakes), *lucky_steps]
     assert min(len(lucky_steps), len(reviewed.mistakes)) > 1
@@ -271,3 +271,13 @@ def test_without_a_judge_of_its_rules_a_replay_has_no_chart(tmp_path, open_page)
     page = open_page(saved(tmp_path, play_game("greedy", "heuristic", Rules(cost=30), 0)))
     page.keyboard.press("End")
     assert (page.is_visible("#chart"), page.is_visible("#sheet")) == (False, True)
+
+
+def test_the_page_names_its_judge_as_text(tmp_path, open_page):
+    record = play_game("greedy", "heuristic", Rules.of("small"), 0)
+    page = open_page(saved(tmp_path, record))
+    assert page.inner_text("#legend .judge") == "judged by champion-small-v1"
+    judge = lc.load_agent("champion-small").named("<b>mine</b>")
+    (tmp_path / "r.html").write_text(replay_page(record, review=lc.review(record, judge=judge)))
+    page = open_page((tmp_path / "r.html").as_uri())
+    assert page.inner_text("#mistakes .judge") == "Judged by <b>mine</b>."

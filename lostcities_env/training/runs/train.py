@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from ...agents.bots import Bot
-from ...evaluation.luck import critic
+from ...evaluation.judges import shipped
 from ...evaluation.paired import play_pairs
 from ...game import seeds
 from ...game.rules import Rules
@@ -100,7 +100,7 @@ def _compile_core() -> None:
     games.step(games.observe()["action_mask"].argmax(axis=1))
     games.state()
     one_turn = Rules(colors=3, max_value=3, wager_cards=1, hand_size=4)
-    play_pairs(critic(), Bot("greedy-v1"), 1, one_turn, 0, "validation")
+    play_pairs(shipped("champion-v1"), Bot("greedy-v1"), 1, one_turn, 0, "validation")
 
 
 if __name__ == "__main__":
