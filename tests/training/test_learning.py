@@ -127,3 +127,10 @@ def test_each_trap_is_reported_once(row, habits):
     watch, row = TrapWatch(), {"turns": 1, "expeditions": row[0], "wagers": row[1]}
     messages = [message for _ in range(30) for message in watch.warnings(row)]
     assert [message.split("never ")[1].split(":")[0] for message in messages] == habits
+
+
+def test_exploit_never_answers_with_the_agent_itself(tmp_path):
+    settings = {"budget.turns": 2048, "env.num_envs": 8, "evaluation.deals": 0}
+    settings |= {"ppo.learning_rate": 0.2, "ppo.warmup": 0}  # so that the response is ruined
+    result = exploit("champion-small", tmp_path, deals=20, overrides=settings, rules="small")
+    assert result.agent != result.opponent
