@@ -59,8 +59,14 @@ def _sample(logits: Array, p: Array, uniform: float) -> int:
 def sample_turns(
     cards: Array, draws: Array, masks: Array, uniforms: Array, p: Array, turns: Array, log_p: Array
 ) -> None:
-    """Sample a card and then a draw that it allows. `p` is room for 16 numbers."""
+    """Sample a card, and then a draw that it allows, for each of the `turns` that is negative.
+
+    `p` is room for 16 numbers.
+    """
     for game in range(len(turns)):
+        if turns[game] >= 0:
+            log_p[game] = 0
+            continue
         card = _sample(cards[game], p, uniforms[0, game])
         _mask_draws(draws[game], masks[game], card)
         draw = _sample(draws[game], p, uniforms[1, game])

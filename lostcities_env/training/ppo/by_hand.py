@@ -101,19 +101,19 @@ class ByHand:
     @np.errstate(all="ignore")  # `logits` raises instead
     def decide(self, seen: Arrays, uniforms: Array, opponents_turns: Array) -> Arrays:
         """Sample the turns that the opponent has not taken, and judge all of them."""
-        parts = []
-        for rows in self._chunks(len(opponents_turns)):
+        count, colors = len(opponents_turns), seen["privileged"].shape[1] // layout.PRIVILEGED_WIDTH
+        turns, log_p = opponents_turns.copy(), np.empty(count, np.float32)
+        margins, luck = np.empty((2, colors, count), np.float32)
+        room = np.empty(DRAW_DECK, np.float32)
+        for rows in self._chunks(count):
             observations, masks, privileged = (seen[name][rows] for name in _INPUTS)
             heads = self._heads(self._encoder(observations))
-            turns, log_p = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
-            choices, room = logits(heads, observations, masks), np.empty(DRAW_DECK, np.float32)
-            learning.sample_turns(*choices, masks, uniforms[:, rows].copy(), room, turns, log_p)
-            turns = np.where(opponents_turns[rows] < 0, turns, opponents_turns[rows])
-            margins, luck, _ = self._judge(heads, observations, privileged, turns)
-            parts.append((turns, log_p, margins.T, luck.T))
-        names = "actions", "log_probabilities", "margins", "luck"
-        columns = (np.ascontiguousarray(np.concatenate(c)) for c in zip(*parts, strict=True))
-        return dict(zip(names, columns, strict=True))
+            choices, noise = logits(heads, observations, masks), uniforms[:, rows].copy()
+            learning.sample_turns(*choices, masks, noise, room, turns[rows], log_p[rows])
+            judged = self._judge(heads, observations, privileged, turns[rows])
+            margins[:, rows], luck[:, rows], _ = judged
+        margins, luck = margins.T.copy(), luck.T.copy()
+        return {"actions": turns, "log_probabilities": log_p, "margins": margins, "luck": luck}
 
     @one_thread
     @np.errstate(all="ignore")  # the caller refuses a gradient that is not finite

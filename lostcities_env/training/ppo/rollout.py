@@ -113,24 +113,27 @@ class Collector:
             decide = ByHand(self.network, arrays).decide
         else:
             decide, uniforms = self._decide, self._tensor(uniforms[..., None])
-        # Arrays go to the device once, at the end, since each transfer waits.
         steps: dict[str, list[Any]] = defaultdict(list)
-        finished = []
+        games, finished = self.games, []
         for step in range(horizon + 1):
             is_played = step < horizon  # the last step gives only its values
             own_seats = self._own_seats(opponent if is_played else None)
-            observations, masks = self.games.observe().values()
-            row = {"observations": observations, "masks": masks}
-            row["privileged"] = self.games.privileged()
+            observations, masks = games.observe().values()
+            row = {"observations": observations, "masks": masks, "privileged": games.privileged()}
+            row |= {"players": games.player, "own_seats": own_seats, "scores": games.scores}
+            row["slot_colors"] = table_block(observations)[:, TABLE["slot_colors"]]
             row |= decide(row, uniforms[step], self._opponents_turns(opponent, own_seats))
-            row |= {"players": self.games.player, "own_seats": own_seats}
-            row["leads"] = self.games.lead.astype(np.float32)
             if is_played:
-                row |= self._play(observations, row["actions"])
-                finished.append(self.games.finished)
+                row["rewards"], row["done"] = games.step(row["actions"])
+                row["turn"] = games.turn
+                finished.append(games.finished)
             for name, value in row.items():
                 steps[name].append(value)
-        stacked = {name: self._stack(values) for name, values in steps.items()}
+        stacked = {name: _stacked(values) for name, values in steps.items()}
+        needed = {name: stacked[name] for name in Turns._fields if name in stacked}
+        needed |= _for_the_movers(stacked, finished, games.rules.colors)
+        # Arrays go to the device only now, since each transfer waits.
+        stacked = {name: self._tensor(array) for name, array in needed.items()}
         stacked["expected_leads"] = expected_leads(stacked["leads"], stacked["margins"])
         turns = Turns(*(stacked[name] for name in Turns._fields))
 
@@ -179,28 +182,32 @@ class Collector:
         chosen = {"actions": to_play, "log_probabilities": log_probabilities}
         return on_device | chosen | {"margins": outputs.margins, "luck": luck}
 
-    def _play(self, observations: Array, actions: Array) -> dict[str, Array]:
-        """Step the games. Returns each mover's points by colour and result, and what goes on."""
-        games, players = self.games, self.games.player
-        rows, colors = self._rows, games.rules.colors
-        slot_colors = table_block(observations)[:, TABLE["slot_colors"]]
-        laid_colors = slot_colors[rows, split_turn(actions, colors)[0] % SLOTS]
-        rewards, done = games.step(actions)
-
-        points = np.zeros((len(actions), colors), np.float32)
-        points[rows, laid_colors] = rewards[rows, players] / POINTS_PER_UNIT
-        results, ended = np.zeros(len(actions), np.float32), games.finished
-        results[ended.rows] = np.sign(ended.scores @ [1, -1]) * (1 - 2 * players[ended.rows])
-        going_on = {"round_goes_on": games.turn > 0, "game_goes_on": ~done}
-        return {"points": points, "results": results} | going_on
-
-    def _stack(self, values: list[Any]) -> Tensor:
-        is_tensor = isinstance(values[0], Tensor)
-        return torch.stack(values) if is_tensor else self._tensor(np.stack(values))
-
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         """Send small arrays of one type to the device together, since each transfer waits."""
         return split_like(self._tensor(np.concatenate(arrays, axis=None)), arrays)
 
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+    def _tensor(self, array: Array | Tensor) -> Tensor:
+        return array if isinstance(array, Tensor) else torch.from_numpy(array).to(self.device)
+
+
+def _stacked(values: list[Any]) -> Any:
+    return torch.stack(values) if isinstance(values[0], Tensor) else np.stack(values)
+
+
+def _for_the_movers(
+    steps: dict[str, Any], finished: list[Finished], colors: int
+) -> dict[str, Array]:
+    """Each mover's lead, their points by colour and their result, and whether play goes on."""
+    signs, done = 1 - 2 * steps["players"], steps["done"]
+    slots = split_turn(steps["actions"][:-1], colors)[0] % SLOTS
+    laid_colors = np.take_along_axis(steps["slot_colors"][:-1], slots[..., None], axis=2)
+    points = np.zeros((*done.shape, colors), np.float32)
+    earned = steps["rewards"][..., 0] * signs[:-1].astype(np.float32) / POINTS_PER_UNIT
+    np.put_along_axis(points, laid_colors, earned[..., None], axis=2)
+
+    results = np.zeros(done.shape, np.float32)
+    final_leads = np.concatenate([games.scores for games in finished]) @ [1, -1]
+    results[done] = np.sign(final_leads) * signs[:-1][done]
+    leads = (steps["scores"] @ [1, -1] * signs).astype(np.float32)
+    going_on = {"round_goes_on": steps["turn"] > 0, "game_goes_on": ~done}
+    return {"leads": leads, "points": points, "results": results} | going_on

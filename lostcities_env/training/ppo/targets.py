@@ -30,10 +30,10 @@ def compute_targets(
     A is that of the win if `for_win`, and else that of the margin. The luck's target is the
     one-step error before the luck is taken out: r + V[next] - V.
     """
-    margin_returns = lambda_returns(margin, players, gae_lambda)
-    win_returns = lambda_returns(win, players, gae_lambda)
+    margin_returns, win_returns, one_step_returns = _in_one_pass(
+        [margin, win, margin], [gae_lambda, gae_lambda, 0], players
+    )
     gains = win_returns - win.values[:-1] if for_win else margin_returns - margin.values[:-1]
-    one_step_returns = lambda_returns(margin, players, gae_lambda=0)
     return Targets(
         advantages=sum(gains.unbind(-1), start=torch.zeros_like(gains[..., 0])),
         margin_returns=margin_returns,
@@ -42,7 +42,16 @@ def compute_targets(
     )
 
 
-def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float) -> Tensor:
+def _in_one_pass(signals: list[Signal], lambdas: list[float], players: Tensor) -> list[Tensor]:
+    """The returns of several signals, side by side, since a pass costs mostly by its steps."""
+    whole = [s._replace(discounts=s.discounts.expand_as(s.rewards)) for s in signals]
+    joined = Signal(*(torch.cat(parts, dim=2) for parts in zip(*whole, strict=True)))
+    by_part = [torch.full_like(s.values[0], one) for s, one in zip(signals, lambdas, strict=True)]
+    returns = lambda_returns(joined, players, torch.cat(by_part, dim=1))
+    return [part.contiguous() for part in returns.split([one.shape[1] for one in by_part], dim=2)]
+
+
+def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float | Tensor) -> Tensor:
     """Each mover's lambda-return, [steps, games, parts]. `players` is [steps + 1, games].
 
     A return bootstraps from the same seat's later turns, and the turns need not alternate. With r
