@@ -1,4 +1,4 @@
-"""Training against a full pool of eight earlier selves, with plain self-play as the peer."""
+"""Training against a full pool of eight earlier selves, and on four rules, beside plain `quick`."""
 
 from timing import HEADER, compare  # isort: skip  (it limits the threads before torch loads)
 
@@ -10,6 +10,15 @@ from lostcities_env.training import train
 EVERY = 32_768
 SETTINGS = {"device": "cpu", "evaluation.deals": 0, "budget.minutes": None}
 SETTINGS |= {"budget.turns": 16 * EVERY}
+LISTS = {
+    "four rules": [
+        "standard",
+        "cost=10,max_value=8",
+        "cost=25,hand_size=6",
+        "cost=15,wager_cards=1",
+    ],
+    "four numbers of colours": ["colors=3", "colors=4", "colors=5", "colors=6"],
+}
 
 
 def turns_per_second(config, overrides):
@@ -21,6 +30,9 @@ def turns_per_second(config, overrides):
 
 if __name__ == "__main__":
     print(HEADER)
+    plain = partial(turns_per_second, "quick", {})
     for opponent in ({"past": 1}, {"self": 1, "past": 1}):
         league = partial(turns_per_second, "league", {"opponent": opponent, "pool.every": EVERY})
-        compare(f"`opponent: {opponent}`", league, partial(turns_per_second, "quick", {}), 3)
+        compare(f"`opponent: {opponent}`", league, plain, 3)
+    for name, rules in LISTS.items():
+        compare(name, partial(turns_per_second, "quick", {"env.rules": rules}), plain, 3)

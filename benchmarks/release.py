@@ -48,5 +48,5 @@ if __name__ == "__main__":
     with timer(ROOT) as now, timer(unpacked()) as then:
         for name in AGAINST_RELEASE:
             if all(word in name for word in sys.argv[1:]):
-                repeats = 9 if "trained" in name else 101
+                repeats = 5 if "trained" in name else 101
                 compare(name, partial(now, name), partial(then, name), repeats)

@@ -108,6 +108,9 @@ AGAINST_RELEASE = {
     "`champion.act(view)`": lambda: on_views(lc.load_agent("champion").act),
     "a Gymnasium step against `champion`": lambda: single("champion"),
     "turns trained by `quick`": lambda: training("quick", {}, updates=16),
+    "turns trained by `league`": lambda: training("league", {}, updates=16),
+    "turns trained by `sb3`": lambda: training("sb3", {}, updates=2),
+    "turns trained by `match`": lambda: training("match", {}, updates=1),
     "turns trained by `champion-1`": lambda: training("champion-1", {}, updates=2),
 }
 
