@@ -13,11 +13,13 @@ from .state import Array, State
 from .stepping import finish_turn
 
 RANDOM, GREEDY, HEURISTIC = range(3)
+# All bots share this object, since Numba compares equal dtypes field by field at each call.
+_STYLE = np.dtype([(name, "f8") for name in Style._fields])
 
 
 def styles(style: Style) -> Array:
     """The heuristic's constants, in the form that `choose` and `play_turns` take."""
-    return np.array([style], [(name, "f8") for name in Style._fields])
+    return np.array([style], _STYLE)
 
 
 @helper
