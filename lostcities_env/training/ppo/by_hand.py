@@ -15,13 +15,13 @@ from ..._core import choosing, layout, learning
 from ..._core.actions import DRAW_DECK, action_count, split_turn
 from ..._core.choosing import OUTPUTS, RANKS, card_output
 from ..._core.state import SLOTS, Array
-from ...agents.policy.architecture import ENCODER_PREFIX, TABLE, table_block
+from ...agents.policy.architecture import ENCODER_PREFIX, TABLE, Shape, table_block
 from ...agents.policy.blas import one_thread
 from ...agents.policy.inference import BuiltInEncoder, Critic, logits, table_inputs
 from ...agents.policy.layers import Layer, Parameters
 from ...game.vector import VectorGame
 from ..config.model import Ppo
-from ..network import Network
+from ..network import Network, network_of, random_weights
 from ..network.layers import ScaledLinear
 from .losses import TOTAL_SHARE
 
@@ -180,9 +180,11 @@ class ByHand:
         return [slice(start, start + self._chunk) for start in range(0, count, self._chunk)]
 
 
-def compile_kernels(network: Network, tensors: Arrays) -> None:
+def compile_kernels(shape: Shape) -> None:
     """Use each kernel once, so that a first run compiles before its budget's clock starts."""
-    games, passes = VectorGame(2, seed=0, whole_turn=True), ByHand(network, tensors, learn=True)
+    weights = random_weights(shape._replace(width=2, encoder=None), seed=0)
+    passes = ByHand(network_of(weights), weights.tensors, learn=True)
+    games = VectorGame(2, seed=0, whole_turn=True)
     observations, masks = games.observe().values()
     batch = {"observations": observations, "masks": masks, "privileged": games.privileged()}
     batch |= passes.decide(batch, np.zeros((2, 2), np.float32), np.full(2, -1))

@@ -60,8 +60,8 @@ class PpoLearner:
         self.collectors = [
             Collector(games, self.network, self.rng) for games in self._new_games(seed)
         ]
-        if not self.network.shape.encoder and (arrays := arrays_of(self.network)):
-            compile_kernels(self.network, arrays)
+        if self.device.type == "cpu":
+            compile_kernels(self.network.shape)
 
     @staticmethod
     def minibatch_of(config: Config) -> int:
