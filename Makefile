@@ -7,10 +7,9 @@ TORCH := torch==2.13.0
 
 .PHONY: demo test lint docs bench bench-peers soak test-ecosystem test-gpu test-install
 
-# `quick` is tuned for one core, and its published results are from one.
 demo: .venv/can-train
 	out=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
-	$(BIN)/lostcities train quick device=cpu --out $$out && \
+	$(BIN)/lostcities train quick --out $$out && \
 	$(BIN)/lostcities eval $$out --against heuristic --deals 2000
 
 test: .venv/installed

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=schema.json
 # From random weights to a strong player, on one core.
+device: cpu
 budget:
-  minutes: 2.25
+  minutes: 1.25
 ppo:
   horizon: 16
   minibatch: 1024
