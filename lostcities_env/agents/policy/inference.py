@@ -96,14 +96,12 @@ class Critic:
 
 
 class Inference:
-    """The forward pass that plays. Each head is computed only if it is asked for."""
+    """The forward pass that plays. The critic runs only if it is given the hidden cards."""
 
     def __init__(self, weights: Weights) -> None:
         self.weights, parameters = weights, Parameters(weights.tensors)
-        self.encode, self._critic = (
-            _encoder_of(weights, parameters),
-            Critic(parameters, weights.shape),
-        )
+        self.encode = _encoder_of(weights, parameters)
+        self._critic = Critic(parameters, weights.shape)
         self._head, self._belief = Layer(parameters, "head"), Layer(parameters, "belief")
         self._seen = Layer(parameters, "critic_seen")
         # Freeing one large block raises glibc's mmap threshold, so later arrays reuse their memory.
@@ -139,12 +137,11 @@ class Inference:
         """
         cards, discarded, from_deck = codec.last_cards(after)
         outputs = card_output(np.maximum(value_of(cards) - 1, 0), discarded)
-        worth = self._critic.worths(critic_features, lambda: (color_of(cards), outputs))
+        worths = self._critic.worths(critic_features, lambda: (color_of(cards), outputs))
+        by_game = worths.swapaxes(0, 1)
         blocks = privileged_blocks(privileged)
         deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
-        drawn, total = (
-            np.einsum("gcr,gcr->g", worth.swapaxes(0, 1), cards) for cards in (top, deck)
-        )
+        drawn, total = (np.einsum("gcr,gcr->g", by_game, cards) for cards in (top, deck))
         return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
 
 

@@ -66,7 +66,8 @@ class Layer(Differentiable):
         self._transposed = np.ascontiguousarray(self._weight.T)
         self._bias = None
         if f"{names[0]}.bias" in parameters.tensors:
-            self._bias = scale * np.concatenate([parameters.tensors[f"{n}.bias"] for n in names])
+            biases = np.concatenate([parameters.tensors[f"{name}.bias"] for name in names])
+            self._bias = scale * biases.reshape(len(self._weight))  # the kernel checks no bounds
         self._d_weight: Any = 0
         self._d_bias: Any = 0
 
@@ -130,7 +131,8 @@ class Residual(Differentiable):
 
     def _forward(self, h: Array, y: Array) -> Array:
         after, other = self._own(h), self._other(y).reshape(-1)
-        activations.residual(after.reshape(-1, other.size), other, h.reshape(-1, other.size))
+        rows = after.reshape(-1, other.size)
+        activations.residual(rows, other, h.reshape(rows.shape))
         self._save(after, h)
         return after
 
