@@ -179,8 +179,8 @@ def seat_0_expects(batch: Batch, margins: Array, rows: Array | slice = slice(Non
     return signs * POINTS_PER_UNIT * expected_leads(signs * batch.leads()[rows], margins)
 
 
-def chunks(count: int) -> Iterator[slice]:
-    return (slice(start, start + CHUNK) for start in range(0, count, CHUNK))
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def _phase_logits(view: View, outputs: Outputs[Array]) -> Array:

@@ -15,6 +15,7 @@ from ..._core import choosing, layout, learning
 from ..._core.actions import DRAW_DECK, action_count, split_turn
 from ..._core.choosing import OUTPUTS, RANKS, card_output
 from ..._core.state import SLOTS, Array
+from ...agents.policy.agent import chunks
 from ...agents.policy.architecture import ENCODER_PREFIX, TABLE, Shape, table_block
 from ...agents.policy.blas import one_thread
 from ...agents.policy.inference import BuiltInEncoder, Critic, logits, table_inputs
@@ -105,7 +106,7 @@ class ByHand:
         turns, log_p = opponents_turns.copy(), np.empty(count, np.float32)
         margins, luck = np.empty((2, colors, count), np.float32)
         room = np.empty(DRAW_DECK, np.float32)
-        for rows in self._chunks(count):
+        for rows in chunks(count, self._chunk):
             observations, masks, privileged = (seen[name][rows] for name in _INPUTS)
             heads = self._heads(self._encoder(observations))
             choices, noise = logits(heads, observations, masks), uniforms[:, rows].copy()
@@ -123,7 +124,7 @@ class ByHand:
         """The gradient of `PpoLearner.loss` by each tensor's name, and the loss's metrics."""
         count = len(batch["actions"])
         sums = Counter({"value_loss": self._learn_odds(batch, ppo.value_weight)})
-        for rows in self._chunks(count):
+        for rows in chunks(count, self._chunk):
             part = {name: field[rows] for name, field in batch.items()}
             sums.update(self._learn(part, ppo, entropy_weight))
         means = {name: total / count for name, total in sums.items()}
@@ -175,9 +176,6 @@ class ByHand:
         dz = 2 * weight * errors * (1 - values**2)
         self._odds.learn(np.stack([dz * leads, dz], axis=1))
         return float(errors @ errors)
-
-    def _chunks(self, count: int) -> list[slice]:
-        return [slice(start, start + self._chunk) for start in range(0, count, self._chunk)]
 
 
 def compile_kernels(shape: Shape) -> None:
