@@ -1,6 +1,7 @@
 """The settings that change as a run spends its budget: the rates, and the reward shaping."""
 
 import math
+from collections.abc import Iterator
 from statistics import median_low
 from typing import Any
 
@@ -43,7 +44,10 @@ class Scheduler:
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0
         learning_rate = warmth * ppo.learning_rate * (1 - (1 - ppo.final_learning_share) * progress)
         entropy_weight = ppo.entropy * (1 - (1 - ppo.final_entropy_share) * progress)
-        shapings = {rules: self._shaping(rules, progress, updates) for rules in self._curricula}
+        shapings: dict[Rules, dict[str, Any]] = {
+            rules: {"expedition_cost": cost, "wager_bonus": bonus, "real_cost": rules.cost}
+            for rules, cost, bonus in self._costs_and_bonuses(progress, updates)
+        }
         first, *others = shapings.values()
         return Schedule(
             learning_rate, entropy_weight, **first, shapings=shapings if others else None
@@ -78,19 +82,22 @@ class Scheduler:
         for curriculum, state in zip(self._curricula.values(), states, strict=True):
             curriculum.restore(state)
 
-    def _shaping(self, rules: Rules, progress: float, updates: int) -> dict[str, Any]:
-        shaping, curriculum = self._config.shaping, self._curricula[rules]
-        if self._config.is_paced:
-            # The shaping fades by the progress at the update's end, so the last update has none.
-            ends_at = progress * (1 + 1 / max(updates, 1))
-            least_share = max(_share_of(_COST_RISES, ends_at), self._usual_share_of_cost())
+    def _costs_and_bonuses(
+        self, progress: float, updates: int
+    ) -> Iterator[tuple[Rules, float, float]]:
+        shaping = self._config.shaping
+        if not self._config.is_paced:
+            ramps = progress / shaping.ramp if shaping.ramp else math.inf
+            for rules in self._curricula:
+                yield rules, *shaping_at(ramps, rules.cost, shaping.wager_bonus)
+            return
+        # The shaping fades by the progress at the update's end, so the last update has none.
+        ends_at = progress * (1 + 1 / max(updates, 1))
+        least_share = max(_share_of(_COST_RISES, ends_at), self._usual_share_of_cost())
+        for rules, curriculum in self._curricula.items():
             cost = max(curriculum.expedition_cost, rules.cost * least_share)
             bonus = shaping.wager_bonus / USUAL_WAGER_BONUS * curriculum.wager_bonus
-            bonus *= 1 - _share_of(_BONUS_FADES, ends_at)
-        else:
-            ramps = progress / shaping.ramp if shaping.ramp else math.inf
-            cost, bonus = shaping_at(ramps, rules.cost, shaping.wager_bonus)
-        return {"expedition_cost": cost, "wager_bonus": bonus, "real_cost": rules.cost}
+            yield rules, cost, bonus * (1 - _share_of(_BONUS_FADES, ends_at))
 
     def _usual_share_of_cost(self) -> float:
         """The share of their real cost that most of a list's shaped entries have reached.
