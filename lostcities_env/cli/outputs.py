@@ -9,14 +9,16 @@ from ..files import is_stream, write_atomically
 from ..game.game import Record
 from ..training.runs.run import Run
 
-HTML = (".html", ".htm")
+HTML, FIGURES = (".html", ".htm"), (".pdf", ".svg", ".png")
 _DATA_SUFFIXES = (".safetensors", ".ckpt", ".json", ".jsonl", ".yaml", ".yml", ".zip", ".py")
 
 
 def require_suffix(out: Path, *suffixes: str) -> None:
     """Refuse a name that promises another kind of file than will be written."""
     if out.suffix[1:].isalpha() and out.suffix.lower() not in suffixes and not is_stream(out):
-        raise InputError(f"{out} would not hold what its name says; end it in {suffixes[0]}")
+        raise InputError(
+            f"{out} would not hold what its name says; end it in {' or '.join(suffixes)}"
+        )
 
 
 def check_output(out: Path, *others: Path | str) -> None:

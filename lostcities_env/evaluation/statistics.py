@@ -1,17 +1,35 @@
-"""95% intervals whose unit is the deal, played once from each seat."""
+"""95% intervals and tests, over deals that are played from both seats, or over seeds."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .._core.state import Array
 
+FALSE_ALARMS = 0.05  # the chance that any test of a family finds a difference where none is
 
-def t_quantile(freedom: int) -> float:
-    """The 97.5% quantile of Student's t."""
+
+class Difference(NamedTuple):
+    """One mean less another. Without enough seeds for a verdict, the interval and p are None."""
+
+    mean: float
+    interval: tuple[float, float] | None = None
+    p: float | None = None
+
+    def times(self, factor: float) -> "Difference":
+        low, high = self.interval or (0, 0)
+        return Difference(
+            factor * self.mean, self.interval and (factor * low, factor * high), self.p
+        )
+
+
+def t_quantile(freedom: float, outside: float = FALSE_ALARMS) -> float:
+    """The value of Student's t beyond which, on both sides, lies this share."""
     from scipy.special import stdtrit  # imported late, so that the environments start sooner
 
-    return float(stdtrit(freedom, 0.975))
+    return float(stdtrit(freedom, 1 - outside / 2))
 
 
 def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]:
@@ -53,3 +71,24 @@ def p_value_of_winning(margins: Array) -> float:
 
     points = np.append(pair_points(margins), [0.0, 1.0])
     return float(ttest_1samp(points, 0.5, alternative="greater").pvalue)
+
+
+def differences(rivals: Sequence[Sequence[float]], baseline: Sequence[float]) -> list[Difference]:
+    """Each rival's mean less the baseline's, by Welch's test, with Bonferroni's correction."""
+    tests = sum(len(rival) > 1 for rival in rivals)
+    return [_welch(np.array(rival), np.array(baseline), tests) for rival in rivals]
+
+
+def _welch(first: Array, second: Array, tests: int) -> Difference:
+    from scipy.special import stdtr
+
+    gap, sizes = float(first.mean() - second.mean()), np.array([len(first), len(second)])
+    # Seeds that all agree exactly say nothing of how much seeds vary.
+    if sizes.min() < 2 or not (np.ptp(first) or np.ptp(second)):
+        return Difference(gap)
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
+    error = math.sqrt(variances.sum())
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    reach = t_quantile(freedom, FALSE_ALARMS / tests) * error
+    p = 2 * float(stdtr(freedom, -abs(gap) / error))
+    return Difference(gap, (gap - reach, gap + reach), min(p * tests, 1.0))

@@ -19,6 +19,7 @@ _FEWEST_EXPEDITIONS = 0.05
 class Par(NamedTuple):
     """Means for one seat and one round."""
 
+    score: float
     expeditions: float
     wagers: float
     piles_closed: float  # the share of rounds
@@ -37,5 +38,5 @@ def par(rules: Rules) -> Par:
     styles = bots.styles(Style())
     while len(rows := np.flatnonzero(~batch.done)):
         bots.play_turns(batch.games, batch.logs, rows, bots.HEURISTIC, styles)
-    names = "opened", "wagered", "closed_rounds"
+    names = "scores", "opened", "wagered", "closed_rounds"
     return Par(*(float(batch.games[name].mean()) for name in names))

@@ -1,28 +1,49 @@
 """Plots over the turns of training: a metric for each group of runs, or a history's Elo."""
 
+import io
+import math
+import re
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from .._core.state import Array
-from ..evaluation.statistics import t_quantile
-from ..training.config import Config
-from ..training.experiments.comparison import Group, Log
+from ..checks import suggestion
+from ..errors import InputError
+from ..training.experiments.comparison import Comparison
+from ..training.experiments.groups import Group
 from ..training.experiments.history import History
+from .curves import curve_of
 
-_MAX_POINTS = 160
 _LEGEND_ROW_INCHES = 0.22
+_PANEL_INCHES = (4.6, 3.0)
+_MEASURED = ("win_rate", "margin")  # against an opponent
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES = ("solid", "dashed", "dotted")
-_NEVER_NEGATIVE = (
-    *("win_rate", "expeditions", "wagers", "length", "expedition_cost", "entropy", "kl"),
-    *("value_loss", "grad_norm", "turns_per_second"),
-)
+
+
+class Plot(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        return self.as_file(".png", dpi=100)
+
+    def as_file(self, suffix: str, dpi: int = 200) -> bytes:
+        """The figure in that format. A PDF embeds TrueType fonts, as publishers ask."""
+        file = io.BytesIO()
+        with matplotlib.rc_context({"pdf.fonttype": 42}):
+            self.savefig(file, format=suffix[1:], dpi=dpi, bbox_inches="tight")
+        return file.getvalue()
+
+    def as_markup(self) -> str:
+        svg = self.as_file(".svg").decode()
+        return re.sub(r"(?s)<metadata>.*</metadata>", "", svg[svg.index("<svg") :])
 
 
 class Line(NamedTuple):
@@ -36,23 +57,70 @@ class Line(NamedTuple):
             group, _COLORS[index % len(_COLORS)], _DASHES[index // len(_COLORS) % len(_DASHES)]
         )
 
+    @property
+    def label(self) -> str:
+        seeds = len(self.group.logs)
+        return f"{self.group.name} ({seeds} seeds)" if seeds > 1 else self.group.name
 
-class Curve(NamedTuple):
-    turns: Array
-    mean: Array
-    band: tuple[Array, Array] | None
+
+def lines_of(comparison: Comparison) -> list[Line]:
+    return [Line.numbered(index, group) for index, group in enumerate(comparison.groups)]
 
 
-def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figure:
-    figure = Figure(size, layout="constrained")
-    axes = figure.subplots()
+def panels(metric: str, lines: Sequence[Line]) -> dict[str, list[Line]]:
+    """The lines that have a metric, by title. Win rates share a plot only if they compare."""
+    alike: dict[Any, list[Line]] = {}
+    for line in lines:
+        if any(metric in log.curves for log in line.group.logs):
+            alike.setdefault(line.group.measure if metric in _MEASURED else None, []).append(line)
+    titles: dict[str, list[Line]] = {}
+    for measure, own in alike.items():
+        title = own[0].group.setting if measure else ""
+        titles[f"{title} ({measure[0]})" if title in titles else title] = own
+    return titles
+
+
+def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
+    """A panel for each metric and setting, above one legend."""
+    lines = lines_of(comparison)
+    logged = {name for line in lines for log in line.group.logs for name in log.curves}
+    for metric in (metric for metric in metrics if metric not in logged):
+        raise InputError(
+            f"no run has logged {metric!r}.{suggestion(metric, logged)} "
+            f"The metrics are {', '.join(sorted(logged))}"
+        )
+    wanted = [(metric, *panel) for metric in metrics for panel in panels(metric, lines).items()]
+    columns, (width, height) = min(len(wanted), 2), _PANEL_INCHES
+    rows = math.ceil(len(wanted) / columns)
+    size = width * columns, height * rows + _LEGEND_ROW_INCHES * len(lines)
+    figure, marks = Plot(size, layout="constrained"), dict[str, Any]()
+    for place, (metric, title, own) in enumerate(wanted, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        marks |= _draw_on(axes, metric, own)
+        axes.set_ylabel(metric.replace("_", " "), parse_math=False)
+        axes.set_title(textwrap.fill(title, 60), fontsize="small", parse_math=False)
+    _add_legend(figure, marks)
+    return figure
+
+
+def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Plot:
+    figure = Plot(size, layout="constrained")
+    _draw_on(figure.subplots(), metric, lines)
+    return figure
+
+
+def _draw_on(axes: Axes, metric: str, lines: Sequence[Line]) -> dict[str, Any]:
+    """Draw each group's mean with its band. Returns the marks for a legend, by their labels."""
     curves = [(line, curve) for line in lines if (curve := curve_of(line.group, metric))]
-    for (_, color, dash), curve in curves:
-        marker = "o" if len(curve.turns) < 30 else ""
-        axes.plot(curve.turns, curve.mean, color=color, ls=dash, lw=1.6, marker=marker, ms=3.5)
+    marks = {}
+    for line, curve in curves:
+        style: Any = {"color": line.color, "ls": line.dash, "marker": "o" * (len(curve.turns) < 30)}
+        (marks[line.label],) = axes.plot(curve.turns, curve.mean, lw=1.6, ms=3.5, **style)
     low, high = axes.get_ylim()
     for line, curve in curves:
-        if curve.band:
+        if curve.band and len(curve.turns) == 1:
+            axes.vlines(curve.turns, *curve.band, color=line.color, alpha=0.5)
+        elif curve.band:
             axes.fill_between(curve.turns, *curve.band, color=line.color, alpha=0.15, linewidth=0)
     axes.ticklabel_format(axis="y", useOffset=False)
     if metric != "win_rate":
@@ -68,15 +136,13 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Figur
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     _style(axes)
-    return figure
+    return marks
 
 
-def draw_history(history: History) -> Figure:
+def draw_history(history: History) -> Plot:
     """A line for each run, with 95% intervals. Every other agent is a level band."""
     levels = len(history.ladder.ratings) - sum(map(len, history.runs.values()))
-    figure = Figure(
-        (7, 4 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained"
-    )
+    figure = Plot((7, 4 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained")
     axes, colors = figure.subplots(), cycle(_COLORS)
     ratings, marks = {rating.agent: rating for rating in history.ladder.ratings}, {}
     for (run, names), color in zip(history.runs.items(), colors, strict=False):
@@ -89,12 +155,17 @@ def draw_history(history: History) -> Figure:
         axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)
     axes.set_ylabel("Elo, with 95% intervals", color="#555555")
     rules = history.ladder.pairings[0].rules.in_words()
-    title = axes.set_title(f"Measured from {history.ladder.reference}\n{rules}", fontsize="medium")
-    legend = figure.legend(marks.values(), marks, loc="outside lower center", frameon=False)
-    for text in (title, *legend.get_texts()):
-        text.set_parse_math(False)  # a dollar sign in a name is no formula
+    title = f"Measured from {history.ladder.reference}\n{rules}"
+    axes.set_title(title, fontsize="medium", parse_math=False)
+    _add_legend(figure, marks)
     _style(axes)
     return figure
+
+
+def _add_legend(figure: Plot, marks: dict[str, Any]) -> None:
+    legend = figure.legend(marks.values(), marks, loc="outside lower center", frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)  # a dollar sign in a name is no formula
 
 
 def _style(axes: Axes) -> None:
@@ -105,47 +176,3 @@ def _style(axes: Axes) -> None:
     axes.grid(color="#e8e8e8")
     axes.tick_params(length=0, colors="#555555")
     axes.spines[:].set_visible(False)
-
-
-def curve_of(group: Group, metric: str) -> Curve | None:
-    """The mean over seeds and its 95% interval, as far as all of them have got."""
-    logs = [log for log in group.logs if metric in log.curves]
-    if not logs:
-        return None
-    if len(logs) == 1:
-        return _lone_curve(logs[0], metric)
-    curves = [_binned(log, metric) for log in logs]
-    grid = min((turns for turns, _ in curves), key=lambda turns: turns[-1])
-    values = np.array([np.interp(grid, *curve) for curve in curves])
-    mean = values.mean(axis=0)
-    reach = t_quantile(len(logs) - 1) * values.std(axis=0, ddof=1) / len(logs) ** 0.5
-    low, high = np.clip([mean - reach, mean + reach], *_possible_range(metric, logs[0].config))
-    return Curve(grid, mean, (np.minimum(low, mean), np.maximum(high, mean)))
-
-
-def _possible_range(metric: str, config: Config) -> tuple[float, float]:
-    games = config.env.games
-    highest = {
-        "win_rate": 1,
-        "explained_variance": 1,
-        "expeditions": max(rules.colors for rules in games),
-        "wagers": max(rules.colors * rules.wager_cards for rules in games),
-        "expedition_cost": max(rules.cost for rules in games),
-    }
-    return 0 if metric in _NEVER_NEGATIVE else -np.inf, highest.get(metric, np.inf)
-
-
-def _lone_curve(log: Log, metric: str) -> Curve:
-    """One run's curve, with the interval over deals as its band if the run logged one."""
-    ends = f"{metric}_low", f"{metric}_high"
-    if not log.curves.keys() >= set(ends):
-        return Curve(*_binned(log, metric), band=None)
-    (_, low), (_, high) = (_binned(log, end) for end in ends)
-    return Curve(*_binned(log, metric), band=(low, high))
-
-
-def _binned(log: Log, metric: str) -> tuple[Array, Array]:
-    points = log.curves[metric]
-    bins = np.array_split(points, min(len(points), _MAX_POINTS))
-    turns, values = np.array([part.mean(axis=0) for part in bins]).T
-    return turns, values

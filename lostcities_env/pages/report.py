@@ -1,131 +1,89 @@
-"""Pages about training runs: a comparison with its plots, and the Elo of a history."""
+"""The page that compares training runs: the results first, then their curves and their runs."""
 
-import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from importlib import resources
-from operator import itemgetter
-from typing import NamedTuple
 
-from matplotlib.figure import Figure
-
+from ..game.par import par
 from ..training.experiments import tables
-from ..training.experiments.comparison import Comparison, Group, Log
-from ..training.experiments.history import History
-from ..training.metrics import Row, win_rate_text
-from .plots import Line, draw, draw_history
+from ..training.experiments.comparison import Comparison
+from ..training.experiments.groups import Group
+from ..training.experiments.logs import Log
+from ..training.metrics import RUN_METRICS, win_rate_text
+from . import document
+from .plots import Line, draw, learning_curves, lines_of, panels
+
+# The title of each metric's plot, and how to read it.
+_PLOTS = {
+    "win_rate": ("Win rate", "With a 95% interval: over seeds, or deals."),
+    "score": ("Score", "A round, in training."),
+    "expeditions": ("Expeditions", "Opened in a round. Near 0, the policy never plays."),
+    "wagers": ("Wagers", "Played in a round."),
+    "length": ("Length", "Turns in a round."),
+    "expedition_cost": ("Expedition cost", "In the rewards. It rises as the policy improves."),
+    "entropy": ("Entropy", "Of a turn, in nats. It should fall slowly, and not to 0."),
+    "kl": ("KL", "How far an update moves the policy."),
+    "policy_loss": ("Policy loss", "The clipped objective, negated. It stays near 0."),
+    "value_loss": ("Value loss", "The critic's squared error. It grows with the stakes."),
+    "explained_variance": ("Explained variance", "Of the returns, by the critic. 1 is all."),
+    "grad_norm": ("Gradient norm", "Before clipping."),
+    "turns_per_second": ("Speed", "Turns a second, evaluations and saves included."),
+}
+_OUR_METRICS = {*_PLOTS, *RUN_METRICS, "piles_closed", "finished_rounds"}
+_OUR_METRICS |= {"clip_fraction", "luck_loss", "belief_loss"}
 
 
-class Plot(NamedTuple):
-    metric: str
-    title: str
-    reading: str
-
-
-_RANKING = itemgetter("win_rate", "win_rate_low", "win_rate_high")
-_PLOTS = (
-    Plot("score", "Score", "A round, in training. Good play scores 30 to 40."),
-    Plot("expeditions", "Expeditions", "Opened in a round. Near 0, the policy never plays."),
-    Plot("wagers", "Wagers", "Played in a round. Good play of the standard game has about three."),
-    Plot("length", "Length", "Turns in a round. Good play of the standard game has about 50."),
-    Plot("expedition_cost", "Expedition cost", "In the rewards. It rises as the policy improves."),
-    Plot("entropy", "Entropy", "Of a turn, in nats. It should fall slowly, and not to 0."),
-    Plot("kl", "KL", "How far an update moves the policy."),
-    Plot("policy_loss", "Policy loss", "The clipped objective, negated. It stays near 0."),
-    Plot("value_loss", "Value loss", "The critic's squared error. It grows with the stakes."),
-    Plot("explained_variance", "Explained variance", "Of the returns, by the critic. 1 is all."),
-    Plot("grad_norm", "Gradient norm", "Before clipping."),
-    Plot("turns_per_second", "Speed", "Turns a second, evaluations and saves included."),
-)
-
-
-def report_page(comparison: Comparison) -> str:
-    lines = [Line.numbered(index, group) for index, group in enumerate(comparison.groups)]
-    figures = []
-    for setting in dict.fromkeys(group.setting for group in comparison.groups):
-        plot = Plot("win_rate", f"Win rate {setting}", "With a 95% interval: over seeds, or deals.")
-        figures.append(_figure(plot, [line for line in lines if line.group.setting == setting]))
-    figures += [_figure(plot, lines) for plot in _PLOTS]
-
-    rows = zip(lines, tables.rows(comparison), strict=True)
-    groups = _table(
-        ["group", *tables.header(comparison), "standing", "health"],
+def report_file(comparison: Comparison, suffix: str) -> bytes:
+    """The win rates as a figure, if the suffix is that of one, and else the page."""
+    if suffix in (".pdf", ".svg", ".png"):
+        return learning_curves(comparison, ["win_rate"]).as_file(suffix)
+    lines = lines_of(comparison)
+    header, *rows = tables.results(comparison)
+    results = document.table(
+        [*header, "health"],
         (
-            [_swatch(line), *map(escape, cells), standing, _group_health(line.group)]
-            for (line, cells), standing in zip(rows, _standings(comparison.groups), strict=True)
+            [_swatch(line) + escape(name), *map(escape, cells), _group_health(line.group)]
+            for line, (name, *cells) in zip(lines, rows, strict=True)
         ),
     )
-    runs = _table(
+    runs = document.table(
         ["run", "turns", "minutes", "last win rate", "state", "health"],
         (_run_cells(line, log) for line in lines for log in line.group.logs),
     )
-    left_out = "".join(
-        f'<p class="warning">Left out: {escape(str(path))}: {escape(cause)}</p>'
-        for path, cause in comparison.left_out.items()
-    )
-    return _page(f"{left_out}{groups}<main>{''.join(figures)}</main>{runs}")
+    parts = [
+        document.left_out(comparison.left_out.items()),
+        results,
+        f"<main>{''.join(_figures(lines))}</main>",
+        document.text_table(tables.settings(comparison)),
+        runs,
+    ]
+    return document.page("Lost Cities training", "".join(parts))
 
 
-def history_file(history: History, kind: str) -> bytes:
-    """The plot as a picture of that kind, or on a page with the ladder's table."""
-    figure, picture = draw_history(history), io.BytesIO()
-    if kind == "html":
-        table = f"<section><pre>{escape(str(history))}</pre></section>"
-        return _page(f"<figure>{_svg(figure, 'tight')}</figure><br>{table}").encode(
-            errors="replace"
-        )
-    figure.savefig(picture, format=kind, dpi=150, bbox_inches="tight")  # wider for long names
-    return picture.getvalue()
+def _figures(lines: Sequence[Line]) -> Iterator[str]:
+    """Our plots, with the user's own metrics straight after the win rate."""
+    logs = [log for line in lines for log in line.group.logs]
+    logged = dict.fromkeys(name for log in logs for name in log.curves)
+    own = [name for name in logged if name.partition("/")[0] not in _OUR_METRICS]
+    for metric in dict.fromkeys(["win_rate", *own, *_PLOTS]):
+        title, reading = _PLOTS.get(metric, (metric, "Logged by your learner."))
+        for setting, shown in panels(metric, lines).items():
+            legend = "".join(f"<li>{_swatch(line)}{escape(line.label)}" for line in shown)
+            yield (
+                f'<figure class="{metric if metric in _PLOTS else "own"}">'
+                f"<h2>{escape(f'{title} {setting}'.strip())}</h2>"
+                f"<p>{escape(reading + _yardstick(metric, shown))}</p>"
+                f'{draw(metric, shown, (4.4, 2.7)).as_markup()}<ul class="legend">{legend}</ul>'
+                "</figure>"
+            )
 
 
-def _page(body: str) -> str:
-    style = resources.files(__package__).joinpath("report.css").read_text("utf-8")
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Lost Cities training</title>'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<style>{style}</style><h1>Lost Cities training</h1>{body}</html>"
-    )
-
-
-def _svg(figure: Figure, bounds: str | None = None) -> str:
-    svg, no_metadata = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(svg, format="svg", metadata=no_metadata, bbox_inches=bounds)
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
-
-
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    """An HTML table from cells of markup.
-
-    Each cell carries its column's name, for a phone to show.
-    """
-    names = list(map(escape, header))
-    body = "".join(
-        "<tr>"
-        + "".join(f'<td data-name="{n}"><span>{c}</span>' for n, c in zip(names, row, strict=True))
-        for row in rows
-    )
-    return f"<section><table><thead><tr><th>{'<th>'.join(names)}<tbody>{body}</table></section>"
-
-
-def _standings(groups: Sequence[Group]) -> list[str]:
-    """For each group, whether its interval overlaps that of the best one in its setting."""
-    by_setting: dict[str, dict[int, Row]] = {}
-    for index, group in enumerate(groups):
-        if rate := tables.win_rate(group):
-            by_setting.setdefault(group.setting, {})[index] = rate
-
-    standings = ["nothing to compare"] * len(groups)
-    for rates in (rates for rates in by_setting.values() if len(rates) > 1):
-        best = max(rates, key=lambda index: _RANKING(rates[index]))
-        low = rates.pop(best)["win_rate_low"]
-        overlapping = [index for index, rate in rates.items() if rate["win_rate_high"] >= low]
-        for index in rates:
-            overlaps = index in overlapping
-            standings[index] = "<b>overlaps the highest</b>" if overlaps else "clearly lower"
-        shared = f"highest, <b>but overlaps {len(overlapping)} more</b>"
-        standings[best] = shared if overlapping else "clearly the highest"
-    return standings
+def _yardstick(metric: str, lines: Sequence[Line]) -> str:
+    """What the heuristic does against itself, if all the runs have one set of rules."""
+    rules = {rules for line in lines for rules in line.group.logs[0].config.env.real_rules}
+    if metric not in ("score", "expeditions", "wagers") or len(rules) > 1:
+        return ""
+    return f" Under these rules the heuristic has {getattr(par(*rules), metric):.1f}."
 
 
 def _group_health(group: Group) -> str:
@@ -152,24 +110,3 @@ def _run_cells(line: Line, log: Log) -> list[str]:
 
 def _swatch(line: Line) -> str:
     return f'<i style="border-top: 3px {line.dash} {line.color}"></i>'
-
-
-def _label(group: Group) -> str:
-    settings = ", ".join(f"{key}={tables.value_text(value)}" for key, value in group.config.items())
-    if group.not_pooled:
-        return f"{', '.join(str(log.path) for log in group.logs)}: {group.not_pooled}"
-    if len(group.logs) > 1:
-        return f"{settings} ({len(group.logs)} seeds)" if settings else f"{len(group.logs)} seeds"
-    return settings if 0 < len(group.config) <= 2 else str(group.logs[0].path)
-
-
-def _figure(plot: Plot, lines: Sequence[Line]) -> str:
-    lines = [line for line in lines if any(plot.metric in log.curves for log in line.group.logs)]
-    if not lines:
-        return ""
-    drawing = _svg(draw(plot.metric, lines, (4.4, 2.7)))
-    legend = "".join(f"<li>{_swatch(line)}{escape(_label(line.group))}" for line in lines)
-    return (
-        f'<figure class="{plot.metric}"><h2>{escape(plot.title)}</h2><p>{escape(plot.reading)}</p>'
-        f'{drawing}<ul class="legend">{legend}</ul></figure>'
-    )

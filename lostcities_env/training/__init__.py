@@ -11,8 +11,10 @@ from ..agents.policy import Policy, SavedAgent, Weights
 from ..agents.policy.architecture import Encoder, Outputs, Shape
 from ..errors import InputError, needs_extra
 from .config import Config, ConfigLike, Overrides, load_config
-from .experiments.comparison import Comparison, Group, Log, compare
+from .experiments.comparison import Comparison, compare
+from .experiments.groups import Group
 from .experiments.history import History, history
+from .experiments.logs import Log
 from .experiments.sweep import Sweep, sweep
 from .learner import Learner, Schedule, Setup
 from .runs.run import Run

@@ -170,7 +170,7 @@ def test_a_default_name_replaces_no_file_and_a_suffix_is_true(cli, tmp_path, com
     (tmp_path / f"{name}.html").write_text("my work")
     assert cli(*command)[1].endswith(f"{name}-2.html\n")
     assert (tmp_path / f"{name}.html").read_text() == "my work"
-    code, _, err = cli(*command, "--out", "figure.pdf")
+    code, _, err = cli(*command, "--out", "figure.docx")
     assert (code, "end it in .html" in err) == (2, True)
 
 

@@ -3,7 +3,7 @@ import shutil
 from lostcities_env.pages.plots import Line, draw
 from lostcities_env.training import compare
 
-from helpers import DATA
+from helpers import DATA, in_sight
 from running import logged_run
 
 
@@ -33,19 +33,16 @@ def test_other_rules_and_baselines_get_a_win_rate_plot_of_their_own(cli, tmp_pat
     ]
 
 
-def test_the_top_table_shows_ill_health_and_intervals_that_overlap(cli, tmp_path, open_page):
+def test_the_top_table_shows_ill_health_and_each_verdict(cli, tmp_path, open_page):
     rates = {0.01: (0.60, 0.61), 0.02: (0.57, 0.59), 0.03: (0.10, 0.11)}
     for rate, win_rates in rates.items():
         for seed, win_rate in enumerate(win_rates):
             config, wagers = {"ppo.learning_rate": rate, "seed": seed}, 3 * (win_rate > 0.1)
             logged_run(tmp_path / f"all/{rate}-{seed}", config, win_rate=win_rate, wagers=wagers)
-    assert cli("report", "all")[0] == 0
+    assert cli("report", "all", "--baseline", "ppo.learning_rate=0.01")[0] == 0
     table = open_page(tmp_path / "report.html").locator("table").first
-    assert table.locator("[data-name=standing]").all_inner_texts() == [
-        "highest, but overlaps 1 more",
-        "overlaps the highest",
-        "clearly lower",
-    ]
+    verdicts = table.locator("[data-name=verdict]").all_inner_texts()
+    assert verdicts == ["the baseline", "no clear difference", "worse"]
     health = table.locator("[data-name=health]").all_inner_texts()
     assert health == ["healthy", "healthy", "never wagering: 1 of 2 runs"]
 
@@ -70,3 +67,24 @@ def test_a_long_legend_is_shown_whole(cli, tmp_path, open_page):
     legend = open_page(tmp_path / "report.html", 360).locator(".legend").first
     assert legend.locator("li").count() == 16
     assert legend.evaluate("legend => legend.scrollHeight <= legend.clientHeight")
+
+
+def test_the_results_come_first_however_many_keys_differ(cli, tmp_path, open_page):
+    keys = ["clip", "entropy", "barrier", "warmup", "gae_lambda", "value_weight", "belief_weight"]
+    keys += ["max_grad_norm", "learning_rate"]
+    for value in (0.1, 0.2):
+        for seed in range(2):
+            config = {f"ppo.{key}": value for key in keys} | {"seed": seed}
+            logged_run(tmp_path / f"all/{value}-{seed}", config)
+    assert cli("report", "all")[0] == 0
+    page = open_page(tmp_path / "report.html", 844, 340)
+    assert page.inner_text("td >> nth=0") == "0.1-0 and 1 more"
+    assert in_sight(page, "td[data-name^=win] >> nth=1")
+
+
+def test_it_plots_a_users_own_metrics_and_scores_by_the_runs_rules(cli, tmp_path, open_page):
+    logged_run(tmp_path / "run", {"env.rules": "small"}, **{"<i>pull": 0.5, "luck_loss": 1})
+    assert cli("report", "run")[0] == 0
+    page = open_page(tmp_path / "report.html")
+    assert page.locator(".own h2").all_inner_texts() == ["<i>pull"]
+    assert "the heuristic has 8." in page.inner_text(".score")

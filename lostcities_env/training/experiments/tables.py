@@ -1,32 +1,60 @@
-"""A comparison of runs as a table, for people and for spreadsheets."""
+"""A comparison of runs as a table: for people, for spreadsheets and for papers."""
 
 import csv
 import io
-import json
 from typing import Any
 
+from ...evaluation.statistics import FALSE_ALARMS, Difference
 from ...text.columns import aligned
 from ..metrics import Row, win_rate_text
 from ..runs.run import BUDGET_SPENT
-from .comparison import Comparison, Group, Log
+from .comparison import Comparison
+from .groups import Group, value_text
+from .logs import Log
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+)
 
 
-def value_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def results(comparison: Comparison) -> list[list[str]]:
+    """A header, and a row for each group with its name and its results."""
+    table = [["group", "win rate (95% interval)", "seeds", "turns"]]
+    for group in comparison.groups:
+        seeds, evaluated, rate = len(group.logs), len(group.win_rates), win_rate(group)
+        over = "seeds" if evaluated > 1 else "deals"
+        table.append(
+            [
+                group.name,
+                f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
+                f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
+                f"{group.to_dict()['turns']:,}",
+            ]
+        )
+    if comparison.baseline:
+        table[0][2:2] = ["difference, in points", "verdict"]
+        for row, group in zip(table[1:], comparison.groups, strict=True):
+            gap = difference_text(group.difference.times(100)) if group.difference else ""
+            row[2:2] = [gap, "the baseline" if group is comparison.baseline else verdict(group)]
+    return table
 
 
-def header(comparison: Comparison) -> list[str]:
-    keys = comparison.groups[0].config
-    reasons = ["not pooled because"] * any(group.not_pooled for group in comparison.groups)
-    return [*keys, "seeds", "turns", "win rate (95% interval)", "measured", *reasons]
+def settings(comparison: Comparison) -> list[list[str]]:
+    """A header, and a row for each group with what it trained and how it was measured."""
+    table = [["group", *comparison.groups[0].config, "measured", "not pooled because"]]
+    for group in comparison.groups:
+        runs = ", ".join(str(log.path) for log in group.logs)
+        reason = f"{runs}: {group.not_pooled}" if group.not_pooled else ""
+        table.append([group.name, *map(value_text, group.config.values()), measured(group), reason])
+    has_reasons = any(group.not_pooled for group in comparison.groups)
+    return table if has_reasons else [row[:-1] for row in table]
 
 
-def rows(comparison: Comparison) -> list[list[str]]:
-    """A row for each group, with the cells that `header` names."""
-    columns = len(header(comparison))
-    return [_cells(group)[:columns] for group in comparison.groups]
+def measured(group: Group) -> str:
+    return f"{group.setting}, {group.to_dict()['games']:,} games"
 
 
 def win_rate(group: Group) -> Row | None:
@@ -37,18 +65,22 @@ def win_rate(group: Group) -> Row | None:
     return next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
 
 
-def _cells(group: Group) -> list[str]:
-    summary, rate = group.to_dict(), win_rate(group)
-    seeds, evaluated = len(group.logs), summary["evaluated_runs"]
-    over = "seeds" if evaluated > 1 else "deals"
-    return [
-        *map(value_text, group.config.values()),
-        f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
-        f"{summary['turns']:,}",
-        f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
-        f"{group.setting}, {summary['games']:,} games",
-        f"{', '.join(summary['runs'])}: {group.not_pooled}" if group.not_pooled else "",
-    ]
+def difference_text(difference: Difference) -> str:
+    mean, interval, p = difference
+    if interval is None or p is None:
+        return f"{mean:+.1f}"
+    p_text = "p < 0.0001" if p < 0.0001 else f"p = {p:.{2 if p >= 0.1 else 4}f}"
+    return f"{mean:+.1f} ({interval[0]:+.1f} to {interval[1]:+.1f}), {p_text}"
+
+
+def verdict(group: Group) -> str:
+    if not group.difference:
+        return "not compared: other rules or opponent" if group.win_rates else "not compared"
+    if group.difference.p is None:
+        return "none without more seeds"
+    if group.difference.p >= FALSE_ALARMS:
+        return "no clear difference"
+    return "better" if group.difference.mean > 0 else "worse"
 
 
 def state(log: Log) -> str:
@@ -56,7 +88,7 @@ def state(log: Log) -> str:
 
 
 def as_text(comparison: Comparison) -> str:
-    lines = [*aligned([header(comparison), *rows(comparison)]), ""]
+    lines = [*aligned(results(comparison)), "", *aligned(settings(comparison)), ""]
     for log in (log for group in comparison.groups for log in group.logs):
         unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
         lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")
@@ -74,11 +106,34 @@ def as_csv(comparison: Comparison) -> str:
             | {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
             | {"setting": summary["setting"], "games": summary["games"]}
             | {"runs": " | ".join(summary["runs"]), "health": " | ".join(troubles)}
-            | {"not_pooled": summary["not_pooled"]}
+            | {"not_pooled": summary["not_pooled"], "name": summary["name"]}
         )
+        if comparison.baseline:
+            least, most = summary.get("difference_ci") or (None, None)
+            records[-1] |= {"difference": summary.get("difference"), "difference_low": least}
+            records[-1] |= {"difference_high": most, "p": summary.get("p")}
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in (records[0], *map(dict.values, records)))
     return text.getvalue()
+
+
+def as_latex(comparison: Comparison) -> str:
+    """A `tabular` that needs no package, with a heading for each setting."""
+    header, *rows = results(comparison)
+    by_setting: dict[str, list[list[str]]] = {}
+    for group, row in zip(comparison.groups, rows, strict=True):
+        by_setting.setdefault(measured(group), []).append(row)
+    lines = [rf"\begin{{tabular}}{{{'l' * len(header)}}}", r"\hline", _latex_row(header)]
+    for setting, own in by_setting.items():
+        heading = rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{setting.translate(_LATEX)}}}}} \\"
+        lines += [r"\hline", heading, *map(_latex_row, own)]
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+
+
+def _latex_row(cells: list[str]) -> str:
+    """The braces keep a leading [ or * from being read as part of the line break before it."""
+    first, *others = (cell.translate(_LATEX) for cell in cells)
+    return " & ".join([f"{{{first}}}", *others]) + r" \\"
 
 
 def _cell(value: Any) -> Any:

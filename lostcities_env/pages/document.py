@@ -1,0 +1,38 @@
+"""What the pages of results share: the page around them, and tables."""
+
+from collections.abc import Iterable
+from html import escape
+from importlib import resources
+
+
+def page(title: str, body: str) -> bytes:
+    style = resources.files(__package__).joinpath("report.css").read_text("utf-8")
+    return (
+        f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<style>{style}</style><h1>{title}</h1>{body}</html>"
+    ).encode(errors="replace")
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    """A table from cells of markup. Each cell carries its column's name, for a phone to show."""
+    names = list(map(escape, header))
+    body = "".join(
+        "<tr>"
+        + "".join(f'<td data-name="{n}"><span>{c}</span>' for n, c in zip(names, row, strict=True))
+        for row in rows
+    )
+    return f"<section><table><thead><tr><th>{'<th>'.join(names)}<tbody>{body}</table></section>"
+
+
+def text_table(rows: Iterable[list[str]]) -> str:
+    """A table from cells of text, whose first row is the header."""
+    header, *others = rows
+    return table(header, (list(map(escape, row)) for row in others))
+
+
+def left_out(causes: Iterable[tuple[object, str]]) -> str:
+    return "".join(
+        f'<p class="warning">Left out: {escape(str(name))}: {escape(cause)}</p>'
+        for name, cause in causes
+    )

@@ -1,0 +1,126 @@
+"""Find run folders, and read what each has logged."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...agents.loading import batch_agent
+from ...agents.specs import find
+from ...errors import InputError, RunError
+from ...evaluation.paired import play_pairs
+from ...evaluation.statistics import pair_points
+from ..config import Config
+from ..health import health
+from ..metrics import EVALUATION_METRICS, Row, evaluation_metrics, fault_in
+from ..runs.migrations import upgraded_config
+from ..runs.run import AGENTS_NAME, BUDGET_SPENT, METRICS_NAME, Run
+from .repeats import Experiment
+
+_DEEPEST = 4  # levels of folders below a parent
+
+
+@dataclass(frozen=True)
+class Log:
+    """One run of a `Group`, as its folder was when it was read."""
+
+    path: Path
+    config: Config
+    stopped: str | None
+    health: list[str]  # empty if nothing is amiss
+    last: Row
+    last_evaluation: Row | None
+    curves: dict[str, np.ndarray] = field(repr=False)  # for each metric, rows of (turns, value)
+    experiment: Experiment = field(repr=False)  # what decides its result, but for its seed
+    # With `deals`: the share of each common deal that its final policy won.
+    deal_points: np.ndarray | None = field(default=None, repr=False)
+
+    @classmethod
+    def read(cls, run: Run) -> "Log":
+        rows, config = _checked_rows(run), upgraded_config(run.config, run)
+        points: dict[str, list[tuple[int, Any]]] = {}
+        for row in rows:
+            for name, value in row.items():
+                points.setdefault(name, []).append((row["turns"], value))
+        return cls(
+            path=run.path,
+            config=config,
+            stopped=run.stopped,
+            health=health(rows, config),
+            last={"turns": 0, "seconds": 0} | (rows[-1] if rows else {}),
+            last_evaluation=next((row for row in reversed(rows) if "win_rate" in row), None),
+            curves={name: np.array(pairs, float) for name, pairs in points.items()},
+            experiment=Experiment.of(run, config, rows),
+        )
+
+    def on_common_deals(self, deals: int, trust_code: bool) -> "Log":
+        """The same run, with its final policy's result on deals that every run shares."""
+        agent = batch_agent(Run(self.path).policy, trust_code=trust_code)
+        spec = find(self.config.evaluation.baselines[0], self.path / AGENTS_NAME)
+        if spec.is_code and not trust_code:
+            raise InputError(
+                f"{self.path} is evaluated against {spec.name}, and playing it runs that code. "
+                "If you trust it, pass --trust-code"
+            )
+        opponent = batch_agent(spec, trust_code=trust_code)
+        results = [
+            play_pairs(agent, opponent, deals, rules, 0, "report")
+            for rules in self.config.evaluation_rules
+        ]
+        evaluated = self.last | evaluation_metrics(results)
+        settings = self.experiment.settings | {"evaluation.deals": deals}
+        return replace(
+            self,
+            last=evaluated,
+            last_evaluation=evaluated,
+            experiment=self.experiment._replace(settings=settings),
+            deal_points=np.mean([pair_points(result.margins) for result in results], axis=0),
+        )
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The config by dotted key. It is cached, since each group is compared with every other."""
+        return self.config.flat()
+
+    @property
+    def why_unfinished(self) -> str | None:
+        """Why the run's last win rate is not that of a finished run, or None if it is."""
+        spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
+        if spent < 1 and self.stopped != BUDGET_SPENT:
+            return f"it is unfinished, at {int(100 * spent)}% of its budget"
+        if self.last_evaluation and "win_rate" not in self.last:
+            return "its final policy was not evaluated"
+        return None
+
+
+def run_folders(folders: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    found: dict[Path, Path] = {}
+    for folder in map(Path, folders):
+        if not (runs := list(runs_in(folder.expanduser()))):
+            raise RunError(f"{folder} is not a run folder, and holds no runs")
+        found |= {run.resolve(): run for run in runs}
+    return list(found.values())
+
+
+def runs_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+    if Run(folder).exists():
+        yield folder
+    elif depth and folder.is_dir():
+        for child in sorted(folder.iterdir()):
+            yield from runs_in(child, depth - 1)
+
+
+def _checked_rows(run: Run) -> list[Row]:
+    """The run's rows, without evaluations from before a resume changed what they measure."""
+    rows, evaluations_after = run.metrics, run.evaluations_after
+    for row in rows:
+        if fault := fault_in(row):
+            raise RunError(f"{run.path / METRICS_NAME}, at {row['turns']:,} turns: {fault}")
+        if row["turns"] <= evaluations_after:
+            for name in [name for name in row if name.partition("/")[0] in EVALUATION_METRICS]:
+                del row[name]
+    return rows
