@@ -7,6 +7,8 @@ from contextlib import contextmanager
 class LostCitiesError(Exception):
     """The base of our errors."""
 
+    player: str | None = None  # the name of the agent whose move raised it, in an evaluation
+
 
 class InputError(LostCitiesError, ValueError):
     """An option, deck, view, agent or file that cannot be used."""

@@ -1,14 +1,20 @@
 """`lostcities eval` and `lostcities ladder`."""
 
+import itertools
+import math
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from .. import training
+from ..agents.specs import Spec
 from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
-from .outputs import check_output, new_records_folder, write_output
+from ..training.experiments.history import with_policies
+from .outputs import FIGURES, HTML, check_output, new_records_folder, write_output
 from .shared import (
     AGENT_HELP,
     Against,
@@ -22,12 +28,11 @@ from .shared import (
     SaveGames,
     Seed,
     TrustCode,
-    note,
     progress_bar,
     show,
 )
 
-_PLOT_KINDS = ("png", "svg", "pdf", "html")
+_NAMED = re.compile(r"([\w -]+)=(.+)", re.DOTALL)
 
 
 def evaluate(
@@ -63,7 +68,9 @@ def evaluate(
 
 
 def ladder(
-    agents: Annotated[list[str], typer.Argument(help=f"Two or more. {AGENT_HELP}")],
+    agents: Annotated[
+        list[str], typer.Argument(help=f"Two or more, each as AGENT or NAME=AGENT. {AGENT_HELP}")
+    ],
     deals: Deals = 1000,
     rules: RulesText = None,
     colors: Colors = None,
@@ -86,24 +93,36 @@ def ladder(
     if out:
         if not history:
             raise InputError("--out draws Elo against turns, so it needs --history")
-        if (kind := out.suffix[1:].lower()) not in _PLOT_KINDS:
-            raise InputError(f"--out should end in one of .{', .'.join(_PLOT_KINDS)}, not {out}")
+        if out.suffix.lower() not in HTML + FIGURES:
+            raise InputError(f"--out should end in one of {', '.join(HTML + FIGURES)}, not {out}")
         with needs_extra("train", "a plot"):
-            from ..pages.report import history_file
+            from ..pages.history import history_file
         check_output(out)
+    entrants = list(map(_entrant, agents))
+    pairings = math.comb(len(with_policies(entrants)[1] if history else entrants), 2)
     rate: Any = training.history if history else ratings.ladder
-    result = rate(
-        agents,
-        deals=deals,
-        rules=rules,
-        colors=colors,
-        rounds=rounds,
-        seed=seed,
-        piles_close_after=piles_close_after,
-        reference=reference,
-        trust_code=trust_code,
-        on_pairing=lambda done: note(f"{done.agent} against {done.opponent}: {done.win_rate:.1%}"),
-    )
+    with progress_bar("pairings") as show_progress:
+        played = itertools.count(1)
+        result = rate(
+            entrants,
+            deals=deals,
+            rules=rules,
+            colors=colors,
+            rounds=rounds,
+            seed=seed,
+            piles_close_after=piles_close_after,
+            reference=reference,
+            trust_code=trust_code,
+            on_pairing=lambda _result: show_progress(next(played), pairings),
+        )
     show(result, as_json)
     if out:
-        write_output(out, history_file(result, kind), announce=not as_json)
+        write_output(out, history_file(result, out.suffix.lower()), announce=not as_json)
+    if (result.ladder if history else result).left_out:
+        raise typer.Exit(1)
+
+
+def _entrant(text: str) -> Any:
+    """`NAME=AGENT` as a pair. A sweep's folder, such as seed=0, is an agent with no name."""
+    named = _NAMED.fullmatch(text)
+    return named.groups() if named and not os.path.exists(Spec.parse(text).name) else text

@@ -11,7 +11,7 @@ from .._core.state import Array
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent, rules_for
 from ..agents.policy import Policy
-from ..errors import InputError
+from ..errors import InputError, LostCitiesError
 from ..game import seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
@@ -197,9 +197,16 @@ def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array)
     for rows in batch.rows[:, None] if one_by_one else [batch.rows]:
         turns = 1
         while turns:
-            turns = first.play_seats(batch, seats, rows)
-            turns += second.play_seats(batch, others, rows)
+            turns = _play(first, batch, seats, rows) + _play(second, batch, others, rows)
         batch.forget(rows)
+
+
+def _play(player: BatchAgent, batch: Batch, seats: Array, rows: Array) -> int:
+    try:
+        return player.play_seats(batch, seats, rows)
+    except LostCitiesError as error:
+        error.player = player.name
+        raise
 
 
 def _own_first(by_seat: Array) -> Array:

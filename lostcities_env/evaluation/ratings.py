@@ -1,19 +1,19 @@
 """A round robin, rated by the Bradley-Terry model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from .._core.state import Array
-from ..agents.loading import AgentLike, batch_agent, rules_for
-from ..agents.specs import ALIASES
-from ..errors import InputError
+from ..agents.loading import AgentLike, rules_for
+from ..errors import InputError, LostCitiesError
 from ..game.rules import RulesLike
 from ..text.columns import aligned
 from .bradley_terry import Fit
+from .entrants import Entrants, Entries, named_entrants
 from .equilibrium import equilibrium
 from .paired import play_pairs
 from .result import Result
@@ -40,6 +40,7 @@ class Ladder:
     ratings: tuple[Rating, ...]  # the strongest first
     pairings: tuple[Result, ...]
     reference: str = ""  # the agent that `elo_vs_reference` is measured from
+    left_out: dict[str, str] = field(default_factory=dict)  # agents that failed, and the causes
 
     @property
     def payoffs(self) -> Array:
@@ -65,9 +66,10 @@ class Ladder:
             "rules": asdict(self.pairings[0].rules),
             "payoffs": self.payoffs.tolist(),
             "equilibrium": self.equilibrium.tolist(),
+            "left_out": self.left_out,
         }
 
-    def __str__(self) -> str:
+    def table(self, with_payoffs: bool = True) -> list[list[str]]:
         payoffs, shares = self.payoffs, self.equilibrium
         rows = [["", "agent", "Elo", "from the reference", "equilibrium"]]
         rows[0] += [f"vs {place + 1}" for place in range(len(payoffs))]
@@ -78,17 +80,26 @@ class Ladder:
             rates = [f"{rate:.1%}" for rate in payoffs[place]]
             rates[place] = "-"
             rows.append([str(place + 1), rating.agent, elo, gap, f"{shares[place]:.0%}", *rates])
-        lines = aligned(rows, right={0, *range(2, len(rows[0]))})
+        return rows if with_payoffs else [row[: -len(payoffs)] for row in rows]
+
+    @property
+    def caption(self) -> str:
         one = self.pairings[0]
-        return "\n".join(lines) + (
-            f"\n\nIntervals are 95%, and the reference is {self.reference}. "
+        return (
+            f"Intervals are 95%, and the reference is {self.reference}. "
             f"Win rates are each row's,\nover {one.games:,} games a pairing: "
             f"seed {one.seed}, {one.rules.in_words()}."
         )
 
+    def __str__(self) -> str:
+        rows = self.table()
+        lines = aligned(rows, right={0, *range(2, len(rows[0]))})
+        absent = [f"Left out: {name}: {cause}" for name, cause in self.left_out.items()]
+        return "\n".join([*lines, "", self.caption, *absent])
+
 
 def ladder(
-    agents: Sequence[AgentLike],
+    agents: Entrants,
     deals: int = 1000,
     colors: int | None = None,
     rounds: int | None = None,
@@ -103,50 +114,46 @@ def ladder(
 ) -> Ladder:
     """Play every pair of agents on the same deals, and rate them in Elo.
 
-    The other arguments are those of `evaluate`.
+    An agent that fails to load, raises or moves illegally is left out with a warning, and so are
+    its games. The other arguments are those of `evaluate`.
 
     Args:
-        agents: From 2 to 256.
+        agents: From 2 to 256, in a list, or in a mapping from their names.
         reference: One of them, from which the differences are measured. By default it is
             `heuristic` if that plays, and else the agent in the middle of the ranking.
         on_pairing: Called with each pairing's result.
     """
-    if isinstance(agents, str) or len(agents) < 2:
+    entrants = named_entrants(agents)
+    if len(entrants) < 2:
         raise InputError("a ladder needs a list of at least two agents")
-    if len(agents) > MAX_AGENTS:
-        raise InputError(f"the ladder has {len(agents):,} agents; the limit is {MAX_AGENTS}")
+    if len(entrants) > MAX_AGENTS:
+        raise InputError(f"the ladder has {len(entrants):,} agents; the limit is {MAX_AGENTS}")
     keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
-    loaded = [batch_agent(agent, trust_code=trust_code) for agent in agents]
-    rules = rules_for(loaded, rules, **keys)
-    names = [player.name for player in loaded]
-    players = [
-        player.named(f"{player.name} ({earlier + 1})" if earlier else player.name)
-        for place, player in enumerate(loaded)
-        for earlier in [names[:place].count(player.name)]
-    ]
-    base = _place_of(reference, agents, names)
+    entries = Entries(entrants, trust_code)
+    rules = rules_for(entries.players.values(), rules, **keys)
+    base = entries.name_of(reference)
 
     pairings = []
-    for a, b in combinations(players, 2):
-        pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
-        if on_pairing:
-            on_pairing(pairings[-1])
-    fit = Fit(len(players), (pair_points(pairing.margins) for pairing in pairings))
-    estimates = [fit.rating(place) for place in range(len(players))]
-    ranking = sorted(range(len(players)), key=lambda place: -estimates[place].elo)
-    base = ranking[(len(ranking) - 1) // 2] if base is None else base
-    ratings = (Rating(players[p].name, *estimates[p], *fit.difference(p, base)) for p in ranking)
-    return Ladder(tuple(ratings), tuple(pairings), players[base].name)
+    for a, b in combinations(list(entries.players.values()), 2):
+        if a.name in entries.players and b.name in entries.players:
+            try:
+                pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
+            except LostCitiesError as error:
+                if error.player is None:
+                    raise
+                entries.leave_out(error.player, error)
+                continue
+            if on_pairing:
+                on_pairing(pairings[-1])
+    names = list(entries.players)
+    pairings = [one for one in pairings if one.agent in names and one.opponent in names]
 
-
-def _place_of(reference: Any, agents: Sequence[AgentLike], names: list[str]) -> int | None:
-    wanted = "heuristic" if reference is None else reference
-    for place, (agent, name) in enumerate(zip(agents, names, strict=True)):
-        if wanted == agent or ALIASES.get(str(wanted), wanted) == name:
-            return place
-    if reference is not None:
-        raise InputError(f"the reference {reference!r} is not among the agents: {', '.join(names)}")
-    return None
+    fit = Fit(len(names), (pair_points(pairing.margins) for pairing in pairings))
+    estimates = [fit.rating(place) for place in range(len(names))]
+    ranking = sorted(range(len(names)), key=lambda place: -estimates[place].elo)
+    zero = names.index(base) if base in names else ranking[(len(ranking) - 1) // 2]
+    ratings = (Rating(names[p], *estimates[p], *fit.difference(p, zero)) for p in ranking)
+    return Ladder(tuple(ratings), tuple(pairings), names[zero], entries.left_out)
 
 
 def _with_interval(elo: float, interval: tuple[float, float]) -> str:

@@ -95,7 +95,7 @@ def test_a_run_of_an_earlier_release_is_rated_by_its_checkpoints():
     [
         (["greedy", "random", "--history"], "needs a run folder"),
         (["run", "greedy", "--out", "a.png"], "needs --history"),
-        (["run", "--history", "--out", "a.docx"], "should end in one of .png"),
+        (["run", "--history", "--out", "a.docx"], "should end in one of .html"),
         (["run", "--history", "--out", "run/policies/a.png"], "would replace a run's file"),
     ],
 )
@@ -103,3 +103,17 @@ def test_mistakes_are_refused_before_any_game(cli, tmp_path, arguments, message)
     run_of(tmp_path / "run", POLICY, POLICY)
     code, out, err = cli("ladder", *arguments)
     assert (code, out, message in err, "%" in err) == (2, "", True, False)
+
+
+def test_a_sweeps_folder_stands_for_its_runs_and_each_gets_its_verdicts(cli, tmp_path):
+    (tmp_path / "all").mkdir()
+    run_of(tmp_path / "all" / "seed=0", POLICY, "champion")
+    run_of(tmp_path / "all" / "seed=1", "champion", POLICY)
+    code, out, err = cli("ladder", "all", "--history", "--deals", 30, "--out", "h.html")
+    assert (code, "against" in err) == (0, False)
+    rose, calm, flat, fell = (line for line in out.splitlines() if line.startswith("all/"))
+    assert rose.startswith("all/seed=0: It was still improving")
+    assert flat.startswith("all/seed=1: It shows no clear gain")
+    assert ("No earlier policy" in calm, "cycled" in fell) == (True, True)
+    page = (tmp_path / "h.html").read_text()
+    assert page.index("still improving") < page.index("<svg") < page.index("<table")

@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,19 @@ from typing import Any
 from ...agents.loading import AgentLike
 from ...agents.specs import Spec
 from ...errors import InputError
+from ...evaluation.entrants import Entrants, named_entrants
 from ...evaluation.ratings import Ladder, ladder
 from ...evaluation.result import Result
-from ...evaluation.statistics import p_value_of_winning
+from ...evaluation.statistics import FALSE_ALARMS, p_value_of_winning
 from ..runs.run import CHECKPOINTS_NAME, Run, policies_in
+from .logs import runs_in
 
-_FALSE_ALARMS = 0.05  # the chance of any false reversal, shared among all the pairings
+_LATE = 0.75  # the share of a run after which a gain counts as still improving
 
 
 @dataclass(frozen=True)
 class History:
-    """What `history` returns. `print` shows the ladder, and any reversal."""
+    """What `history` returns. `print` shows the ladder, and each run's verdicts."""
 
     ladder: Ladder
     runs: dict[str, dict[int, str]]  # for each run, its policies' names in the ladder, by turns
@@ -37,7 +38,7 @@ class History:
             pairing
             for pairing in self.ladder.pairings
             if (pairing.agent, pairing.opponent) in pairs
-            and p_value_of_winning(pairing.margins) < _FALSE_ALARMS / len(pairs)
+            and p_value_of_winning(pairing.margins) < FALSE_ALARMS / len(pairs)
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,43 +51,94 @@ class History:
         reversals = [pairing.to_dict() for pairing in self.reversals]
         return self.ladder.to_dict() | {"history": policies, "reversals": reversals}
 
+    @property
+    def verdicts(self) -> dict[str, list[str]]:
+        """For each run, in words: whether it was still improving, and whether it cycled."""
+        reversals = self.reversals
+        return {
+            run: [self._late_gain(names), _cycles(names, reversals)]
+            for run, names in self.runs.items()
+        }
+
+    def _late_gain(self, names: dict[int, str]) -> str:
+        """Test the last policy against the one kept nearest to three quarters of the run."""
+        *earlier, last = names
+        if not earlier:
+            return "It kept one policy, which cannot show whether it was still improving."
+        before = min(earlier, key=lambda turns: abs(turns - _LATE * last))
+        pair = names[before], names[last]
+        (games,) = (one for one in self.ladder.pairings if (one.agent, one.opponent) == pair)
+        is_gain = p_value_of_winning(-games.margins) < FALSE_ALARMS
+        low, high = games.win_rate_ci
+        return (
+            f"{'It was still improving' if is_gain else 'It shows no clear gain at its end'}: the "
+            f"last policy wins {1 - games.win_rate:.1%} ({1 - high:.1%} to {1 - low:.1%}) against "
+            f"that of {before:,} turns."
+        )
+
     def __str__(self) -> str:
-        verdicts = [
-            f"An earlier policy clearly beats a later one: {p.agent} wins {p.win_rate:.1%} "
-            f"({p.win_rate_ci[0]:.1%} to {p.win_rate_ci[1]:.1%}) against {p.opponent}."
-            for p in self.reversals
-        ] or ["No earlier policy clearly beats a later one."]
+        verdicts = [f"{run}: {text}" for run, texts in self.verdicts.items() for text in texts]
         return "\n".join([str(self.ladder), "", *verdicts])
 
 
-def history(agents: Sequence[AgentLike], **options: Any) -> History:
+def history(agents: Entrants, **options: Any) -> History:
     """Rate the policies that some runs kept, beside any other agents.
 
     Args:
-        agents: At least one is a run. Options in its brackets apply to each of its policies.
+        agents: At least one is a run, or a folder that holds runs. Options in its brackets apply to
+            each of its policies.
         options: As for `lc.ladder`.
     """
+    runs, players = with_policies(agents)
+    rated = ladder(players, **options)
+    playing = {
+        run: {turns: name for turns, name in names.items() if name not in rated.left_out}
+        for run, names in runs.items()
+    }
+    return History(rated, {run: names for run, names in playing.items() if names})
+
+
+def with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[Any]]:
+    """Each run's policies' names by their turns, and all the entrants of the ladder."""
     runs: dict[str, dict[int, str]] = {}
-    players: list[AgentLike] = []
-    for agent in [agents] if isinstance(agents, str | os.PathLike) else agents:
-        if (spec := _as_run(agent)) is None:
-            players.append(agent)
-        elif (name := spec.label({})) not in runs:
-            runs[name] = _policies_of(spec)
-            players += runs[name].values()
+    players: list[Any] = []
+    for given, agent in named_entrants(agents):
+        if not (specs := _runs_named_by(agent)):
+            players.append((given, agent))
+        for spec in specs:
+            own = spec.label({})
+            name = given if given and len(specs) == 1 else f"{given}: {own}" if given else own
+            if name not in runs:
+                files = _policies_of(spec)
+                runs[name] = {t: f"{name} at {t:,}" if given else file for t, file in files.items()}
+                players += zip(runs[name].values(), files.values(), strict=True)
     if not runs:
         raise InputError("a history needs a run folder among its agents")
-    return History(ladder(players, **options), runs)
+    return runs, players
 
 
-def _as_run(agent: AgentLike) -> Spec | None:
+def _cycles(names: dict[int, str], reversals: list[Result]) -> str:
+    turns = {name: turns for turns, name in names.items()}
+    if not (own := [pairing for pairing in reversals if pairing.agent in turns]):
+        return "No earlier policy clearly beats a later one."
+    worst = max(own, key=lambda pairing: pairing.win_rate)
+    low, high = worst.win_rate_ci
+    return (
+        f"An earlier policy clearly beats a later one, in {len(own)} of its pairings, so it cycled "
+        f"or forgot. At worst, that of {turns[worst.agent]:,} turns wins {worst.win_rate:.1%} "
+        f"({low:.1%} to {high:.1%}) against that of {turns[worst.opponent]:,}."
+    )
+
+
+def _runs_named_by(agent: AgentLike) -> list[Spec]:
     if not isinstance(agent, str | os.PathLike):
-        return None
+        return []
     parsed = Spec.parse(agent)
-    if parsed.built_in or parsed.search is not None:
-        return None
-    runs = (spec for spec in parsed.as_files if Run(Path(spec.name).expanduser()).exists())
-    return next(runs, None)
+    for spec in () if parsed.built_in or parsed.search is not None else parsed.as_files:
+        folder = Path(spec.name).expanduser()
+        if found := list(runs_in(folder)):
+            return [spec if run == folder else replace(spec, name=str(run)) for run in found]
+    return []
 
 
 def _policies_of(spec: Spec) -> dict[int, str]:
