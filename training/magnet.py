@@ -7,8 +7,7 @@ import copy
 
 import torch
 
-from lostcities_env.training.network import turn_log_probabilities
-from lostcities_env.training.ppo import PpoLearner
+from lostcities_env.training.ppo import PpoLearner, turn_log_probabilities
 
 
 class Magnet(PpoLearner):
