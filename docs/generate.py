@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 from lostcities_env._core import layout
+from lostcities_env.benchmark import TASKS
 from lostcities_env.training import Config
 from lostcities_env.training.config.advice import OTHER_NAMES
+from lostcities_env.training.experiments.standings import mean_text
 
 from reference import command_lines, python_lines
 
@@ -41,6 +43,16 @@ def name_rows():
         yield f"| {sb3} | {cleanrl} | `{key}` |"
 
 
+def reference_rows():
+    yield "| task | method | wins against `heuristic-v1`, % | points against the reference player |"
+    yield "|---|---|---|---|"
+    for name, task in TASKS.items():
+        for place, (method, entry) in enumerate(task.references.items()):
+            wins = mean_text([100 * rate for rate in entry["win_rates"]], "", 0, 100)
+            label = "" if place else f"`{name}`"
+            yield f"| {label} | `{method}` | {wins} | {mean_text(entry['margins'])} |"
+
+
 def with_tables(path, **tables):
     text = path.read_text("utf-8")
     for name, rows in tables.items():
@@ -53,14 +65,14 @@ def generated():
     """What each file should hold."""
     schema = Config.model_json_schema()
     keys = ["| key | default | values | meaning |", "|---|---|---|---|"]
-    config, observation, api, commands = (
-        ROOT / "docs" / f"{name}.md" for name in ("config", "observation", "api", "commands")
-    )
+    names = "config", "observation", "api", "commands", "benchmark"
+    config, observation, api, commands, benchmark = (ROOT / "docs" / f"{n}.md" for n in names)
     return {
         ROOT / "configs" / "schema.json": json.dumps(schema, indent=2) + "\n",
         config: with_tables(
             config, keys=[*keys, *key_rows(schema, schema["$defs"])], names=name_rows()
         ),
+        benchmark: with_tables(benchmark, references=reference_rows()),
         api: with_tables(api, python=python_lines()),
         commands: with_tables(commands, commands=command_lines()),
         observation: with_tables(

@@ -36,6 +36,10 @@ INNER = {
         "every_rules",
         "course",
         "encode",
+        "on_common_deals",
+        "Ladder.table",
+        "caption",
+        "measure",
     ),
     *("turns", "Game.under", "win_value", "Finished.of", "Game.of", "Weights.of"),
 }
@@ -44,13 +48,18 @@ INNER = {
 def exported(module):
     """The module's public names, with the everyday ones first."""
     names = [name for name in (*EVERYDAY, *module.__all__) if name in module.__all__]
-    return {name: getattr(module, name) for name in names if name != "__version__"}
+    return {
+        name: getattr(module, name)
+        for name in names
+        if name not in ("__version__", "benchmark", "TASKS")
+    }
 
 
 def sections():
     every_error = {n: e for n, e in vars(errors).items() if n.endswith("Error")}
     return {
         "`lostcities_env`": {n: v for n, v in exported(lc).items() if n not in every_error},
+        "`lostcities_env.benchmark`": exported(lc.benchmark),
         "`lostcities_env.training`": exported(training)
         | {"Network": training.Network, "Workers": training.Workers, "exploit.exploit": exploit},
         "`lostcities_env.training.ppo`": exported(ppo),

@@ -3,6 +3,7 @@
 import gymnasium
 import pettingzoo
 
+from . import benchmark
 from .agents.base import Agent, BatchAgent
 from .agents.batching import batch_actions
 from .agents.loading import load_agent
@@ -55,6 +56,7 @@ __all__ = [
     "View",
     "__version__",
     "batch_actions",
+    "benchmark",
     "describe",
     "env",
     "evaluate",

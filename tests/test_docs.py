@@ -35,7 +35,11 @@ def shortened(command):
     if command[0] in ("train", "sweep", "exploit") and "--check" not in command:
         words = (word for word in command if not word.startswith("budget.turns="))
         command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in words] + SMALL_RUN
+    if command[0] == "benchmark":
+        command += ["--seeds", "1"]
     if command[0] in ("eval", "ladder", "exploit") or {"review", "--against"} <= set(command):
+        command += ["--deals", "1"]
+    if command[0] == "report" and "--deals" in command:
         command += ["--deals", "1"]
     return command
 
@@ -50,7 +54,9 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
 
     def short_sweep(config, out, grid, *arguments, **options):
         grid = grid | {"seed": 0} if isinstance(grid, dict) else grid
-        return sweep(lc.training.load_config(config, SMALL_RUN), out, grid, *arguments, **options)
+        if not isinstance(config, list):  # the command has its small budget already
+            config = lc.training.load_config(config, SMALL_RUN)
+        return sweep(config, out, grid, *arguments, **options)
 
     def train_here(run, config, trust_code, *_):
         """A sweep's processes have tests of their own, and each takes seconds to start."""

@@ -11,8 +11,8 @@ from helpers import ROOT
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
     *("version", "errors", "checks", "files", "text", "user_code"),
-    *("_core", "game", "agents", "rendering", "envs", "evaluation", "open_spiel", "training"),
-    *("pages", "cli"),
+    *("_core", "game", "agents", "rendering", "envs", "evaluation", "benchmark", "open_spiel"),
+    *("training", "pages", "cli"),
 )
 
 

@@ -10,7 +10,7 @@ import typer
 
 from ..errors import AgentError, InputError, LostCitiesError, TrainingError
 from ..version import __version__
-from . import evaluating, playing, training, watching
+from . import evaluating, experiments, playing, training, watching
 from .shared import note, running_agents
 
 app = typer.Typer(
@@ -20,8 +20,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(running_agents(training.train))
-app.command()(running_agents(training.sweep))
-app.command()(training.report)
+app.command()(running_agents(experiments.sweep))
+app.command()(experiments.report)
+app.command()(running_agents(experiments.benchmark))
 app.command("eval")(running_agents(evaluating.evaluate))
 app.command()(running_agents(evaluating.ladder))
 app.command()(running_agents(training.exploit))

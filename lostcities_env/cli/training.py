@@ -1,4 +1,4 @@
-"""The commands that train, or read runs."""
+"""The commands that train one run."""
 
 import contextlib
 import json
@@ -6,19 +6,16 @@ import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .. import training
-from ..errors import TrainingError, needs_extra
 from ..files import unused
 from ..training import Config, Run
-from ..training.experiments import tables
 from ..training.exploit import exploit as best_response
 from ..training.opponents import find_opponents
 from ..training.signals import Interrupted
-from .outputs import HTML, check_output, require_suffix, write_output
 from .shared import (
     AGENT_HELP,
     AsJson,
@@ -28,7 +25,6 @@ from .shared import (
     RulesText,
     TrustCode,
     note,
-    progress_bar,
     show,
 )
 
@@ -40,7 +36,7 @@ Resume = Annotated[bool, typer.Option("--resume", help="Continue the run in the 
 
 
 @contextlib.contextmanager
-def _reporting_signals() -> Iterator[None]:
+def reporting_signals() -> Iterator[None]:
     try:
         yield
     except Interrupted as stop:
@@ -67,7 +63,7 @@ def train(
             checked = _checked(resolved, Run(out) if resume else None, trust_code)
         print(json.dumps(checked.model_dump(), indent=2))
         return
-    with _reporting_signals():
+    with reporting_signals():
         run = training.train(resolved, out, resume=resume, trust_code=trust_code)
     if run.policy.exists():  # under torchrun, only the machine of rank 0 has it
         print(run.policy)
@@ -87,64 +83,6 @@ def _checked(config: Config, resumed: Run | None, trust_code: bool) -> Config:
     return config
 
 
-def sweep(
-    config: ConfigName,
-    out: Annotated[Path, typer.Option(help="The folder that gets a run for each combination.")],
-    values: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[KEY=A,B,C]...", help="Values to combine; seed=0..4 includes 4."),
-    ] = None,
-    jobs: Annotated[int, typer.Option(help="How many runs train at a time.")] = 1,
-    trust_code: TrustCode = False,
-) -> None:
-    """Train every combination of some values, and compare them. Run it again to go on."""
-    finished: set[Path] = set()
-    with _reporting_signals(), progress_bar("runs") as show_progress:
-
-        def on_progress(shares: dict[Path, float]) -> None:
-            show_progress(sum(shares.values()), len(shares))
-            for path in sorted({path for path, share in shares.items() if share >= 1} - finished):
-                finished.add(path)
-                note(f"{len(finished)} of {len(shares)} trained: {path}")
-
-        result = training.sweep(config, out, values or [], jobs, on_progress, trust_code=trust_code)
-    for path, cause in result.failed.items():
-        note(f"{path} failed: {cause}")
-    if trained := [run for run in result.runs if run.path not in result.failed]:
-        print(tables.as_text(training.compare(*trained)))
-    if result.failed:
-        raise TrainingError(
-            f"{len(result.failed)} of {len(result.runs)} runs failed; see train.log in each"
-        )
-
-
-def report(
-    runs: Annotated[list[Path], typer.Argument(help="Run folders, or folders that hold them.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The page; a new report.html unless --json or --csv.")
-    ] = None,
-    csv: Annotated[Path | None, typer.Option(help="A CSV file for the table.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
-) -> None:
-    """Compare runs, with the mean and the 95% interval over seeds."""
-    out = out or (None if csv or as_json else unused(Path("report.html")))
-    page: Any = None
-    if out:
-        with needs_extra("train", "a report"):
-            from ..pages.report import report_page as page
-        check_output(out)
-        require_suffix(out, *HTML)
-    if csv:
-        check_output(csv, *([out] if out else []))
-        require_suffix(csv, ".csv", ".txt")
-    comparison = training.compare(*runs)
-    print(json.dumps(comparison.to_list()) if as_json else tables.as_text(comparison), flush=True)
-    if csv:
-        write_output(csv, tables.as_csv(comparison), announce=not as_json)
-    if out:
-        write_output(out, page(comparison), announce=not as_json)
-
-
 def exploit(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     overrides: Overrides = None,
@@ -162,7 +100,7 @@ def exploit(
     """Train a best response to a frozen agent, and measure it on fresh deals."""
     default = Path("runs", "exploit")
     folder = out or (default if resume else unused(default))
-    with _reporting_signals():
+    with reporting_signals():
         result = best_response(
             agent,
             folder,

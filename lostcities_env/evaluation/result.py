@@ -1,10 +1,14 @@
 """The result of an evaluation."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._core.state import Array
 from ..game.rules import BASIC_KEYS, Rules, Variant
+from . import statistics
 
 
 @dataclass(frozen=True)
@@ -93,3 +97,9 @@ class Result:
             f"  adjusted     win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%}), "
             f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f}), by {self.judge}\n"
         )
+
+
+def mean_win_rate(results: Sequence[Result]) -> tuple[float, tuple[float, float]]:
+    """The mean of results that share their deals' seeds, and its interval over those seeds."""
+    points = np.mean([statistics.pair_points(result.margins) for result in results], axis=0)
+    return float(points.mean()), statistics.win_rate_interval(points)

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.state import Array
-from ..evaluation import statistics
-from ..evaluation.result import Result
+from ..evaluation.result import Result, mean_win_rate
 from ..game.vector import Finished
 
 Row = dict[str, Any]
@@ -51,10 +50,9 @@ def game_metrics(steps: Sequence[Ended]) -> dict[str, float]:
 
 
 def evaluation_metrics(results: Sequence[Result]) -> dict[str, float]:
-    """The mean of some results. They share their deals' seeds, so each seed is one sample."""
-    points = np.mean([statistics.pair_points(result.margins) for result in results], axis=0)
-    margin = fmean(result.margin for result in results)
-    values = float(points.mean()), *statistics.win_rate_interval(points), margin
+    """The mean of some results that share their deals' seeds."""
+    win_rate, interval = mean_win_rate(results)
+    values = win_rate, *interval, fmean(result.margin for result in results)
     return dict(zip(EVALUATION_METRICS, values, strict=True))
 
 

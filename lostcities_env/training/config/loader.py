@@ -37,16 +37,8 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
         config: A YAML file, the name of a packaged one, or a mapping.
         overrides: A mapping of dotted keys, or a list of "KEY=VALUE".
     """
-    layers = _layers(config)
-    merged: dict[str, Any] = {}
-    sources: dict[str, str] = {}
-    for source, values in (*layers, _layer("overrides", _overriding(overrides))):
-        cleared = tuple(f"{key}." for key in values)  # a null for a section clears all its keys
-        merged = {key: value for key, value in merged.items() if not key.startswith(cleared)}
-        if any(values.get(key) is not None for key in BUDGET_KEYS):
-            merged = {key: value for key, value in merged.items() if key not in BUDGET_KEYS}
-        merged |= values
-        sources |= dict.fromkeys(values, source)
+    layers = [*_layers(config), _layer("overrides", _overriding(overrides))]
+    merged, sources = _merged(layers)
     try:
         return Config.model_validate(_nested(merged))
     except ValidationError as error:
@@ -59,13 +51,34 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
                 problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
             )
             problems.append(
-                ": ".join(filter(None, (sources.get(key, layers[-1][0]), shown, cause)))
+                ": ".join(filter(None, (sources.get(key, layers[-2][0]), shown, cause)))
             )
         raise ConfigError("\n".join(problems)) from None
 
 
+def own_keys(config: ConfigLike, overrides: Overrides | None = None) -> set[str]:
+    """The dotted keys whose values the user wrote, and did not take from a packaged config."""
+    merged, sources = _merged([*_layers(config), _layer("overrides", _overriding(overrides))])
+    packaged = {path.resolve() for path in packaged_configs().values()}
+    return {key for key in merged if Path(sources[key]).resolve() not in packaged}
+
+
 def dump_config(config: Config, given_only: bool = False) -> str:
     return yaml_file.dump(config.model_dump(exclude_unset=given_only))
+
+
+def _merged(layers: list[Layer]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The last value of each dotted key, and where it comes from."""
+    merged: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for source, values in layers:
+        cleared = tuple(f"{key}." for key in values)  # a null for a section clears all its keys
+        merged = {key: value for key, value in merged.items() if not key.startswith(cleared)}
+        if any(values.get(key) is not None for key in BUDGET_KEYS):
+            merged = {key: value for key, value in merged.items() if key not in BUDGET_KEYS}
+        merged |= values
+        sources |= dict.fromkeys(values, source)
+    return merged, sources
 
 
 def _layers(config: Any, above: tuple[Path, ...] = ()) -> list[Layer]:

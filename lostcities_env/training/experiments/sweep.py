@@ -24,6 +24,7 @@ from ..runs.run import BUDGET_SPENT, Run
 
 MAX_RUNS = 1000
 Grid: TypeAlias = Mapping[str, Any] | Iterable[str]
+OnProgress: TypeAlias = Callable[[dict[Path, float]], Any]
 
 _RANGE = re.compile(r"([0-9]{1,18})\.\.([0-9]{1,18})")
 
@@ -37,31 +38,44 @@ class Sweep:
 
 
 def sweep(
-    config: ConfigLike,
+    config: ConfigLike | Sequence[ConfigLike],
     out: str | os.PathLike[str],
     grid: Grid,
     jobs: int = 1,
-    on_progress: Callable[[dict[Path, float]], Any] | None = None,
+    on_progress: OnProgress | None = None,
     *,
     trust_code: bool = False,
 ) -> Sweep:
     """Train every combination of the values. Called again, it trains only what is unfinished.
 
     Args:
-        config: The base config, as for `train`.
+        config: The base config, as for `train`. Each config of a list gets a folder of its own.
         out: The folder that gets a run folder for each combination.
         grid: A mapping from dotted keys to lists of values, or texts such as "seed=0..4".
         jobs: How many runs train at a time.
         on_progress: Called now and then with each run's share of its budget.
         trust_code: As for `train`.
     """
-    jobs, folder = checks.integer("jobs", jobs, 1, 1024), Path(out).expanduser()
-    planned = _combinations(config, grid)
+    configs = config if isinstance(config, list | tuple) else [config]
+    planned = _combinations(_by_folder(configs), grid)
+    return train_all(planned, Path(out).expanduser(), jobs, on_progress, trust_code)
+
+
+def train_all(
+    planned: dict[str, Config],
+    folder: Path,
+    jobs: int,
+    on_progress: OnProgress | None,
+    trust_code: bool,
+) -> Sweep:
+    """Check every config, and then train each that is unfinished, in the folder of its name."""
+    jobs = checks.integer("jobs", jobs, 1, 1024)
     with needs_extra("train", "a sweep"):
         from ..runs.dry_run import dry_run
         from ..runs.plan import prepare, require_importable
         from .job import POLL_SECONDS, train_apart
-    existing = _existing_runs(folder)
+    parents = {(folder / name).parent for name in planned}
+    existing = {parent: _existing_runs(parent) for parent in parents}
     runs: dict[Run, Config] = {}
     names: dict[str, str] = {}
     waiting, tried = [], set(TRAINERS)
@@ -80,10 +94,10 @@ def sweep(
         whole = plan.config.model_dump_json()
         if names.setdefault(whole, name) != name:
             raise ConfigError(f"{name} is the same run as {names[whole]}; list each value once")
-        run = existing.get(whole, run)  # it may have got another name from an earlier grid
-        runs[run] = one
-        if not (whole in existing and run.stopped == BUDGET_SPENT):
-            waiting.append(run)
+        begun = existing[run.path.parent].get(whole)  # an earlier grid may have named it otherwise
+        runs[begun or run] = one
+        if not (begun and begun.stopped == BUDGET_SPENT):
+            waiting.append(begun or run)
 
     stop, progress = threading.Event(), {run.path: run.progress for run in runs}
     with signals.deferred() as received, ThreadPoolExecutor(jobs) as pool:
@@ -99,25 +113,42 @@ def sweep(
                     on_progress(dict(progress))
         finally:
             stop.set()
-    signals.raise_if_received(received, "Run the same sweep again to go on")
+    signals.raise_if_received(received, "Run the same command again to go on")
     failed = {run.path: cause for run, future in causes.items() if (cause := future.result())}
     return Sweep(list(runs), failed)
 
 
-def _combinations(config: ConfigLike, grid: Grid) -> dict[str, Config]:
-    """Each run's config, by the name of its folder."""
+def _by_folder(configs: Sequence[Any]) -> dict[str, ConfigLike]:
+    """Each of several configs has a folder, named after its file. A single one needs none."""
+    if not configs:
+        raise ConfigError("a sweep needs at least one config")
+    if len(configs) == 1:
+        return {"": configs[0]}
+    folders: dict[str, ConfigLike] = {}
+    for number, config in enumerate(configs, 1):
+        is_file = isinstance(config, str | os.PathLike)
+        name = _folder_name(Path(config).stem) if is_file else f"config-{number}"
+        if name in folders:
+            raise ConfigError(f"two configs would share the folder {name}; rename one of them")
+        folders[name] = config
+    return folders
+
+
+def _combinations(configs: dict[str, ConfigLike], grid: Grid) -> dict[str, Config]:
+    """Each run's config, by the path of its folder within the sweep's."""
     axes = _axes(grid)
-    if (count := math.prod(map(len, axes.values()))) > MAX_RUNS:
+    if (count := len(configs) * math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise _too_many(count)
     if empty := [key for key, values in axes.items() if not len(values)]:
         raise ConfigError(f"{empty[0]} has no values")
     varied = [key for key, values in axes.items() if len(values) > 1 or key == "seed"]
     runs: dict[str, Config] = {}
-    for values in product(*axes.values()):
+    for (folder, config), *values in product(configs.items(), *axes.values()):
         chosen = dict(zip(axes, values, strict=True))
         typed = [f"{key}={value}" for key, value in chosen.items()]
         resolved = load_config(config, chosen if isinstance(grid, Mapping) else typed)
-        name = _folder_name(",".join(f"{key}={chosen[key]}" for key in varied) or "run")
+        label = ",".join(f"{key}={chosen[key]}" for key in varied) or "run"
+        name = os.path.join(folder, _folder_name(label))
         if runs.setdefault(name, resolved) is not resolved:
             raise ConfigError(f"{name} is listed twice; list each value once")
     return runs

@@ -22,8 +22,8 @@ from .plan import Plan
 
 
 @config_key("trainer")
-def dry_run(plan: Plan) -> None:
-    """Build a learner, call each of its methods, play a deal with its policy, and discard it."""
+def dry_run(plan: Plan) -> Stored:
+    """Build a learner, call each of its methods, and play a deal. Returns the policy it made."""
     config, setup = plan.config, plan.setup(Workers())
     with hardware.tuned(), seeded_globals(0, setup.device), user_code.running("the learner"):
         learner = CheckedLearner(setup)
@@ -41,6 +41,7 @@ def dry_run(plan: Plan) -> None:
             "its saved policy plays differently each time that it is loaded, so its tensors do not "
             "decide its moves. Its loader should fill every layer from them"
         )
+    return saved
 
 
 def _require_effect_of_weights(plan: Plan) -> None:

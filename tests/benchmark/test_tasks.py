@@ -1,0 +1,102 @@
+import hashlib
+import subprocess
+import sys
+from dataclasses import astuple, replace
+
+import numpy as np
+import pytest
+
+import lostcities_env as lc
+from lostcities_env.agents.specs import CHAMPIONS
+from lostcities_env.benchmark import TASKS, score, scoring
+from lostcities_env.game import seeds
+from lostcities_env.game.par import par
+from lostcities_env.training import load_config, train
+
+from helpers import ROOT, TINY
+
+DIGESTS = {
+    "small-300k-v1": "3fbd55a5aca593c9",
+    "standard-300k-v1": "d9d27160c9b2c27b",
+    "standard-4m-v1": "250c07cb21438eae",
+    "unshaped-2m-v1": "05ddfc4e19fa5a83",
+    "transfer-2m-v1": "d34220934009c4f4",
+}
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_never_changes(name):
+    """The digest holds its fields, its reference player, and every game of one bot on its deals."""
+    task = TASKS[name]
+    played = scoring._play("greedy-v1", "heuristic-v1", task)
+    margins = [result.margins.astype("<i4").tobytes() for result in played]
+    player = CHAMPIONS.get(task.reference_player)
+    parts = [repr(astuple(task)).encode(), *margins, player.read_bytes() if player else b""]
+    assert hashlib.sha256(b"".join(parts)).hexdigest()[:16] == DIGESTS[name]
+
+
+def test_the_transfer_task_holds_out_rules_on_which_expeditions_repay():
+    task = TASKS["transfer-2m-v1"]
+    assert not set(task.rules) & set(task.test_rules)
+    assert all(par(rules).repays for rules in task.rules + task.test_rules)
+
+
+def test_a_score_is_against_the_heuristic_and_the_reference_player_without_torch():
+    code = """
+import sys, lostcities_env as lc
+score = lc.benchmark.score("heuristic", "small-300k-v1")
+print(score.win_rate, score.margin < score.margin_ci[1] < 0, "torch" in sys.modules)
+print(*(f"{r.opponent}:{r.rules}:{r.games}" for r in score.results))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines() == [
+        "0.5 True False",
+        "heuristic-v1:small:8000 champion-small-v1:small:8000",
+    ]
+
+
+def test_the_transfer_score_is_the_mean_over_its_test_rules():
+    result = score("greedy", "transfer-2m-v1")
+    assert tuple(one.rules for one in result.results) == TASKS["transfer-2m-v1"].test_rules
+    assert result.win_rate == pytest.approx(np.mean([one.win_rate for one in result.results]))
+    assert result.margin == pytest.approx(np.mean([one.margin for one in result.results]))
+    assert result.win_rate_ci[0] < result.win_rate < result.win_rate_ci[1]
+
+
+def test_no_training_or_evaluation_draws_from_a_tasks_stream_of_deals(tmp_path, monkeypatch):
+    streams, derive = set(), seeds.derive
+
+    def noting(seed, purpose):
+        streams.add((seed, purpose))
+        return derive(seed, purpose)
+
+    monkeypatch.setattr(seeds, "derive", noting)
+    lc.evaluate(train(TINY, tmp_path), deals=2)
+    seen = set(streams)
+    score("greedy", "transfer-2m-v1")
+    assert (0, "validation") in seen
+    assert (0, "benchmark transfer-2m-v1") in streams - seen
+
+
+@pytest.mark.parametrize("task", ["small-300k", replace(TASKS["small-300k-v1"], deals=10), None])
+def test_an_unknown_or_altered_task_is_refused_with_the_choices(task):
+    with pytest.raises(lc.InputError, match=f"The tasks are {', '.join(TASKS)}"):
+        score("greedy", task)
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name):
+    from lostcities_env.training.experiments.fitting import fitted
+
+    task = TASKS[name]
+    methods = ["quick", "plain", *["sb3", "dqn"] * (name != "transfer-2m-v1")]
+    assert list(task.references) == methods
+    for method, entry in task.references.items():
+        assert len(set(entry["win_rates"])) > 1
+        assert (len(entry["win_rates"]), len(entry["margins"]), entry["seeds"]) == (
+            5,
+            5,
+            [*range(5)],
+        )
+        assert f"--task {name}" in entry["command"]
+        config = load_config(ROOT / "training/dqn.yaml" if method == "dqn" else method)
+        assert load_config(entry["config"]) == fitted(config, set(), task)
