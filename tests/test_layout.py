@@ -10,8 +10,18 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "lostcities_env"
 LAYERS = (
-    *("version", "errors", "checks", "files", "text", "user_code"),
-    *("_core", "game", "agents", "rendering", "envs", "evaluation", "benchmark", "open_spiel"),
+    *("version", "errors", "checks", "files", "text", "progress", "user_code", "notebooks"),
+    *(
+        "_core",
+        "game",
+        "agents",
+        "rendering",
+        "envs",
+        "evaluation",
+        "benchmark",
+        "datasets",
+        "open_spiel",
+    ),
     *("training", "pages", "cli"),
 )
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from .. import checks, user_code
 from ..errors import InputError
 from ..game.rules import Rules, RulesLike, stated
+from ..text import shell
 from .base import Agent, BatchAgent, UserAgent
 from .bots import Bot
 from .policy import Policy, SavedAgent, Stored, Weights
@@ -95,7 +96,7 @@ def learners_agent(policy: Stored, name: str, samples: bool = False) -> BatchAge
 def require_trust(policy: Stored, name: str, trusted: bool, other_way: str | None = None) -> None:
     if policy.code and not trusted:
         part = "loader" if isinstance(policy, SavedAgent) else "encoder"
-        remedy = ", or ".join(filter(None, ["pass --trust-code", other_way]))
+        remedy = ", or ".join(filter(None, [f"pass {shell.option('trust_code', True)}", other_way]))
         raise InputError(
             f"{name} has its own {part}, {policy.code}. Loading it imports and runs that code. "
             f"If you trust it, {remedy}"
@@ -112,7 +113,7 @@ def rules_for(agents: Iterable[BatchAgent], rules: RulesLike = None, **keys: Any
         trained = "; ".join(f"{own} ({name})" for own, name in names.items())
         raise InputError(
             f"the agents were trained on different rules: {trained}. Choose the game, as with "
-            f"--rules {next(iter(names))}, or with rules= in Python"
+            f"{shell.option('rules', str(next(iter(names))))}"
         )
     return next(iter(names)) if names else Rules(**changes)
 

@@ -13,6 +13,7 @@ from .. import training
 from ..agents.specs import Spec
 from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
+from ..progress import progress_bar
 from ..training.experiments.history import with_policies
 from .outputs import FIGURES, HTML, check_output, new_records_folder, write_output
 from .shared import (
@@ -28,7 +29,6 @@ from .shared import (
     SaveGames,
     Seed,
     TrustCode,
-    progress_bar,
     show,
 )
 

@@ -4,19 +4,15 @@ import contextlib
 import functools
 import json
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from ..errors import AgentError
 
-_SECONDS_BETWEEN_LINES = 3
 _results: ContextVar[TextIO] = ContextVar("the stream for results")
 AGENT_HELP = "A bot, champion, a policy file, a run folder, module:callable or search:AGENT."
 
@@ -44,11 +40,6 @@ TrustCode = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
-def note(message: object) -> None:
-    with contextlib.suppress(OSError):  # the terminal may have gone
-        print(message, file=sys.stderr, flush=True)
-
-
 def show(result: Any, as_json: bool) -> None:
     print(json.dumps(result.to_dict()) if as_json else result, file=_results.get(sys.stdout))
 
@@ -68,22 +59,3 @@ def running_agents(command: Callable[..., None]) -> Callable[..., None]:
             _results.reset(token)
 
     return guarded
-
-
-@contextlib.contextmanager
-def progress_bar(unit: str) -> Iterator[Callable[[float, float], None]]:
-    """Yield `show(done, total)`. It draws a bar, or without a terminal prints a few lines."""
-    console, due = Console(stderr=True), time.monotonic() + _SECONDS_BETWEEN_LINES
-    # Older versions of rich print a blank line even for a disabled bar.
-    is_off = console.quiet = not console.is_terminal
-    with Progress(console=console, transient=True, disable=is_off, redirect_stdout=False) as bar:
-        task = bar.add_task(unit, total=None)
-
-        def show_progress(done: float, total: float) -> None:
-            nonlocal due
-            bar.update(task, completed=done, total=total)
-            if is_off and time.monotonic() > due:
-                due = time.monotonic() + _SECONDS_BETWEEN_LINES
-                note(f"{done / total:.0%} of {total:,.0f} {unit}")
-
-        yield show_progress

@@ -12,21 +12,12 @@ import typer
 
 from .. import training
 from ..files import unused
+from ..progress import note
 from ..training import Config, Run
 from ..training.exploit import exploit as best_response
 from ..training.opponents import find_opponents
 from ..training.signals import Interrupted
-from .shared import (
-    AGENT_HELP,
-    AsJson,
-    Colors,
-    Deals,
-    Rounds,
-    RulesText,
-    TrustCode,
-    note,
-    show,
-)
+from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, RulesText, TrustCode, show
 
 ConfigName = Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")]
 Overrides = Annotated[

@@ -20,6 +20,7 @@ from ..game.game import Record
 from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.replay import replay_page
+from ..progress import note, progress_bar
 from ..text import shell
 from ..training.runs.run import LAUNCHES_NAME
 from .outputs import HTML, check_output, new_records_folder, require_suffix, write_output
@@ -34,8 +35,6 @@ from .shared import (
     RulesText,
     SaveGames,
     TrustCode,
-    note,
-    progress_bar,
     show,
 )
 

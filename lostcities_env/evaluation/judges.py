@@ -49,7 +49,10 @@ def required_judge(
     else:
         return judge
     training = shell.command("train", "quick", f"env.rules={rules}", "--out", "runs/judge")
-    raise InputError(f"{problem}. Train a judge, and then give --judge runs/judge: {training}")
+    if not shell.is_running_a_command():
+        training = f"train('quick', 'runs/judge', {{'env.rules': '{rules}'}})"
+    remedy = shell.option("judge", "runs/judge")
+    raise InputError(f"{problem}. Train a judge, and then give {remedy}: {training}")
 
 
 def judge_if_any(

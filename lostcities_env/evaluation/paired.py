@@ -17,6 +17,7 @@ from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.rules import Rules, RulesLike
 from ..game.vector import Finished
+from ..text import shell
 from ..version import __version__
 from . import luck, statistics
 from .judges import judge_if_any, shipped
@@ -68,7 +69,9 @@ def evaluate(
     a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
     rules = rules_for((a, b), rules, **keys)
     if judge is not None and not adjust_luck:
-        raise InputError("a judge only measures luck here; add --adjust-luck, or adjust_luck=True")
+        raise InputError(
+            f"a judge only measures luck here; add {shell.option('adjust_luck', True)}"
+        )
     critic = None
     if adjust_luck:
         # No critic can add a bias, so the champion's serves where none knows the rules.

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..agents.loading import load_agent
+from ..agents.loading import AgentLike, load_agent
 from ..agents.policy import Policy, Weights
 from ..agents.specs import find
 from ..errors import InputError
@@ -10,9 +10,9 @@ from ..evaluation.paired import PERSON
 from ..game.game import Record
 from ..game.view import View
 from ..game.words import describe
+from ..text import shell
 
 _MOVES_SHOWN = 3
-_REMEDY = "To see a policy's, name it with --policy"
 
 
 class Adviser(NamedTuple):
@@ -26,7 +26,7 @@ class Adviser(NamedTuple):
         return cls(agent if hasattr(agent, "probabilities") else None)
 
     @classmethod
-    def from_spec(cls, spec: str, trust_code: bool = False) -> "Adviser":
+    def from_spec(cls, spec: AgentLike, trust_code: bool = False) -> "Adviser":
         if (adviser := cls.of(load_agent(spec, trust_code=trust_code))).policy is None:
             raise InputError(f"{spec} offers no probabilities; name a saved policy")
         return adviser
@@ -37,18 +37,19 @@ class Adviser(NamedTuple):
         digest = record.digests[seat] if record.digests else None
         if digest == "" or name == PERSON:
             return cls()
+        remedy = f"To see a policy's, name it with {shell.option('policy')}"
         missing = f"No probabilities are shown for {name}"
         try:
             spec = find(name)
         except InputError as error:
-            return cls(notice=f"{missing}: {error}. {_REMEDY}")
+            return cls(notice=f"{missing}: {error}. {remedy}")
         if spec.search is not None or (spec.built_in and not spec.policy):
             return cls()
         if not isinstance(spec.policy, Weights) or spec.policy.code:
             cause = "it is not a policy file in this folder, or it has code of its own"
-            return cls(notice=f"{missing}: {cause}. {_REMEDY}")
+            return cls(notice=f"{missing}: {cause}. {remedy}")
         if digest and digest != spec.digest:
-            return cls(notice=f"{missing}: its weights have changed since this game. {_REMEDY}")
+            return cls(notice=f"{missing}: its weights have changed since this game. {remedy}")
         policy = Policy(spec.policy, spec.name)
         if digest or spec.built_in:
             return cls(policy)

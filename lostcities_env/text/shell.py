@@ -1,11 +1,36 @@
-"""Commands that we print for users to paste into their shell."""
+"""Commands for users to paste, and options named as the user would write them."""
 
+import contextlib
 import re
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=-]+")
+_commands: list[bool] = []
+
+
+@contextlib.contextmanager
+def running_a_command() -> Iterator[None]:
+    """Within this, in every thread, messages speak of flags and not of Python's arguments."""
+    _commands.append(True)
+    try:
+        yield
+    finally:
+        _commands.pop()
+
+
+def is_running_a_command() -> bool:
+    return bool(_commands)
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as a flag, such as "--trust-code", or in Python, such as "trust_code=True"."""
+    if not is_running_a_command():
+        return f"the argument {name}" if value is None else f"{name}={value!r}"
+    flag = f"--{name.replace('_', '-')}"
+    return flag if value in (None, True) else f"{flag} {_quoted(str(value))}"
 
 
 def command(*arguments: str | Path) -> str:

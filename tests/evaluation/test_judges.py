@@ -95,5 +95,5 @@ def test_luck_is_measured_by_a_critic_that_knows_the_game(mine):
     assert (known.judge, unknown.judge) == (mine, "champion-v1")
     widths = [high - low for low, high in (known.adjusted_margin_ci, unknown.adjusted_margin_ci)]
     assert widths[0] < 0.9 * widths[1]
-    with pytest.raises(lc.InputError, match="add --adjust-luck"):
+    with pytest.raises(lc.InputError, match="add adjust_luck=True"):
         lc.evaluate("greedy", judge="champion")

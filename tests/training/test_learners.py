@@ -143,5 +143,5 @@ def test_a_checkpoint_names_no_code_for_a_resume(tmp_path, place):
     )
     holder[key] = foreign.to_bytes()
     checkpoints.save(256, state, foreign)
-    with pytest.raises(lc.InputError, match=r"own loader, theirs:load.*--trust-code"):
+    with pytest.raises(lc.InputError, match=r"own loader, theirs:load.*trust_code=True"):
         train(config, tmp_path, resume=True)

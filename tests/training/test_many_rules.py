@@ -88,7 +88,7 @@ def test_it_resumes_exactly_and_its_policy_knows_all_of_them(tmp_path, more):
     train(tmp_path / "resumed" / "config.yaml", tmp_path / "resumed", resume=True)
     assert_same_run(tmp_path / "resumed", whole)
     assert list(map(str, Weights.load(whole).trained_on)) == NAMES
-    with pytest.raises(lc.InputError, match="--rules"):
+    with pytest.raises(lc.InputError, match="rules='standard'"):
         lc.evaluate(whole, deals=1, trust_code=True)
 
 

@@ -184,7 +184,7 @@ def test_resuming_is_exact_against_a_random_opponent_with_both_colours(tmp_path)
 
 def test_a_folder_is_only_continued_on_request_and_as_the_same_run(tmp_path):
     before = train(TINY, tmp_path).metrics
-    with pytest.raises(RunError, match="--resume"):
+    with pytest.raises(RunError, match="resume=True"):
         train(TINY, tmp_path)
     with pytest.raises(RunError, match=r"seed was 0 and is now 1; env\.colors was 5 and is now 6"):
         train(TINY, tmp_path, {"seed": 1, "env.colors": 6}, resume=True)

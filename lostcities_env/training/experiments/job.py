@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 from ...errors import cause_of
+from ...text import shell
 from .. import signals
 from ..config import Config, dump_config, load_config
 from ..runs.distributed import LAUNCHERS_VARIABLES
@@ -45,7 +46,8 @@ def train_apart(
 def _main(config: Path, out: Path, cause: Path, trust_code: bool) -> None:
     signals.when_parent_lets_go(lambda: signal.raise_signal(signal.SIGTERM))
     try:
-        train_run(load_config(config), out, resume=True, on_metrics=None, trust_code=trust_code)
+        with shell.running_a_command():
+            train_run(load_config(config), out, True, None, trust_code, progress=True)
     except signals.Interrupted as stop:
         cause.write_text(str(stop), "utf-8", "replace")
         sys.exit(stop.exit_code)

@@ -14,6 +14,7 @@ from ...agents.specs import find
 from ...errors import InputError, RunError
 from ...evaluation.paired import play_pairs
 from ...evaluation.statistics import pair_points
+from ...text import shell
 from ..config import Config
 from ..health import health
 from ..metrics import EVALUATION_METRICS, Row, evaluation_metrics, fault_in
@@ -64,7 +65,7 @@ class Log:
         if spec.is_code and not trust_code:
             raise InputError(
                 f"{self.path} is evaluated against {spec.name}, and playing it runs that code. "
-                "If you trust it, pass --trust-code"
+                f"If you trust it, pass {shell.option('trust_code', True)}"
             )
         opponent = batch_agent(spec, trust_code=trust_code)
         results = [

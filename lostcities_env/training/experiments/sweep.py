@@ -113,7 +113,7 @@ def train_all(
                     on_progress(dict(progress))
         finally:
             stop.set()
-    signals.raise_if_received(received, "Run the same command again to go on")
+    signals.raise_if_received(received, "Run it again to go on")
     failed = {run.path: cause for run, future in causes.items() if (cause := future.result())}
     return Sweep(list(runs), failed)
 

@@ -12,6 +12,7 @@ from ...agents.loading import learners_agent
 from ...agents.policy import Stored
 from ...agents.policy.file import parse_policy
 from ...evaluation.paired import play_pairs
+from ...progress import ShowProgress
 from ..learner import Schedule
 from ..metrics import Row, evaluation_metrics, suffixed
 from ..network.seeding import seeded_globals
@@ -52,7 +53,13 @@ class State:
 
 
 class Coordinator:
-    def __init__(self, plan: Plan, folder: RunFolder, on_metrics: OnMetrics | None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        folder: RunFolder,
+        on_metrics: OnMetrics | None,
+        show_progress: ShowProgress,
+    ) -> None:
         self.config, self.folder, self.on_metrics = plan.config, folder, on_metrics
         self.error: Exception | None = None  # from a user's code; it is raised after saving
         self._scheduler = Scheduler(plan.config)
@@ -65,7 +72,7 @@ class Coordinator:
             self.policy = parse_policy(checkpoint["policy"])
             folder.rewind(clock.turns, self.policy)
         self.logger = MetricsLogger(
-            folder.run.path, clock.turns, metrics_bytes, plan.config.env.listed_rules
+            folder.run.path, clock.turns, metrics_bytes, plan.config.env.listed_rules, show_progress
         )
         self._saved_at = clock.seconds
         spent = plan.config.budget.share_spent(clock.turns, clock.seconds)  # it may have grown

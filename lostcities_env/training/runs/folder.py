@@ -109,8 +109,13 @@ class RunFolder:
 
     @property
     def how_to_resume(self) -> str:
-        out, flags = self.run.path, ["--resume", *["--trust-code"] * self._plan.trust_code]
-        return f"To go on: {shell.command('train', out / names.CONFIG_NAME, '--out', out, *flags)}"
+        out, config = self.run.path, self.run.path / names.CONFIG_NAME
+        options = [
+            shell.option(name, True) for name in ("resume", *["trust_code"] * self._plan.trust_code)
+        ]
+        if shell.is_running_a_command():
+            return f"To go on: {shell.command('train', config, '--out', out, *options)}"
+        return f"To go on: train({str(config)!r}, {str(out)!r}, {', '.join(options)})"
 
     @property
     def _what_is_left(self) -> str:
@@ -123,7 +128,8 @@ class RunFolder:
         if not resume and (found := [name for name in names.FILE_NAMES if (path / name).exists()]):
             raise RunError(
                 f"{path} already holds a run ({found[0]}). "
-                "Pass --resume to continue it, or choose another folder with --out"
+                f"Pass {shell.option('resume', True)} to continue it, "
+                f"or choose another folder with {shell.option('out')}"
             )
         if checkpoint := self.checkpoints.load_newest():
             checkpoint = migrations.upgraded_checkpoint(checkpoint, self.run)

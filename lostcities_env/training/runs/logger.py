@@ -1,9 +1,8 @@
-"""Where a run's rows go: metrics.jsonl, TensorBoard and the terminal."""
+"""Where a run's rows go: metrics.jsonl, TensorBoard and the progress bar."""
 
 import contextlib
 import json
 import os
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,20 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from torch.utils.tensorboard import SummaryWriter
 
 from ...game.rules import Rules
+from ...progress import ShowProgress
 from ..health import TrapWatch
 from ..metrics import Row, win_rate_text
 from .run import METRICS_NAME
 
-_SECONDS_BETWEEN_LINES = 10
-
 
 class MetricsLogger(contextlib.AbstractContextManager[None]):
     def __init__(
-        self, folder: Path, turns: int, metrics_bytes: int, listed_rules: dict[str, Rules]
+        self,
+        folder: Path,
+        turns: int,
+        metrics_bytes: int,
+        listed_rules: dict[str, Rules],
+        show_progress: ShowProgress,
     ) -> None:
         """Rows after the checkpoint at `turns` are dropped, as the run is about to redo them."""
         self._metrics = folder / METRICS_NAME
@@ -31,7 +34,7 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
             folder / "tensorboard", purge_step=turns + 1, flush_secs=5
         )
         self._watches = [TrapWatch(rules, suffix) for suffix, rules in listed_rules.items()]
-        self._next_line = 0.0
+        self._show_progress, self._wins = show_progress, ""
 
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
@@ -42,11 +45,9 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
         for watch in self._watches:
             for message in watch.warnings(row):
                 warnings.warn(message, stacklevel=2)
-        if "win_rate" in row or row["seconds"] >= self._next_line:
-            self._next_line = row["seconds"] + _SECONDS_BETWEEN_LINES
-            # The terminal may have closed, and the run should go on.
-            with contextlib.suppress(OSError):
-                print(_progress_line(row, share_spent), file=sys.stderr, flush=True)
+        if "win_rate" in row:
+            self._wins = f"wins {win_rate_text(row)}, "
+        self._show_progress(min(share_spent, 1), 1, self._wins + _status(row))
 
     def sync(self) -> int:
         """Put the rows on the disk, and return their size in bytes."""
@@ -59,11 +60,8 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
             self._tensorboard.close()
 
 
-def _progress_line(row: Row, share_spent: float) -> str:
-    line = f"{min(share_spent, 1):4.0%} {row['seconds']:5.0f}s {row['turns']:>13,} turns"
-    line += f" {row['turns_per_second']:>8,.0f}/s"
+def _status(row: Row) -> str:
+    status = f"{row['turns']:,} turns, {row['turns_per_second']:,.0f}/s"
     if row.keys() >= {"score", "wagers"}:
-        line += f"  score {row['score']:5.1f}  wagers {row['wagers']:.1f}"
-    if "win_rate" in row:
-        line += f"  wins {win_rate_text(row)}"
-    return line
+        status += f", score {row['score']:.1f}, wagers {row['wagers']:.1f}"
+    return status

@@ -9,6 +9,7 @@ from ...evaluation.paired import play_pairs
 from ...game import seeds
 from ...game.rules import Rules
 from ...game.vector import VectorGame
+from ...progress import progress_bar
 from .. import hardware, signals
 from ..config import Config
 from ..config.model import TRAINERS
@@ -24,7 +25,12 @@ from .run import BUDGET_SPENT, Run
 
 
 def train_run(
-    config: Config, out: Path, resume: bool, on_metrics: OnMetrics | None, trust_code: bool
+    config: Config,
+    out: Path,
+    resume: bool,
+    on_metrics: OnMetrics | None,
+    trust_code: bool,
+    progress: bool,
 ) -> Run:
     if place := distributed.launchers_place():
         config = distributed.with_launchers_workers(config, place)
@@ -37,8 +43,12 @@ def train_run(
     if config.trainer not in TRAINERS:
         dry_run(plan)
     folder = RunFolder(out, plan)
-    with signals.deferred() as received, folder.opened(resume) as plan.checkpoint:
-        coordinator = Coordinator(plan, folder, on_metrics)
+    with (
+        signals.deferred() as received,
+        folder.opened(resume) as plan.checkpoint,
+        progress_bar("training", progress) as show_progress,
+    ):
+        coordinator = Coordinator(plan, folder, on_metrics, show_progress)
         with coordinator.logger, distributed.assembled(config.workers) as workers:
             reason = loop(workers.broadcast(plan), workers, coordinator, received)
         if coordinator.error:

@@ -1,0 +1,93 @@
+"""One progress bar, in a terminal or in a notebook."""
+
+import contextlib
+import math
+import sys
+import time
+from collections.abc import Iterator
+from html import escape
+from typing import Protocol
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from .text import shell
+
+_LEAST_SECONDS_BETWEEN_LINES, _MOST_SECONDS_BETWEEN_LINES, _SHARE_BETWEEN_LINES = 3, 60, 0.05
+_SECONDS_BETWEEN_REDRAWS = 0.25
+
+
+class ShowProgress(Protocol):
+    def __call__(self, done: float, total: float, status: str = "") -> None: ...
+
+
+def note(message: object) -> None:
+    with contextlib.suppress(OSError):  # the terminal may have gone, and the work should go on
+        print(message, file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def progress_bar(unit: str, shown: bool = True) -> Iterator[ShowProgress]:
+    """Yield `show(done, total)`. Where no bar can be drawn, a command prints a few lines."""
+    console = Console(stderr=True)
+    if shown and console.is_jupyter:
+        yield _NotebookBar(unit)
+    elif shown and console.is_terminal:
+        about = TextColumn("{task.description}", markup=False)
+        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), about
+        bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        task = bar.add_task(unit, total=None)
+
+        def show(done: float, total: float, status: str = "") -> None:
+            bar.update(task, completed=done, total=total, description=status or unit)
+            bar.live.transient = not status  # a status is worth keeping on the screen
+
+        bar.start()
+        try:
+            yield show
+        finally:
+            with contextlib.suppress(OSError):  # a run saves itself when its terminal closes
+                bar.stop()
+    else:
+        yield _Lines(unit) if shown and shell.is_running_a_command() else _show_nothing
+
+
+class _NotebookBar:
+    """One output that is redrawn in place, and that needs no widgets."""
+
+    def __init__(self, unit: str) -> None:
+        from IPython.display import DisplayHandle
+
+        self._unit, self._output, self._due = unit, DisplayHandle(), -math.inf
+
+    def __call__(self, done: float, total: float, status: str = "") -> None:
+        if done < total and time.monotonic() < self._due:
+            return
+        text = _text(done, total, self._unit, status)
+        html = f'<progress value="{done}" max="{total}"></progress> {escape(text)}'
+        draw = self._output.display if self._due == -math.inf else self._output.update
+        draw({"text/html": html, "text/plain": text}, raw=True)
+        self._due = time.monotonic() + _SECONDS_BETWEEN_REDRAWS
+
+
+class _Lines:
+    """For a log file: a line for each twentieth of the work, or else each minute."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit, self._share, self._printed_at = unit, -math.inf, time.monotonic()
+
+    def __call__(self, done: float, total: float, status: str = "") -> None:
+        has_moved = done / total >= self._share + _SHARE_BETWEEN_LINES
+        wait = _LEAST_SECONDS_BETWEEN_LINES if has_moved else _MOST_SECONDS_BETWEEN_LINES
+        if time.monotonic() > self._printed_at + wait or (status and done >= total):
+            self._printed_at, self._share = time.monotonic(), done / total
+            note(_text(done, total, self._unit, status))
+
+
+def _show_nothing(done: float, total: float, status: str = "") -> None:
+    pass
+
+
+def _text(done: float, total: float, unit: str, status: str) -> str:
+    share = f"{min(done / total, 1):.0%}"
+    return f"{share}: {status}" if status else f"{share} of {total:,.0f} {unit}"
