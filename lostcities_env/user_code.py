@@ -46,6 +46,17 @@ def resolve(spec: str) -> Callable[..., Any]:
     return found
 
 
+def spec_of(thing: Any) -> str:
+    """The `module:callable` of a class or a function, such as one from a notebook's cell."""
+    module, name = getattr(thing, "__module__", ""), getattr(thing, "__qualname__", "")
+    if name and getattr(sys.modules.get(module), name, None) is thing:
+        return f"{module}:{name}"
+    raise InputError(
+        "a run stores its code by name, so give a class or a function from the top level of a "
+        "file or a cell, as it is defined now, and not an instance; or its name, as in 'mine:Net'"
+    )
+
+
 @contextlib.contextmanager
 def _working_folder_first() -> Iterator[None]:
     """Look there first, as Python does for a script. Later imports still look there, last."""

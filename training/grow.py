@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 import lostcities_env as lc
-from lostcities_env.training.network import random_weights
+from lostcities_env.training import random_weights
 
 # Small, so that the policy plays much as before, but not zero, so that the new units learn.
 NEW_WEIGHT_SCALE = 0.05

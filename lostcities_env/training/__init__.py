@@ -2,14 +2,16 @@
 
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .. import checks
 from ..agents.loading import AgentLike, load_agent
 from ..agents.policy import Policy, SavedAgent, Weights
 from ..agents.policy.architecture import Encoder, Outputs, Shape
 from ..errors import InputError, needs_extra
+from ..game.rules import RulesLike
 from .config import Config, ConfigLike, Overrides, load_config
 from .experiments.comparison import Comparison, compare
 from .experiments.groups import Group
@@ -22,7 +24,7 @@ from .runs.run import Run
 if TYPE_CHECKING:
     from .network import Network
 
-_NEEDING_TORCH = {"Network": ".network", "Workers": ".workers"}
+_NEEDING_TORCH = {"Network": ".network", "Workers": ".workers", "random_weights": ".network"}
 
 __all__ = [
     "Comparison",
@@ -44,6 +46,7 @@ __all__ = [
     "history",
     "load_config",
     "load_network",
+    "save_network",
     "sweep",
     "train",
 ]
@@ -64,6 +67,7 @@ def train(
     on_metrics: Callable[[dict[str, Any]], Any] | None = None,
     *,
     trust_code: bool = False,
+    progress: bool = True,
 ) -> Run:
     """Train a policy, and return its run folder.
 
@@ -74,11 +78,12 @@ def train(
         resume: Continue the run in the folder, if there is one.
         on_metrics: Called with each row of metrics. It may return False to save and stop.
         trust_code: Lets the policy files that the config names import their own code.
+        progress: Show a bar, if this is a terminal or a notebook.
     """
-    resolved = load_config(config, overrides)
+    resolved, progress = load_config(config, overrides), checks.flag("progress", progress)
     with needs_extra("train", "training"):
         from .runs.train import train_run
-    return train_run(resolved, Path(out).expanduser(), resume, on_metrics, trust_code)
+    return train_run(resolved, Path(out).expanduser(), resume, on_metrics, trust_code, progress)
 
 
 def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":
@@ -95,3 +100,25 @@ def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":
     if policy.temperature:
         raise InputError("a network has no temperature; scale its log-probabilities instead")
     return network_of(policy.weights).eval()
+
+
+def save_network(
+    network: "Network",
+    path: str | os.PathLike[str],
+    *,
+    rules: RulesLike = None,
+    heads: Iterable[str] = (),
+) -> None:
+    """Write a network that you have trained as a policy file.
+
+    Args:
+        network: From `load_network`, or a new `Network(Shape(...))`, on any device.
+        path: The file to write.
+        rules: Those that it was trained on. By default, those of the policy that it was loaded
+            from, or else the standard game.
+        heads: Which of "margin", "luck" and "belief" you have trained too. Any other head no
+            longer fits the encoder, so searches and reviews will not ask it.
+    """
+    with needs_extra("train", "save_network"):
+        from .network.saving import checked_weights
+    checked_weights(network, rules, heads).save(Path(path).expanduser())

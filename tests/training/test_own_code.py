@@ -88,7 +88,7 @@ def test_it_trains_on_from_a_file_with_either_trainer_and_with_workers(run, tmp_
         ("own_code:Faulty", {"fault": "squeeze"}, "given a batch of one game"),
         ("own_code:Faulty", {"fault": "in place"}, "taking the gradient .* inplace operation"),
         ("own_code:Faulty", {"fault": "root"}, "the gradient of .* is not finite"),
-        (own_code.Noisy, {}, "name it as 'module:callable'"),
+        (lambda **_: None, {}, "a class or a function from the top level"),
     ],
 )
 def test_a_bad_encoder_is_refused_before_the_folder_is_made(tmp_path, encoder, options, message):
@@ -140,7 +140,7 @@ def test_a_changed_encoder_is_refused_in_play_and_on_a_resume(
 def test_a_resume_runs_no_encoder_that_only_the_folder_names(run, tmp_path, monkeypatch):
     path = shutil.copytree(run.path, tmp_path / "theirs")
     monkeypatch.setattr(own_code, "Noisy", pytest.fail)
-    with pytest.raises(ConfigError, match=r"own encoder, own_code:Noisy.*--trust-code"):
+    with pytest.raises(ConfigError, match=r"own encoder, own_code:Noisy.*trust_code=True"):
         train("match", path, {"init_from": "champion"}, resume=True)
 
 

@@ -86,7 +86,7 @@ def distinct(listed: Iterable[Rules]) -> tuple[Rules, ...]:
 def importable(*built_in: str) -> BeforeValidator:
     def check(spec: Any) -> str:
         if callable(spec):
-            raise ValueError("a config is text, so name it as 'module:callable', as in 'mine:Net'")
+            spec = user_code.spec_of(spec)
         if not (isinstance(spec, str) and (spec in built_in or user_code.SPEC.fullmatch(spec))):
             raise ValueError(f"expected {', '.join([*built_in, 'module:callable'])}")
         return spec

@@ -40,6 +40,7 @@ def uncompiled(module: T) -> T:
 
 
 def random_weights(shape: Shape, seed: int) -> Weights:
+    """The weights with which our network starts training."""
     with seeded_globals(seed):
         return weights_of(Network(shape, heads=()))
 
