@@ -29,6 +29,7 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/workers.py
 	$(BIN)/python benchmarks/league.py
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/dataset.py
 	$(BIN)/python benchmarks/device_waits.py
 
 # JAX has no setting for its threads, so the process is held to one core.
@@ -53,7 +54,7 @@ test-install: .venv/installed
 
 # The demo installs only what it runs. Everything else installs the tools for development too.
 .venv/can-train: EXTRAS := train
-.venv/installed: EXTRAS := train,render,openspiel,dev
+.venv/installed: EXTRAS := train,render,minari,openspiel,dev
 .venv/can-train .venv/installed: pyproject.toml
 	$(or $(PYTHON),$(error Python 3.11 or later is needed; name one with PYTHON=)) -m venv .venv
 	$(BIN)/pip install --quiet $(PIP_OPTIONS) $(TORCH) --editable '.[$(EXTRAS)]'

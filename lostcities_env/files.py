@@ -6,8 +6,10 @@ import secrets
 import shutil
 import sys
 import time
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import InputError
 
@@ -34,19 +36,25 @@ def is_stream(path: Path) -> bool:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_file(path) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Write a file so that, after a crash at any moment, it holds the old content or all the new.
 
     A link is followed, a file keeps its permissions, and a stream is written to as it is.
     """
     if is_stream(path):
         with path.open("ab") as stream:
-            stream.write(data)
+            yield stream
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[-50:]}.{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    partial = partial_beside(target)
     try:
         with partial.open("xb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if target.is_file():
@@ -57,6 +65,11 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         if os.path.lexists(partial):
             partial.unlink()
+
+
+def partial_beside(target: Path) -> Path:
+    """A hidden name under which to write what will then be renamed to `target`."""
+    return target.with_name(f".{target.name[-50:]}.{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
 
 
 def _replace(source: Path, target: Path) -> None:

@@ -23,7 +23,7 @@ done
 # Every ">=" of pyproject.toml becomes "==", but for torch and the developers' tools.
 sed '/^dev = /,$d' "$project/pyproject.toml" | grep -oE '"[a-z0-9_-]+>=[0-9.]+"' |
   grep -vE 'torch|hatchling' | tr -d '"' | sed 's/>=/==/' >lowest.txt
-install lowest --constraint lowest.txt "$TORCH" "$wheel[train,render,openspiel,dev]"
+install lowest --constraint lowest.txt "$TORCH" "$wheel[train,render,minari,openspiel,dev]"
 lowest/bin/lostcities train quick budget.turns=50000
 cd "$project"
 "$work/lowest/bin/pytest" -q -n 2 --dist worksteal -p no:cacheprovider

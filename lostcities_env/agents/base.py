@@ -10,7 +10,7 @@ from .. import checks
 from .._core.state import Array
 from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, InputError
 from ..game import seeds
-from ..game.batch import Batch
+from ..game.batch import Batch, Observation
 from ..game.rules import Rules
 from ..game.view import View
 from .variables import call_for_seat
@@ -72,6 +72,11 @@ class BatchAgent(ABC):
         for game in rows[:, None]:
             for _phase in ("card", "draw"):
                 batch.step(game, self.actions(batch, game), whole_turn=False)
+
+    def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
+        """As `play`, given what the movers see. Returns each turn's log-probability, or NaN."""
+        self.play(batch, rows)
+        return np.full(len(rows), np.nan)
 
     def turns(self, batch: Batch, rows: Array) -> Array:
         """The whole-turn actions that `play` would take. The cards stay where they are."""

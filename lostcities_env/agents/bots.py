@@ -3,10 +3,11 @@
 import numpy as np
 
 from .._core import bots
+from .._core.actions import by_card, split_turn
 from .._core.heuristic import Style
 from .._core.state import Array
 from ..game import codec
-from ..game.batch import Batch
+from ..game.batch import Batch, Observation
 from ..game.view import View
 from .base import BatchAgent, require_move
 
@@ -52,3 +53,12 @@ class Bot(BatchAgent):
                 batch.games, batch.logs, rows[part], self._bot, self._styles
             ),
         )
+
+    def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
+        self.play(batch, rows)
+        if not self.is_uniform:
+            return np.zeros(len(rows))
+        allowed = by_card(seen["action_mask"])
+        cards, _ = split_turn(batch.last_actions[rows], batch.rules.colors)
+        draws = allowed[np.arange(len(rows)), cards].sum(axis=1)
+        return -np.log(allowed.any(axis=2).sum(axis=1) * draws)

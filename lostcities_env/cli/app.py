@@ -9,9 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import AgentError, InputError, LostCitiesError, TrainingError
+from ..progress import note
+from ..text import shell
 from ..version import __version__
-from . import evaluating, experiments, playing, training, watching
-from .shared import note, running_agents
+from . import datasets, evaluating, experiments, playing, training, watching
+from .shared import running_agents
 
 app = typer.Typer(
     add_completion=False,
@@ -26,6 +28,7 @@ app.command()(running_agents(experiments.benchmark))
 app.command("eval")(running_agents(evaluating.evaluate))
 app.command()(running_agents(evaluating.ladder))
 app.command()(running_agents(training.exploit))
+app.command()(running_agents(datasets.dataset))
 app.command()(running_agents(playing.play))
 app.command()(running_agents(watching.replay))
 app.command()(running_agents(watching.review))
@@ -55,7 +58,7 @@ def main(args: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that it cannot encode
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), shell.running_a_command():
             warnings.showwarning = _show_warning
             app(args, prog_name="lostcities")
     except (LostCitiesError, OSError) as error:

@@ -122,6 +122,11 @@ class Batch(OwnsGames):
         return self.games["turns"]
 
     @property
+    def last_actions(self) -> Array:
+        """The newest whole turn of each game."""
+        return self.games["last_action"]
+
+    @property
     def deck_sizes(self) -> Array:
         return self.games["deck_size"]
 
@@ -162,6 +167,10 @@ class Batch(OwnsGames):
             return self.games["last_action"][rows].astype(np.int64)
         finally:
             codec.raw(self.games)[rows] = codec.raw(before)
+
+    def rewind(self, snapshot: Array) -> None:
+        """Go back to an earlier moment of the same games. Agents keep their memories of them."""
+        codec.raw(self.games)[:] = snapshot
 
     def deal(self, rows: Array) -> None:
         stepping.deal(self.games, rows, True)

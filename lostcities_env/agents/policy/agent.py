@@ -13,7 +13,7 @@ from ..._core.actions import DRAW_DECK, action_count, by_card
 from ..._core.choosing import ILLEGAL
 from ..._core.state import Array
 from ...errors import AgentError, InputError
-from ...game.batch import Batch
+from ...game.batch import Batch, Observation
 from ...game.observing import observe
 from ...game.rules import COLOR_COUNTS
 from ...game.sampling import rng_of_view, sample_games
@@ -79,10 +79,8 @@ class Policy(BatchAgent):
         observations, masks = _checked_inputs(observations, masks)
         joint = np.empty(masks.shape, np.float32)
         for part in chunks(len(masks)):
-            outputs, allowed = self.outputs(observations[part], masks[part]), by_card(masks[part])
-            draws = _log_softmax(np.where(allowed, outputs.draw_logits[:, None], ILLEGAL))
-            turns = _log_softmax(outputs.card_logits)[..., None] + draws
-            by_card(joint[part])[:] = np.where(allowed, turns, ILLEGAL)
+            outputs = self.outputs(observations[part], masks[part])
+            by_card(joint[part])[:] = _turn_log_probabilities(outputs, masks[part])
         return joint
 
     def value(self, view: View, deals: int = 64) -> float:
@@ -143,6 +141,18 @@ class Policy(BatchAgent):
             turns = self.choose(self.outputs(observations, masks), masks)
             batch.step(rows[part], turns, whole_turn=True)
 
+    def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
+        taken = np.zeros(len(rows))
+        for part in chunks(len(rows)):
+            observations, masks = (array[part] for array in seen.values())
+            outputs = self.outputs(observations, masks)
+            turns = self.choose(outputs, masks)
+            batch.step(rows[part], turns, whole_turn=True)
+            if self.temperature:
+                joint = _turn_log_probabilities(outputs, masks, self.temperature)
+                taken[part] = joint.reshape(masks.shape)[np.arange(len(turns)), turns]
+        return taken
+
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
@@ -191,6 +201,17 @@ def _phase_logits(view: View, outputs: Outputs[Array]) -> Array:
         for action in view.legal_actions:
             logits[action] = outputs.draw_logits[0, action - DRAW_DECK]
     return logits
+
+
+def _turn_log_probabilities(outputs: Outputs[Array], masks: Array, temperature: float = 1) -> Array:
+    """[games, cards, draws]: the card is sampled first, and then a draw that it allows."""
+
+    def tempered(logits: Array) -> Array:
+        return _log_softmax(np.where(logits > ILLEGAL, logits / temperature, ILLEGAL))
+
+    allowed = by_card(masks)
+    draws = tempered(np.where(allowed, outputs.draw_logits[:, None], ILLEGAL))
+    return np.where(allowed, tempered(outputs.card_logits)[..., None] + draws, ILLEGAL)
 
 
 def _log_softmax(logits: Array) -> Array:

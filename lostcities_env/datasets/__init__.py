@@ -1,0 +1,1 @@
+"""Data sets of games, for offline reinforcement learning and imitation."""

@@ -1,0 +1,114 @@
+"""Play games a batch at a time, and give each seat's turns as an episode."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import checks
+from .._core.state import Array
+from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..errors import InputError
+from ..game import seeds
+from ..game.batch import Batch
+from ..game.rules import RulesLike
+
+Data: TypeAlias = dict[str, Array]
+
+MAX_TURNS = 10**9
+_BATCH_ROUNDS = 512  # in play at once, which keeps memory flat
+
+
+class Episodes:
+    """The games of a data set. Making it checks its settings, and plays nothing."""
+
+    def __init__(
+        self, agents: Sequence[AgentLike], turns: Any, rules: RulesLike, seed: int, trust_code: bool
+    ) -> None:
+        listed: Any = agents if isinstance(agents, list | tuple) else [agents]
+        if not listed:
+            raise InputError("a data set needs at least one agent")
+        is_whole = isinstance(turns, float) and turns.is_integer()  # as in 1e6
+        self.turns = checks.integer("turns", int(turns) if is_whole else turns, 1, MAX_TURNS)
+        self.seed = seeds.resolve(seed)
+        # Each seat loads its own agents, so that none can carry one hand's cards to the other.
+        self._players = {
+            (seat, place): batch_agent(
+                agent, seeds.derive(self.seed, f"agent {place} in seat {seat}"), trust_code
+            )
+            for seat in (0, 1)
+            for place, agent in enumerate(listed)
+        }
+        self.names = [self._players[0, place].name for place in range(len(listed))]
+        self.rules = rules_for(self._players.values(), rules)
+
+    def __iter__(self) -> Iterator[Data]:
+        """Yield the episodes of whole games, a batch at a time, until there are enough turns."""
+        rules, games, episodes, wanted = self.rules, 0, 0, self.turns
+        while wanted > 0:
+            enough = -(-wanted // (rules.deck_size * rules.rounds))  # even of the shortest games
+            count = min(enough, _BATCH_ROUNDS // rules.rounds)
+            batch = Batch.dealt(
+                rules, deal_seeds := seeds.series(self.seed, "data set", count, games)
+            )
+            batch.deal_seeds = deal_seeds
+            words = seeds.series(self.seed, "agents of a data set", 2 * count, 2 * games)
+            places = (words % len(self.names)).astype(np.int32).reshape(count, 2)
+            turns = self._play(batch, places)
+            needed = int(np.searchsorted(batch.turns.cumsum(), wanted)) + 1
+            data = _as_episodes(turns, batch, places, needed)
+            data["episodes"] += episodes
+            games, episodes = games + count, episodes + len(data["final_observations"])
+            wanted -= len(data["actions"])
+            yield data
+
+    def _play(self, batch: Batch, places: Array) -> dict[str, list[Array]]:
+        """Play the games out, and return what each mover saw and did, in the order of play."""
+        parts = (part for player in self._players.values() for part in player.parts())
+        one_by_one = any(part.may_keep_state for part in parts)
+        turns: dict[str, list[Array]] = defaultdict(list)
+        for games in batch.rows[:, None] if one_by_one else [batch.rows]:
+            while not batch.done[games].all():
+                for (seat, place), player in self._players.items():
+                    own = games[places[games, seat] == place]
+                    if not len(rows := own[~batch.done[own] & (batch.players[own] == seat)]):
+                        continue
+                    seen = batch.observe(rows, whole_turn=True)
+                    turns["observations"].append(seen["observation"])
+                    turns["action_masks"].append(seen["action_mask"])
+                    turns["sides"].append(2 * rows + seat)
+                    turns["leads"].append(batch.leads(seat)[rows])
+                    turns["log_probabilities"].append(player.play_logged(batch, rows, seen))
+                    turns["actions"].append(batch.last_actions[rows])
+            batch.forget(games)
+        return turns
+
+
+def _as_episodes(turns: dict[str, list[Array]], batch: Batch, places: Array, games: int) -> Data:
+    """Sort the turns of the first so many games by their side, which is 2 * game + seat."""
+    sides = np.concatenate(turns.pop("sides"))
+    order = np.argsort(sides, kind="stable")[: np.count_nonzero(sides < 2 * games)]
+    data = {name: np.concatenate(turns.pop(name))[order] for name in list(turns)}
+    sides = sides[order]
+    is_last = np.append(sides[1:] != sides[:-1], True)
+    is_first = np.roll(is_last, 1)
+    rows, seats = np.divmod(sides[is_last], 2)
+
+    # A turn earns the change in its seat's lead until that seat's next turn, or the end. The first
+    # also earns what came before it, so that an episode's rewards add up to its final margin.
+    leads = data["leads"]
+    later = np.roll(leads, -1)
+    later[is_last] = batch.leads()[rows] * (1 - 2 * seats)
+    ended = batch.take(rows)
+    return {
+        "observations": data["observations"],
+        "action_masks": data["action_masks"],
+        "actions": data["actions"],
+        "rewards": (later - np.where(is_first, 0, leads)).astype(np.float32),
+        "terminations": is_last,
+        "episodes": is_first.cumsum(dtype=np.int32) - 1,
+        "agents": places.ravel()[sides],
+        "log_probabilities": data["log_probabilities"].astype(np.float32),
+        "final_observations": ended.observe(ended.rows, True, seats.astype(np.int8))["observation"],
+    }

@@ -1,0 +1,105 @@
+"""A data set in Minari's format, written a batch of games at a time."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import h5py  # noqa: F401  Minari imports it late, and then does not name our extra.
+import minari
+import numpy as np
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_dataset import parse_dataset_id
+from minari.dataset.minari_storage import MinariStorage
+from minari.namespace import create_namespace, list_local_namespaces
+from minari.storage import get_dataset_path
+
+from ..agents.specs import champion_for
+from ..errors import InputError
+from ..evaluation.judges import shipped
+from ..evaluation.paired import play_pairs
+from ..files import partial_beside
+from ..game.rules import Rules
+from ..progress import progress_bar
+from ..version import __version__
+from .episodes import Data, Episodes
+
+_OPPONENT = "heuristic-v1"  # in the environment that Minari recovers, and of the reference scores
+_REFERENCE_DEALS = 1000
+
+
+def write_minari(episodes: Episodes, dataset_id: str) -> None:
+    """Write under a hidden name and then rename, so that an interrupted set is never listed."""
+    try:
+        namespace, _, _ = parse_dataset_id(dataset_id)
+    except (ValueError, TypeError):  # the second is Minari's answer to a missing version
+        raise InputError(f"a Minari id is like lostcities/mix-v0, not {dataset_id!r}") from None
+    if os.path.lexists(target := get_dataset_path(dataset_id)):
+        raise InputError(
+            f"the data set {dataset_id} exists already, in {target}; name a new version"
+        )
+    if namespace and namespace not in list_local_namespaces():
+        create_namespace(namespace)
+
+    options: Any = {"whole_turn": True, "reward": "score", "observation_dtype": "int8"}
+    env = gymnasium.make("LostCities-v0", opponent=_OPPONENT, rules=str(episodes.rules), **options)
+    partial = partial_beside(target)
+    partial.mkdir()
+    try:
+        # Minari's Arrow formats measure the whole folder after each episode, so HDF5 is faster.
+        storage = MinariStorage.new(
+            partial / "data", env.observation_space, env.action_space, env.spec, "hdf5"
+        )
+        with progress_bar("turns") as show_progress:
+            for part in episodes:
+                storage.update_episodes(_buffers(part))
+                show_progress(storage.total_steps, episodes.turns)
+        storage.update_metadata(_about(episodes, dataset_id) | _reference_scores(episodes.rules))
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _buffers(data: Data) -> Iterator[EpisodeBuffer]:
+    """Minari's observations and infos have one more entry than its actions, for the game's end."""
+    ends = np.flatnonzero(data["terminations"]) + 1
+    for start, end, final in zip([0, *ends], ends, data["final_observations"], strict=False):
+        own: Any = {name: rows[start:end] for name, rows in data.items()}
+        yield EpisodeBuffer(
+            observations={
+                "observation": np.vstack([own["observations"], final]),
+                "action_mask": np.pad(own["action_masks"], ((0, 1), (0, 0))),
+            },
+            actions=own["actions"].astype(np.int64),
+            rewards=own["rewards"],
+            terminations=own["terminations"],
+            truncations=np.zeros_like(own["terminations"]),
+            infos={
+                "log_probabilities": np.append(own["log_probabilities"], np.float32("nan")),
+                "agents": np.append(own["agents"], own["agents"][0]),
+            },
+        )
+
+
+def _about(episodes: Episodes, dataset_id: str) -> dict[str, Any]:
+    return {
+        "dataset_id": dataset_id,
+        "minari_version": minari.__version__,
+        "algorithm_name": ", ".join(episodes.names),
+        "description": f"Lost Cities, {episodes.rules.in_words()}: seed {episodes.seed} of "
+        f"lostcities-env {__version__}. Each episode is one seat of one game.",
+        "agents": episodes.names,
+        "requirements": ["lostcities-env"],
+    }
+
+
+def _reference_scores(rules: Rules) -> dict[str, Any]:
+    """The mean margins of `random`, and of our best player, in the recovered environment."""
+    worst, best = (
+        play_pairs(agent, _OPPONENT, _REFERENCE_DEALS, rules, 0, "reference scores").margin
+        for agent in ("random-v1", shipped(champion_for(rules)))
+    )
+    # Where the champion does not know the rules, the heuristic is better: it draws with itself.
+    scores = {"ref_min_score": worst, "ref_max_score": max(best, 0.0)}
+    return scores | {"num_episodes_average_score": 2 * _REFERENCE_DEALS}
