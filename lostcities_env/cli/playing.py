@@ -22,10 +22,11 @@ from ..game.game import Record
 from ..game.rules import Rules
 from ..pages.play import BrowserGame
 from ..pages.server import GameServer
-from ..text import shell
+from ..progress import note
+from ..text import literals, shell
 from .outputs import belongs_to_a_run, require_suffix
 from .records import load_record, rules_of_flags
-from .shared import AGENT_HELP, Colors, Judge, Rounds, RulesText, TrustCode, note
+from .shared import AGENT_HELP, Colors, Judge, Rounds, RulesText, TrustCode
 from .terminal_game import play_in_terminal
 
 
@@ -58,11 +59,18 @@ def play(
     port: Annotated[
         int | None, typer.Option(help="The port for --browser; a free one if 0 or unset.")
     ] = None,
+    tally: Annotated[
+        str | None, typer.Option(help="For --browser: your margins in earlier games, as 12,-5.")
+    ] = None,
     trust_code: TrustCode = False,
 ) -> None:
     """Play against an agent."""
-    if port is not None and not browser:
-        raise InputError("--port is for --browser")
+    if (port is not None or tally) and not browser:
+        raise InputError(f"{'--tally' if tally else '--port'} is for --browser")
+    texts = tally.split(",") if tally else []
+    margins = [
+        checks.integer("each of --tally", literals.typed(text), -9999, 9999) for text in texts
+    ]
     if out and out != resume:
         if os.path.lexists(out) or belongs_to_a_run(out.resolve()):
             raise InputError(f"cannot save the game as {out}: it exists, or it is a run's own file")
@@ -94,7 +102,7 @@ def play(
     ]
 
     if browser:
-        _serve(human, port or 0)
+        _serve(human, port or 0, margins)
     else:
         try:
             play_in_terminal(human)
@@ -144,11 +152,11 @@ def _runs_code(spec: str) -> bool:
     return "trust_code" in spec or Spec.parse(spec).is_code
 
 
-def _serve(human: HumanGame, port: int) -> None:
+def _serve(human: HumanGame, port: int, tally: list[int]) -> None:
     game = None
     with GameServer(port) as server:
         try:
-            game = BrowserGame(human)
+            game = BrowserGame(human, server.server_address[1], tally)
             print(server.address, flush=True)
             if human.resumed_from:
                 note(f"You go on with the game in {human.resumed_from}.")
@@ -160,7 +168,7 @@ def _serve(human: HumanGame, port: int) -> None:
                 server.serve(game)
         finally:
             for played in [*game.finished, game.human] if game else [human]:
-                _save(played, "--browser")
+                _save(played, *(game.flags if game else ["--browser"]))
 
 
 def _save(human: HumanGame, *flags: str) -> None:

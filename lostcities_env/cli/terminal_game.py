@@ -12,10 +12,14 @@ from ..game.view import View, table_text, totals
 from ..game.words import describe, parse_action
 
 _HELP = """\
-Each turn, lay a card and then draw one. W is a wager.
-  play red 7, discard blue wager     or for short: p r7, d bw
-  draw deck, draw green              or for short: deck, g
+Each turn, lay a card and then draw one.{}
+  play blue 3, discard yellow 2      or for short: p b3, d y2
+  draw deck, draw blue               or for short: deck, b
   hint, moves, help, quit"""
+
+
+def _help(human: HumanGame) -> str:
+    return _HELP.format(" W is a wager, as in: p bw" if human.game.rules.wager_cards else "")
 
 
 def play_in_terminal(human: HumanGame) -> None:
@@ -23,7 +27,7 @@ def play_in_terminal(human: HumanGame) -> None:
         sys.stdin.reconfigure(errors="replace")
     if human.resumed_from:
         print(f"You go on with the game in {human.resumed_from}.")
-    print(f"You play {human.opponent.name}: {human.game.rules.in_words()}.\n{_HELP}")
+    print(f"You play {human.opponent.name}: {human.game.rules.in_words()}.\n{_help(human)}")
     if human.view.phase == "draw":
         print(f"\n{human.view}")
     try:
@@ -64,7 +68,7 @@ def _ask(human: HumanGame) -> int:
         elif text == "moves":
             print(f"You can {_moves(view)}.")
         elif text in ("help", "?", ""):
-            print(_HELP)
+            print(_help(human))
         else:
             try:
                 return parse_action(view, text)

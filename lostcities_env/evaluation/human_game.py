@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent
-from ..errors import IllegalAgentActionError
+from ..errors import IllegalActionError, IllegalAgentActionError
 from ..files import unused
 from ..game import seeds
 from ..game.cards import Card
@@ -46,7 +46,7 @@ class HumanGame:
         self.resumed_from: Path | None = None
         self.resume_flags: Sequence[str] = ()  # the options that the record does not hold
         self._seed, self._out = seed, out
-        self._saved_bytes = b""
+        self._saved_bytes, self._before_move = b"", self.game.batch.snapshot()
         self._hint: int | None = None
         self._joint_name: str | None = None
 
@@ -62,6 +62,12 @@ class HumanGame:
     @property
     def awaits_opponent(self) -> bool:
         return not self.game.done and self.game.player != self.seat
+
+    @property
+    def may_take_back(self) -> bool:
+        """An adviser with memory has seen the card go down, and cannot unsee it."""
+        is_drawing = self.view.phase == "draw" and bool(self.view.legal_actions)
+        return is_drawing and not self.adviser.has_memory
 
     @property
     def record(self) -> Record:
@@ -115,10 +121,18 @@ class HumanGame:
         before = self.view
         if self.adviser.has_memory and action in before.legal_actions:
             self.hint()  # an adviser with memory has to see every move, asked or not
+        snapshot = self.game.batch.snapshot()
         self.game.step(action)
-        self._hint = None
+        self._hint, self._before_move = None, snapshot
         self.drawn = next(iter(Counter(self.view.hand) - Counter(before.hand)), None)
         self._note_round_end()
+
+    def take_back(self) -> None:
+        """Return the card that the person has just laid. That shows nothing, unlike a draw."""
+        if not self.may_take_back:
+            raise IllegalActionError("only a card that you have just laid can be taken back")
+        self.game.batch.rewind(self._before_move)
+        self._hint = None
 
     def play_opponent(self) -> None:
         """Let the opponent take its turn, or finish the one at which a record stopped."""
@@ -130,7 +144,7 @@ class HumanGame:
 
     def save(self) -> None:
         """Write the record. If another game has taken its file, it gets a new name."""
-        if (record := self.record).actions:
+        if (record := self.record).actions or self.saved:
             path = self.saved
             if path is None or (path.exists() and path.read_bytes() != self._saved_bytes):
                 path = unused(self._out)

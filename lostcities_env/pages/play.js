@@ -11,6 +11,8 @@ let hinted = null; // an action
 let roundsSeen = 0; // the rounds whose score sheet has been put away
 let busy = false;
 let message = "";
+let isTheirTurn = false; // from the moment that a draw is sent, until the answer comes
+let reconnecting = null;
 
 const roundEnd = () => state.roundEnds[state.done ? state.roundEnds.length - 1 : roundsSeen];
 const isDrawing = () => state.moves.some((move) => move.slot === null);
@@ -21,12 +23,22 @@ async function ask(path, fields) {
   const body = fields && JSON.stringify({ ...fields, game: data.game, step: state.step });
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(path, options).catch(() => {
-    const remedy = state?.resume && !state.done ? ` To go on, run: ${state.resume}` : "";
+    reconnect();
+    const remedy = state?.resume && !state.done ? ` To go on${state.notice ? " from the last move that was saved" : ""}, run: ${state.resume}` : "";
     throw new Error(`The program that serves this game has stopped.${remedy}`);
   });
   const answer = await response.json();
   if (!response.ok) throw new Error(`${answer.error[0].toUpperCase()}${answer.error.slice(1)}.`);
   return answer;
+}
+
+// The command that resumes the game serves it on the same port, and this tab then goes on by itself.
+function reconnect() {
+  reconnecting ??= setInterval(async () => {
+    if (!(await fetch("/state").catch(() => null))) return;
+    reconnecting = clearInterval(reconnecting);
+    attempt(catchUp);
+  }, 1000);
 }
 
 // The page holds its game's names, rules and seat, so for another game it has to load afresh.
@@ -53,13 +65,14 @@ async function attempt(work) {
     [message, picked, typedAhead.length] = [error.message, null, 0];
     await catchUp().catch(() => {});
   }
-  busy = false;
+  busy = isTheirTurn = false;
   show();
   while (typedAhead.length && !busy) actionOf(typedAhead.shift())?.();
 }
 
-function choose({ action, refusal }) {
+function choose({ action, slot, refusal }) {
   if (!refusal) {
+    if (!busy) isTheirTurn = slot === null;
     return attempt(async () => {
       state = await ask("/move", { action });
       picked = hinted = null;
@@ -68,6 +81,11 @@ function choose({ action, refusal }) {
   [message, typedAhead.length] = [refusal, 0];
   showStatus();
 }
+
+const takeBack = () => attempt(async () => {
+  state = await ask("/take_back", {});
+  picked = hinted = null;
+});
 
 const askForHint = () => attempt(async () => {
   ({ action: hinted, text: message } = await ask("/hint", {}));
@@ -110,6 +128,7 @@ function offers() {
 
 function prompt(end) {
   if (!end) {
+    if (isTheirTurn) return "Your opponent is thinking";
     if (isDrawing()) return "Draw a card";
     if (picked === null) return `${stageOf(state.table)}: choose a card`;
     return choices().some((move) => move.refusal) ? "It does not fit, so it can only be discarded" : "Play it, or discard it";
@@ -144,11 +163,25 @@ function showStatus() {
   document.body.ariaBusy = busy;
 }
 
+// The hand is one stop for the Tab key, and the card that has the focus is always the chosen one.
+function pickFocused({ target }) {
+  const slot = target.id.match(/^card-(\d)$/)?.[1];
+  if (slot && Number(slot) !== picked && target.matches(":focus-visible")) pick(Number(slot));
+}
+
 // Drawing the table replaces its buttons, so the focus goes to whatever the next move needs.
 function restoreFocus(focused) {
-  const next = roundEnd() ? (state.done ? (data.canReview ? "review" : "rematch") : "next") : isDrawing() ? "deck" : `card-${picked ?? state.drawn ?? 0}`;
-  const stays = focused.closest("#buttons") && !focused.hidden;
-  if (!stays) byId(next).focus({ preventScroll: true });
+  for (const one of document.querySelectorAll("button.card")) one.tabIndex = one.id === `card-${picked ?? 0}` ? 0 : -1;
+  const afterRound = state.done ? (data.canReview ? "review" : "table") : "next";
+  const inTurn = isDrawing() ? "deck" : picked === null ? "table" : `card-${picked}`;
+  const stays = focused.closest("#buttons") && !focused.hidden && !focused.disabled;
+  if (!stays) byId(roundEnd() ? afterRound : inTurn).focus({ preventScroll: true });
+}
+
+function showSaving() {
+  const howToResume = [`Each move is saved in ${state.saved}. If you stop, go on with `, make("code", "", state.resume)];
+  const text = state.notice ? [`${state.notice}. The next move tries again.`] : state.saved ? howToResume : [];
+  fill("saving", "Saving", text.length && !state.done ? [make("p", "keys", ...text)] : []);
 }
 
 function show() {
@@ -156,9 +189,9 @@ function show() {
   drawTable((end ?? state).table, me, false, offers());
   showSheets();
   showStatus();
-  const howToResume = [`Each move is saved in ${state.saved}. If you stop, go on with `, make("code", "", state.resume)];
-  fill("saving", "Saving", state.saved && !state.done ? [make("p", "keys", ...howToResume)] : []);
-  byId("hint").hidden = Boolean(end);
+  showSaving();
+  byId("hint").disabled = Boolean(end);
+  byId("take-back").hidden = Boolean(end) || !state.mayTakeBack;
   byId("next").hidden = !end || state.done;
   byId("rematch").hidden = !state.done;
   byId("review").hidden = !state.done || !data.canReview;
@@ -175,13 +208,14 @@ function actionOf(key) {
     ArrowRight: () => pick(((picked ?? -1) + 1) % slots),
     ArrowLeft: () => pick(((picked ?? 0) + slots - 1) % slots),
     h: roundEnd() ? null : askForHint,
+    z: state.mayTakeBack ? takeBack : null,
   }[key];
 }
 
 function showHelp() {
   const { values, working, points } = data.example;
-  for (const blank of document.querySelectorAll("[data-rule]")) blank.textContent = data.rules[blank.dataset.rule];
-  byId("over-rounds").hidden = data.rules.rounds === 1;
+  byId("example").before(...data.help.map(([opening, rest]) => make("p", "", make("b", "", opening), ` ${rest}`)));
+  byId("last-slot").textContent = slots;
   byId("example").append(...values.map((value) => card([0, value])), make("span", "", `${working.replace("x", "\u00d7")} = ${points}`));
   byId("draw-keys").append(...data.suits.flatMap(({ name }, color) => [", ", make("kbd", "", drawKeys[color]), `\u00a0${name}`]));
 }
@@ -194,12 +228,14 @@ async function start() {
   const wasPutAway = earlier?.game === data.game && earlier.roundsSeen === ended;
   roundsSeen = state.table.turn < 2 && !isDrawing() && !wasPutAway ? Math.max(ended - 1, 0) : ended;
   if (earlier?.game !== data.game) {
-    const news = [earlier && "This tab was out of date, and now shows the game in play.", data.resumed && `You go on with the game in ${data.resumed}.`];
+    const news = [earlier && !data.resumed && "This tab was out of date, and now shows the game in play.", data.resumed && `You go on with the game in ${data.resumed}.`];
     message = news.filter(Boolean).join(" ");
   }
   remember();
   show();
   onKeys((key) => (busy && /^(\w|ArrowLeft|ArrowRight)$/.test(key) ? () => typedAhead.push(key) : actionOf(key)));
+  byId("table").addEventListener("focusin", pickFocused);
+  byId("take-back").onclick = takeBack;
   byId("hint").onclick = askForHint;
   byId("review").onclick = openReview;
   byId("rematch").onclick = playAgain;

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from .. import checks
@@ -10,13 +11,12 @@ from ..errors import IllegalActionError
 from ..evaluation.human_game import HumanGame
 from ..evaluation.paired import PERSON
 from ..evaluation.review import review
-from ..game.cards import expedition_score, turn_text
-from ..game.rules import Rules
-from ..game.score_sheet import working
+from ..game.cards import turn_text
 from ..game.view import View, last_mover
 from ..game.words import describe, obstacle
 from .advisers import Adviser
 from .replay import replay_page
+from .rules_text import rules_text, worked_score
 from .table import page, sheet_of, table_of
 
 Request = dict[str, Any]
@@ -28,7 +28,8 @@ class BrowserGame:
     Each request holds the `game` and the `step` that its page shows, so an old tab cannot move.
     """
 
-    def __init__(self, human: HumanGame) -> None:
+    def __init__(self, human: HumanGame, port: int = 0, tally: Sequence[int] = ()) -> None:
+        self._port, self._tally = port, list(tally)  # the margins of the games before this one
         self.review_pages: dict[str, str] = {}  # by the id of the game
         self.finished: list[HumanGame] = []
         self._reviewed = 0.0  # the share of the newest review that is done
@@ -41,7 +42,8 @@ class BrowserGame:
         with self._moving:
             human, rules = self.human, self.human.game.rules
             names = [PERSON, human.opponent.name][:: -1 if human.seat else 1]
-            data = {"game": self.id, "seat": human.seat, "example": _worked_score(rules)}
+            data = {"game": self.id, "seat": human.seat, "example": worked_score(rules)}
+            data["help"] = rules_text(rules)
             data["canReview"] = self._judge is not None
             resumed = human.resumed_from and str(human.resumed_from)
             return page("play", rules, names, data | {"resumed": resumed})
@@ -49,7 +51,6 @@ class BrowserGame:
     def state(self) -> dict[str, Any]:
         with self._moving:
             human, view = self.human, self.human.view
-            games = [*self.finished, human] if human.game.done else self.finished
             return {
                 "game": self.id,
                 "step": self._step,
@@ -63,9 +64,10 @@ class BrowserGame:
                     for end in human.round_ends
                 ],
                 "done": human.game.done,
-                "margins": [game.margin for game in games],
+                "margins": self._tally + [human.margin] * human.game.done,
                 "saved": human.saved and str(human.saved),
-                "resume": human.resume_command and f"{human.resume_command} --browser",
+                "resume": human.resume_command and " ".join([human.resume_command, *self.flags]),
+                "mayTakeBack": human.may_take_back,
                 "notice": self._notice,
                 "reviewed": self._reviewed,
             }
@@ -75,6 +77,14 @@ class BrowserGame:
         with self._moving:
             self._require_current(request)
             self.human.step(action)
+            self._reply()
+            return self.state()
+
+    def take_back(self, request: Request) -> dict[str, Any]:
+        with self._moving:
+            self._require_current(request)
+            self.human.take_back()
+            self._taken_back += 1
             self._reply()
             return self.state()
 
@@ -89,6 +99,7 @@ class BrowserGame:
         with self._moving:
             self._require_ended(request, "another game")
             self.finished.append(self.human)
+            self._tally.append(self.human.margin)
             self._begin(self.human.rematch())
             return self.state()
 
@@ -113,11 +124,18 @@ class BrowserGame:
         return {"page": f"/review?game={game_id}"}
 
     @property
+    def flags(self) -> list[str]:
+        """With these, a resumed game is served to the same tab, and keeps the tally."""
+        tally = [f"--tally={','.join(map(str, self._tally))}"] if self._tally else []
+        return ["--browser", f"--port={self._port}", *tally]
+
+    @property
     def _step(self) -> int:
-        return len(self.human.record.actions)
+        """A count that every change to the game raises."""
+        return len(self.human.record.actions) + 2 * self._taken_back
 
     def _begin(self, human: HumanGame) -> None:
-        self.human, self.id = human, secrets.token_hex(8)
+        self.human, self.id, self._taken_back = human, secrets.token_hex(8), 0
         self._reply()
 
     def _require_current(self, request: Request) -> None:
@@ -165,10 +183,3 @@ def _moves(view: View) -> list[dict[str, Any]]:
             {"action": action, "slot": slot, "place": place, "text": text, "refusal": refusal}
         )
     return moves
-
-
-def _worked_score(rules: Rules) -> dict[str, Any]:
-    """An expedition for the page's help: a wager if the rules have any, and the highest numbers."""
-    values = [0] * bool(rules.wager_cards) + list(range(2, rules.max_value + 1))[-3:]
-    points = expedition_score(values, rules)
-    return {"values": values, "working": working(values, rules), "points": points}

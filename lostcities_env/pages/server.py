@@ -12,6 +12,7 @@ from ..errors import AgentError, InputError
 from .play import BrowserGame
 
 _MAX_BODY_BYTES = 1024
+_REQUESTS = ("move", "take_back", "hint", "review", "rematch")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -35,8 +36,8 @@ class GameServer(ThreadingTCPServer):
             super().__init__(("127.0.0.1", checks.integer("port", port, 0, 65_535)), _Handler)
         except OSError as error:
             raise InputError(
-                f"cannot listen on port {port}: {error.strerror}. Choose another with --port; "
-                "0 takes a free one"
+                f"cannot listen on port {port}: {error.strerror}. If this game is being served "
+                f"already, open http://127.0.0.1:{port}/. Or else give another --port, or 0 for any"
             ) from None
 
     @property
@@ -84,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         game = self.server.game
-        routes = {f"/{name}": getattr(game, name) for name in ("move", "hint", "review", "rematch")}
+        routes = {f"/{name}": getattr(game, name) for name in _REQUESTS}
         if self.path not in routes:
             self._refuse(HTTPStatus.NOT_FOUND, f"the requests are {', '.join(routes)}")
             return
@@ -93,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
         except AgentError as error:
             self.server.failure = error
             try:
-                self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{error}. The game so far is saved")
+                self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"{error}. See the terminal")
             finally:
                 self.server.shutdown()
         except InputError as error:

@@ -3,8 +3,11 @@
 import contextlib
 import http.client
 import json
+import shlex
+import signal
 import socket
 import struct
+import subprocess
 import threading
 import urllib.request
 
@@ -16,10 +19,11 @@ from lostcities_env.evaluation.judges import default_judge
 from lostcities_env.game.cards import card_name
 from lostcities_env.game.rules import Rules
 from lostcities_env.pages.play import BrowserGame
+from lostcities_env.pages.rules_text import rules_text
 from lostcities_env.pages.server import GameServer
 
-from helpers import SWEPT, deck_with, in_sight
-from running import wait_until
+from helpers import COMMAND, SWEPT, deck_with, in_sight
+from running import child, wait_until
 
 
 @pytest.fixture
@@ -170,7 +174,7 @@ def test_keys_typed_ahead_all_count_and_a_second_p_draws_nothing(serve, open_pag
     page.keyboard.press("u")
     new = settled(page).locator(".card:has(.badge)")
     assert new.get_attribute("title") == "purple 6"
-    assert page.evaluate("document.activeElement.id") == new.get_attribute("id")
+    assert page.locator(".card:focus, .picked").count() == 0
 
 
 def test_a_blocked_pile_says_why(serve, open_page):
@@ -320,3 +324,124 @@ def test_a_port_in_use_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         code, _, err = cli("play", "--browser", "--port", port := taken.getsockname()[1])
     assert (code, f"cannot listen on port {port}" in err) == (2, True)
+
+
+def test_the_printed_command_revives_the_old_tab_with_its_tally(open_page, tmp_path):
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+    with child(
+        [*COMMAND, "play", "--browser", "--against=greedy", "--tally=12,-5"], **options
+    ) as first:
+        page = settled(open_page(first.stdout.readline().strip()))
+        page.keyboard.type("1xd")
+        wait_until(lambda: page.evaluate("!busy && state.step === 4"))
+        first.send_signal(signal.SIGINT)
+        printed = first.stdout.read().partition("To go on with it: ")[2].strip()
+    page.keyboard.type("1x")
+    assert settled(page).inner_text("#message").endswith(f"run: {printed}")
+
+    with child([*COMMAND, *shlex.split(printed)[1:]], **options):
+        page.wait_for_selector("#message:has-text('You go on with the game')", timeout=60_000)
+        assert page.inner_text("#tally") == "Games: 1 won, 1 lost; +7 points"
+        page.keyboard.type("1x")
+        settled(page)
+        twice = subprocess.run(
+            [*COMMAND, *shlex.split(printed)[1:]], stderr=subprocess.PIPE, **options
+        )
+        assert "being served already" in twice.stderr
+    (saved,) = tmp_path.glob("*.json")
+    assert len(lc.Record.load(saved).actions) == 5
+
+
+def test_a_game_after_a_rematch_is_resumed_with_the_tally(serve):
+    server, human = serve()
+    finish(human)
+    server.game.rematch({"game": server.game.id, "step": len(human.record.actions)})
+    assert server.game.state()["resume"].endswith(f"--tally={human.margin}")
+
+
+def test_after_a_failed_save_the_page_does_not_say_that_it_saves(serve, open_page):
+    server, human = serve()
+    page = settled(open_page(server.address))
+    page.keyboard.type("1x")
+    assert "Each move is saved" in settled(page).inner_text("#saving")
+    human.saved.unlink()
+    human.saved.mkdir()
+    page.keyboard.press("d")
+    text = settled(page).inner_text("body")
+    assert ("could not be saved" in text, "Each move is saved" in text) == (True, False)
+
+
+def test_the_keys_act_on_the_card_that_has_the_focus_and_z_takes_it_back(serve, open_page):
+    server, human = serve()
+    page, before = settled(open_page(server.address)), human.view
+    for key in ("Tab", "ArrowRight", "Shift+Tab", "Tab", "3", "Tab", "Shift+Tab"):
+        page.keyboard.press(key)
+        assert page.locator(".card:focus:not(.picked)").count() == 0
+    assert page.get_attribute(".card:focus", "id") == "card-2"
+    page.keyboard.press("p")
+    assert (settled(page).is_visible("#take-back"), human.view.laid) == (True, before.hand[2])
+    page.keyboard.press("z")
+    assert (settled(page).is_visible("#take-back"), human.view) == (False, before)
+    assert lc.Record.load(human.saved).actions == ()
+    assert "stale" in ask(server, "/move", {"action": 8, "step": 0})[1]["error"]
+    assert "just laid" in ask(server, "/take_back", {"step": 2})[1]["error"]
+
+
+def test_a_card_that_is_taken_back_leaves_no_trace(tmp_path):
+    human, bot = (
+        HumanGame(Rules(rounds=3), 0, 0, "random", "greedy", tmp_path),
+        lc.load_agent("random", 0),
+    )
+    while not human.game.done:
+        if human.awaits_opponent:
+            human.play_opponent()
+            continue
+        before = human.game.view(0), human.game.view(1), human.record
+        if before[0].phase == "card":
+            human.step(bot.act(before[0]))
+            human.take_back()
+            assert (human.game.view(0), human.game.view(1), human.record) == before
+        human.step(bot.act(before[0]))
+    assert human.record.replay().scores == human.game.scores
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (360, 640), (844, 340)])
+def test_no_button_comes_up_where_hint_was_and_each_total_is_on_its_side(serve, open_page, size):
+    server, human = serve(rules="small,bonus=11")
+    page = settled(open_page(server.address, *size))
+    own, other = (page.locator(f"#{side} .total").bounding_box()["x"] for side in ("near", "far"))
+    assert own < page.locator(".deck").bounding_box()["x"] < other
+    assert all(in_sight(page, f"#{side} .name") for side in ("near", "far"))
+    box = page.locator("#hint").bounding_box()
+    finish(human)
+    page.reload()
+    assert (settled(page).locator("#hint").bounding_box(), in_sight(page, "#rematch")) == (
+        box,
+        True,
+    )
+    assert page.evaluate("document.activeElement.id") != "rematch"
+
+
+def test_the_page_says_when_the_opponent_is_thinking(serve, open_page):
+    server, _ = serve()
+    page = settled(open_page(server.address))
+    page.keyboard.type("1x")
+    settled(page)
+    with server.game._moving:
+        page.keyboard.press("d")
+        assert page.inner_text("#prompt") == "Your opponent is thinking"
+    assert "choose a card" in settled(page).inner_text("#prompt")
+
+
+@pytest.mark.parametrize(
+    ("rules", "said", "unsaid"),
+    [
+        ("standard", ["2 to 10, and three wagers", "four times", "wagers included", "face up"], []),
+        ("small", ["2 to 7, and two wagers", "two triple it.", "5 or more"], ["four"]),
+        ("wager_cards=0", ["2 to 10."], ["wager", "multiplied"]),
+        ("max_value=5,piles_close_after=0", ["from the deck."], ["extra", "face up"]),
+    ],
+)
+def test_the_rules_text_follows_the_rules(rules, said, unsaid):
+    text = " ".join(" ".join(paragraph) for paragraph in rules_text(Rules.of(rules)))
+    assert [words for words in said + unsaid if words in text] == said
