@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 _LONGEST = 26  # characters
+_NUMBER = re.compile(r"[0-9][0-9.]{0,10}")
 _BETWEEN_PARTS = re.compile(r"[/\\,]|\.(?=[a-z])")  # as in runs/rates/ppo.epochs=2,seed=0
 
 
@@ -38,4 +39,7 @@ def _cut(text: str, place: int) -> str:
         return text
     start = max(min(place - _LONGEST * 2 // 3, len(text) - _LONGEST), 0)
     stop = start + _LONGEST
+    for number in _NUMBER.finditer(text):  # a part of a number would read as another number
+        start = number.start() if number.start() < start < number.end() else start
+        stop = number.end() if number.start() < stop < number.end() else stop
     return "…" * (start > 0) + text[start:stop].lstrip("/,.") + "…" * (stop < len(text))

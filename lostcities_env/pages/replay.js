@@ -78,7 +78,7 @@ function showWeighing({ move, step }) {
     element.style.setProperty("--share", `${100 * chance}%`);
     return element;
   });
-  const adviser = labels[names.indexOf(move?.adviser)] ?? move?.adviser;
+  const adviser = labels[names[move?.seat] === move?.adviser ? move?.seat : names.indexOf(move?.adviser)] ?? move?.adviser;
   byId("weighed").replaceChildren(...(chances.length ? [make("span", "", `${adviser} weighs`), ...chances] : []));
 }
 
@@ -127,6 +127,16 @@ function showMistakes() {
   });
   const judge = make("p", "keys judge", `Judged by ${data.judge}.`);
   fill("mistakes", "Mistakes, with their cost in points", [...(rows.length ? rows : ["None is clearly above the noise."]), judge]);
+}
+
+function showRounds() {
+  const ends = data.rules.rounds > 1 ? frames.filter((frame) => frame.sheet) : [];
+  const rows = ends.map((frame) => {
+    const points = frame.sheet.seats.map((side) => sum(side.points));
+    const row = make("button", "round-result", `Round ${frame.sheet.round + 1}: `, ...outcome(points, ""));
+    return Object.assign(row, { onclick: () => show(frames.indexOf(frame)) });
+  });
+  fill("rounds", "Rounds", rows);
 }
 
 function showExpected(step) {
@@ -196,6 +206,8 @@ byId("viewer").append(...[0, 1].map((seat) => new Option(capitalized(`${whose(se
 byId("viewer").onchange = (event) => setViewer(event.target.value);
 if (data.wayBack) Object.assign(byId("way-back"), { href: data.wayBack, hidden: false });
 for (const element of document.querySelectorAll(".reviewed")) element.hidden = !data.mistakes;
+byId("wager-note").hidden = !data.rules.wager_cards;
+showRounds();
 fill("notices", "Notes", data.notices.map((text) => make("p", "notice", text)));
 fill("players", "Players", names.map((name, seat) => make("p", "keys", `Seat ${seat}: `, nameOf(seat, name))));
 document.title = `Lost Cities: ${names[0]} against ${names[1]}`;

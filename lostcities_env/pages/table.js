@@ -19,8 +19,10 @@ function shape(tag, attributes, ...children) {
   return element;
 }
 
+// A name may break anywhere, but not inside a number.
 function nameOf(seat, text = seat === data.person ? "You" : data.labels[seat]) {
-  return Object.assign(make("span", `name seat-${seat}`, text), { title: data.names[seat] });
+  const pieces = text.split(/(\d[\d.]{0,16}(?:e-?\d+)?)/).map((piece, place) => (place % 2 ? make("span", "number", piece) : piece));
+  return Object.assign(make("span", `name seat-${seat}`, ...pieces), { title: data.names[seat] });
 }
 
 // A section with nothing in it is hidden.

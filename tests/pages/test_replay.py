@@ -281,3 +281,35 @@ def test_the_page_names_its_judge_as_text(tmp_path, open_page):
     (tmp_path / "r.html").write_text(replay_page(record, review=lc.review(record, judge=judge)))
     page = open_page((tmp_path / "r.html").as_uri())
     assert page.inner_text("#mistakes .judge") == "Judged by <b>mine</b>."
+
+
+def test_in_self_play_each_seats_probabilities_are_its_own(tmp_path, open_page):
+    lc.replay(play_game("champion", "champion", Rules(), 0)).save(tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    page.locator("#slider").fill("2")
+    assert page.inner_text("#weighed").startswith("champion-v1 (seat 1) weighs")
+
+
+def test_a_match_lists_its_rounds_on_every_frame_and_the_chart_counts_within_them(
+    tmp_path, open_page
+):
+    lc.replay(play_game("greedy", "greedy", Rules(rounds=3), 0)).save(tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    assert page.locator("#chart .turn").all_text_contents() == ["20", "40"] * 3
+    page.locator("#chart .turn").nth(2).click(force=True)
+    assert page.inner_text("#stage") == "Round 2 of 3, turn 20"
+    assert page.locator(".round-result").count() == 3
+    page.locator(".round-result").first.click()
+    assert "round 1" in page.inner_text("#move")
+
+
+@pytest.mark.parametrize("size", [(360, 640), (844, 340)])
+def test_no_name_breaks_inside_a_number(tmp_path, open_page, size):
+    agents = ("runs/some/long/path/rate=0.000312345", "runs/other/place/turns=123456789,a")
+    record = replace(play_game("greedy", "greedy", Rules(), 0), agents=agents)
+    lc.replay(record).save(tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html", *size)
+    page.keyboard.press("End")
+    numbers = page.locator(".name .number")
+    assert set(numbers.all_text_contents()) == {"0.000312345", "123456789"}
+    assert max(numbers.evaluate_all("all => all.map(one => one.getClientRects().length)")) == 1
