@@ -18,14 +18,24 @@ from lostcities_env.training.exploit import exploit
 ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv)
 EVERYDAY = (
     *("env", "VectorGame", "evaluate", "load_agent", "ObservationAgent", "Game", "Rules", "ladder"),
-    *("train", "load_config", "Run", "sweep", "compare", "load_network"),
+    *("collect", "replay"),
+    *("train", "load_config", "Run", "sweep", "compare", "load_network", "save_network"),
 )
 # Methods that serve the package's other layers.
 INNER = {
     *("actions", "as_fields", "block_width", "changed", "choose", "code", "critic_width"),
     *("decision", "draw_luck", "evaluations_after", "expected_leads", "failure", "flat"),
     *("follow_games", "gates", "has_begun", "in_words", "is_like", "named", "opponents"),
-    *("outputs", "owns", "play", "play_seats", "prior", "read", "require_present_observations"),
+    *(
+        "outputs",
+        "owns",
+        "play",
+        "play_logged",
+        "play_seats",
+        "prior",
+        "read",
+        "require_present_observations",
+    ),
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
     *("require_same_code", "require_sound_tensors", "shape", "state_after", "tensors"),
     *(
@@ -37,7 +47,7 @@ INNER = {
         "course",
         "encode",
         "on_common_deals",
-        "Ladder.table",
+        "table",
         "caption",
         "measure",
     ),
@@ -61,7 +71,12 @@ def sections():
         "`lostcities_env`": {n: v for n, v in exported(lc).items() if n not in every_error},
         "`lostcities_env.benchmark`": exported(lc.benchmark),
         "`lostcities_env.training`": exported(training)
-        | {"Network": training.Network, "Workers": training.Workers, "exploit.exploit": exploit},
+        | {
+            "Network": training.Network,
+            "Workers": training.Workers,
+            "random_weights": training.random_weights,
+            "exploit.exploit": exploit,
+        },
         "`lostcities_env.training.ppo`": exported(ppo),
         "`lostcities_env.training.sb3`": exported(sb3),
         "`lostcities_env.open_spiel`": exported(open_spiel),

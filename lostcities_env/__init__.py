@@ -11,6 +11,7 @@ from .agents.mixture import Mixture
 from .agents.observation_agent import ObservationAgent
 from .agents.policy import Policy
 from .agents.search import ActionValue, Effort, Search
+from .datasets.arrays import collect
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.paired import evaluate
@@ -25,6 +26,7 @@ from .game.rules import Rules
 from .game.vector import Finished, VectorGame
 from .game.view import View
 from .game.words import describe, parse_action
+from .pages.replay import Replay, replay
 from .version import __version__
 
 __all__ = [
@@ -47,6 +49,7 @@ __all__ = [
     "Policy",
     "Rating",
     "Record",
+    "Replay",
     "Result",
     "Review",
     "Rules",
@@ -57,6 +60,7 @@ __all__ = [
     "__version__",
     "batch_actions",
     "benchmark",
+    "collect",
     "describe",
     "env",
     "evaluate",
@@ -66,6 +70,7 @@ __all__ = [
     "observe",
     "parse_action",
     "raw_env",
+    "replay",
     "review",
 ]
 

@@ -11,6 +11,7 @@ from .._core.state import Array
 from ..agents.loading import AgentLike, rules_for
 from ..errors import InputError, LostCitiesError
 from ..game.rules import RulesLike
+from ..notebooks import Shown
 from ..text.columns import aligned
 from .bradley_terry import Fit
 from .entrants import Entrants, Entries, named_entrants
@@ -34,7 +35,7 @@ class Rating:
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Ladder(Shown):
     """What `ladder` returns. `print` shows it as a table."""
 
     ratings: tuple[Rating, ...]  # the strongest first
@@ -96,6 +97,9 @@ class Ladder:
         lines = aligned(rows, right={0, *range(2, len(rows[0]))})
         absent = [f"Left out: {name}: {cause}" for name, cause in self.left_out.items()]
         return "\n".join([*lines, "", self.caption, *absent])
+
+    def __repr__(self) -> str:
+        return f"<Ladder of {len(self.ratings)} agents, led by {self.ratings[0].agent}>"
 
 
 def ladder(

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._core.state import Array
 from ..game.rules import BASIC_KEYS, Rules, Variant
+from ..notebooks import Shown
 from . import statistics
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Shown):
     """How `agent` did against `opponent`. Intervals are 95%, and cover the luck of the deals."""
 
     agent: str
@@ -71,32 +72,41 @@ class Result:
         values |= {"rules": asdict(self.rules), "margins": None}
         return {name: value for name, value in values.items() if value is not None}
 
+    def table(self) -> list[list[str]]:
+        (low, high), (least, most) = self.win_rate_ci, self.margin_ci
+        games = f"{self.games:,}: {self.wins:,} won, {self.draws:,} drawn, {self.losses:,} lost"
+        scores = f"scores {self.score:.1f} and {self.opponent_score:.1f}"
+        closed = f"the piles closed in {self.piles_closed:.1%}"
+        deals = f"{self.deals:,} deals from both seats, seed {self.seed}"
+        return [
+            ["win rate", f"{self.win_rate:.1%} (95% interval {low:.1%} to {high:.1%})"],
+            ["games", games],
+            ["margin", f"{self.margin:+.1f} ({least:+.1f} to {most:+.1f}); {scores}"],
+            *self._adjusted_rows(),
+            ["expeditions", f"{self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round"],
+            ["wagers", f"{self.wagers:.1f} and {self.opponent_wagers:.1f} a round"],
+            ["length", f"{self.length:.0f} turns a round; {closed}"],
+            ["setting", f"{deals}, {self.rules.in_words()}, version {self.version}"],
+        ]
+
     def __str__(self) -> str:
+        lines = [f"  {name:<13}{text}" for name, text in self.table()]
+        return "\n".join([f"{self.agent} against {self.opponent}", *lines])
+
+    def __repr__(self) -> str:
         low, high = self.win_rate_ci
         return (
-            f"{self.agent} against {self.opponent}\n"
-            f"  win rate     {self.win_rate:.1%} (95% interval {low:.1%} to {high:.1%})\n"
-            f"  games        {self.games:,}: {self.wins:,} won, {self.draws:,} drawn, "
-            f"{self.losses:,} lost\n"
-            f"  margin       {self.margin:+.1f} ({self.margin_ci[0]:+.1f} to "
-            f"{self.margin_ci[1]:+.1f}); scores {self.score:.1f} and {self.opponent_score:.1f}\n"
-            f"{self._adjusted_line()}"
-            f"  expeditions  {self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round\n"
-            f"  wagers       {self.wagers:.1f} and {self.opponent_wagers:.1f} a round\n"
-            f"  length       {self.length:.0f} turns a round; the piles closed in "
-            f"{self.piles_closed:.1%}\n"
-            f"  setting      {self.deals:,} deals from both seats, seed {self.seed}, "
-            f"{self.rules.in_words()}, version {self.version}"
+            f"<Result: {self.agent} wins {self.win_rate:.1%} ({low:.1%} to {high:.1%}) "
+            f"of {self.games:,} games against {self.opponent}, rules {self.rules}>"
         )
 
-    def _adjusted_line(self) -> str:
+    def _adjusted_rows(self) -> list[list[str]]:
         if self.adjusted_win_rate_ci is None or self.adjusted_margin_ci is None:
-            return ""
+            return []
         (low, high), (least, most) = self.adjusted_win_rate_ci, self.adjusted_margin_ci
-        return (
-            f"  adjusted     win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%}), "
-            f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f}), by {self.judge}\n"
-        )
+        rate = f"win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%})"
+        margin = f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f})"
+        return [["adjusted", f"{rate}, {margin}, by {self.judge}"]]
 
 
 def mean_win_rate(results: Sequence[Result]) -> tuple[float, tuple[float, float]]:

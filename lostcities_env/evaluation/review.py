@@ -26,6 +26,7 @@ from ..game.cards import COLOR_NAMES
 from ..game.game import Record
 from ..game.view import View
 from ..game.words import describe, first_twin
+from ..notebooks import Shown
 from . import luck
 from .judges import recorded_players, required_judge
 
@@ -64,19 +65,19 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Review:
+class Review(Shown):
     """What `review` returns."""
 
     record: Record
     moves: tuple[Move, ...]
     # For each move, the judge's expected margin after its own choice, less that after the move.
     _shortfalls: tuple[float, ...] = field(repr=False, compare=False)
-    _judge: BatchAgent = field(repr=False, compare=False)
+    judged_by: BatchAgent = field(repr=False, compare=False)  # the judge itself
 
     @property
     def judge(self) -> str:
         """The name of the agent whose rollouts gave the costs."""
-        return self._judge.name
+        return self.judged_by.name
 
     @property
     def mistakes(self) -> list[Move]:
@@ -109,15 +110,22 @@ class Review:
         pairs = zip(self.moves, self._shortfalls, strict=True)
         return [(m, lost) for m, lost in pairs if m.seat == seat and m.step in self._occasions]
 
+    def __repr__(self) -> str:
+        return f"<Review of {len(self.moves)} moves by {self.judge}: {len(self.mistakes)} mistakes>"
+
     @cached_property
     def course(self) -> luck.Course | None:
-        return luck.course_of(self.record, self._judge) if isinstance(self._judge, Policy) else None
+        return (
+            luck.course_of(self.record, self.judged_by)
+            if isinstance(self.judged_by, Policy)
+            else None
+        )
 
     @cached_property
     def _occasions(self) -> dict[int, list[Move]]:
-        """The moves in groups, each under the step of its costliest. Most groups are one move.
+        """Group repeated misses of one pile card. The key is the step of the costliest miss.
 
-        A card on a pile can be missed turn after turn, but lost only once, so its misses are one.
+        Such a card can be missed turn after turn, but lost only once. Any other move is alone.
         """
         game, judged = self.record.replay(steps=0), {move.step: move for move in self.moves}
         alike = defaultdict(list)

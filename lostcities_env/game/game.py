@@ -15,13 +15,14 @@ from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY
 from ..errors import IllegalActionError, InputError, RecordError
 from ..files import read_limited, write_atomically
+from ..notebooks import Shown
 from . import codec, record_file, seeds
 from .batch import Batch
 from .cards import CARDS, Card
 from .options import Options
 from .rules import Rules, RulesLike, Variant, rules_of
 from .sampling import sample_games
-from .view import View
+from .view import View, stage_text
 
 Decks = Sequence[Sequence[tuple[int, int]]]
 
@@ -36,7 +37,7 @@ def _dealt(rules: Rules, seed: int | None, decks: Decks | None) -> Batch:
     return batch
 
 
-class Game:
+class Game(Shown):
     """A round or a match. A turn is two steps by one player: lay a card, then draw one.
 
     Args:
@@ -176,6 +177,10 @@ class Game:
 
     def __str__(self) -> str:
         return str(self.view())
+
+    def __repr__(self) -> str:
+        state = "over" if self.done else f"seat {self.player} to move"
+        return f"<Game, {self.rules}: {stage_text(self.view())}, {state}, scores {self.scores}>"
 
 
 def start_position(game: Any, options: Options) -> Batch:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..notebooks import Shown
 from ..text.columns import aligned
 from .cards import COLOR_NAMES, Card, Turn, card_name, expedition_score, turn_text
 from .rules import Rules, Variant, rules_of
@@ -13,7 +14,7 @@ _ANSI_COLORS = ("93", "94", "97", "92", "91", "95")
 
 
 @dataclass(frozen=True)
-class View:
+class View(Shown):
     """What one player may see now, as immutable data. It does not hold the whole history."""
 
     colors: int
@@ -45,6 +46,9 @@ class View:
 
     def __str__(self) -> str:
         return table_text(self)
+
+    def __repr__(self) -> str:
+        return f"<View of seat {self.player}: {stage_text(self)}, {self.phase} phase>"
 
 
 def points(view: View, expeditions: Piles) -> list[int]:

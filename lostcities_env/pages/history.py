@@ -13,7 +13,7 @@ def history_file(history: History, suffix: str) -> bytes:
         return draw_history(history).as_file(suffix)
     ladder = history.ladder
     verdicts = "".join(
-        f"<h2>{escape(run)}</h2>" + "".join(f"<div>{escape(text)}</div>" for text in texts)
+        f"<h2>{document.text(run)}</h2>" + "".join(f"<div>{escape(text)}</div>" for text in texts)
         for run, texts in history.verdicts.items()
     )
     parts = [

@@ -16,13 +16,15 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from ..checks import suggestion
 from ..errors import InputError
-from ..training.experiments.comparison import Comparison
+from ..training.experiments.comparison import Comparison, compare
 from ..training.experiments.groups import Group
 from ..training.experiments.history import History
+from ..training.runs.run import Run
 from .curves import curve_of
 
 _LEGEND_ROW_INCHES = 0.22
 _PANEL_INCHES = (4.6, 3.0)
+_OF_A_RUN = ("win_rate", "score", "wagers", "entropy")
 _MEASURED = ("win_rate", "margin")  # against an opponent
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _DASHES = ("solid", "dashed", "dotted")
@@ -78,6 +80,15 @@ def panels(metric: str, lines: Sequence[Line]) -> dict[str, list[Line]]:
         title = own[0].group.setting if measure else ""
         titles[f"{title} ({measure[0]})" if title in titles else title] = own
     return titles
+
+
+def plot(runs: Run | Comparison, metrics: Sequence[str]) -> Plot:
+    """What `plot()` of a run or a comparison returns."""
+    if isinstance(runs, Comparison):
+        return learning_curves(runs, metrics or ["win_rate"])
+    comparison, logged = compare(runs), runs.metric_names
+    usual = [metric for metric in _OF_A_RUN if metric in logged] or ["turns_per_second"]
+    return learning_curves(comparison, metrics or usual)
 
 
 def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
@@ -142,7 +153,9 @@ def _draw_on(axes: Axes, metric: str, lines: Sequence[Line]) -> dict[str, Any]:
 def draw_history(history: History) -> Plot:
     """A line for each run, with 95% intervals. Every other agent is a level band."""
     levels = len(history.ladder.ratings) - sum(map(len, history.runs.values()))
-    figure = Plot((7, 4 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained")
+    figure = Plot(
+        (5.5, 3.3 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained"
+    )
     axes, colors = figure.subplots(), cycle(_COLORS)
     ratings, marks = {rating.agent: rating for rating in history.ladder.ratings}, {}
     for (run, names), color in zip(history.runs.items(), colors, strict=False):

@@ -1,24 +1,89 @@
 """The replay page. Python computes every state; the page only shows them."""
 
 import hashlib
+import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from .. import checks
 from ..agents.base import BatchAgent
+from ..agents.loading import AgentLike
 from ..agents.policy import Policy
+from ..errors import InputError
 from ..evaluation import luck
-from ..evaluation.judges import default_judge
+from ..evaluation.judges import default_judge, judge_if_any, recorded_players
 from ..evaluation.paired import PERSON
 from ..evaluation.review import Review, require_watchable
+from ..evaluation.review import review as review_game
+from ..files import write_atomically
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
 from ..game.words import describe
+from ..progress import progress_bar
 from .advisers import Adviser
+from .document import framed
 from .table import page, sheet_of, table_of
 
 _LARGE_LUCK = 8  # points, from one draw
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    """What `replay` returns. A notebook shows it as the page itself."""
+
+    html: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page as one HTML file, which needs nothing else."""
+        if (file := Path(path).expanduser()).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{file} would not hold what its name says; end it in .html")
+        write_atomically(file, self.html.encode(errors="replace"))
+
+    def _repr_html_(self) -> str:
+        return framed(self.html, height=680)
+
+    def __repr__(self) -> str:
+        return "<Replay: a page that a notebook shows, and that save(path) writes>"
+
+
+def replay(
+    record: Record,
+    review: bool | Review = False,
+    *,
+    judge: AgentLike | None = None,
+    policy: AgentLike | None = None,
+    trust_code: bool = False,
+) -> Replay:
+    """The page that steps through a game.
+
+    Args:
+        record: From `game.record()`, or `lc.Record.load(path)`.
+        review: Mark the mistakes, and explain the result. It may be the record's `Review`.
+        judge: As for `lc.review`. Its critic draws the chart.
+        policy: Show this policy's probabilities. By default, those of the record's own players.
+        trust_code: Lets the files of the judge and the policy import the code that they name.
+    """
+    if not isinstance(record, Record):
+        raise InputError(f"replay needs an lc.Record, such as game.record(), not {record!r:.80}")
+    advisers = None if policy is None else [Adviser.from_spec(policy, trust_code)] * 2
+    if isinstance(review, Review):
+        if review.record != record or judge is not None:
+            raise InputError(
+                "a Review has its own record and judge; give that record, and no judge"
+            )
+        return Replay(replay_page(record, advisers=advisers, review=review))
+    chosen = judge_if_any(record.rules, judge, recorded_players(record), trust_code)
+    judged, moves = None, len(record.actions)
+    if checks.flag("review", review):
+        with progress_bar("moves") as show_progress:
+            judged = review_game(
+                record, on_progress=lambda n: show_progress(n, moves), judge=chosen
+            )
+    return Replay(replay_page(record, advisers=advisers, review=judged, judge=chosen))
 
 
 def replay_page(
@@ -41,7 +106,9 @@ def replay_page(
     if review:
         course, judge_name = review.course, review.judge
         # The judge weighs the moves of a player who has no policy.
-        advisers = [one if one.policy or not course else Adviser(judge) for one in advisers]
+        advisers = [
+            one if one.policy or not course else Adviser(review.judged_by) for one in advisers
+        ]
     elif isinstance(judge, Policy):
         course, judge_name = luck.course_of(record, judge), judge.name
     else:

@@ -11,6 +11,7 @@ from ..training.experiments.groups import Group
 from ..training.experiments.logs import Log
 from ..training.metrics import RUN_METRICS, win_rate_text
 from . import document
+from .document import text
 from .plots import Line, draw, learning_curves, lines_of, panels
 
 # The title of each metric's plot, and how to read it.
@@ -42,7 +43,7 @@ def report_file(comparison: Comparison, suffix: str) -> bytes:
     results = document.table(
         [*header, "health"],
         (
-            [_swatch(line) + escape(name), *map(escape, cells), _group_health(line.group)]
+            [_swatch(line) + text(name), *map(text, cells), _group_health(line.group)]
             for line, (name, *cells) in zip(lines, rows, strict=True)
         ),
     )
@@ -50,11 +51,12 @@ def report_file(comparison: Comparison, suffix: str) -> bytes:
         ["run", "turns", "minutes", "last win rate", "state", "health"],
         (_run_cells(line, log) for line in lines for log in line.group.logs),
     )
+    settings = tables.settings(comparison)
     parts = [
         document.left_out(comparison.left_out.items()),
         results,
         f"<main>{''.join(_figures(lines))}</main>",
-        document.text_table(tables.settings(comparison)),
+        document.text_table(settings) if settings else "",
         runs,
     ]
     return document.page("Lost Cities training", "".join(parts))
@@ -68,7 +70,7 @@ def _figures(lines: Sequence[Line]) -> Iterator[str]:
     for metric in dict.fromkeys(["win_rate", *own, *_PLOTS]):
         title, reading = _PLOTS.get(metric, (metric, "Logged by your learner."))
         for setting, shown in panels(metric, lines).items():
-            legend = "".join(f"<li>{_swatch(line)}{escape(line.label)}" for line in shown)
+            legend = "".join(f"<li>{_swatch(line)}{text(line.label)}" for line in shown)
             yield (
                 f'<figure class="{metric if metric in _PLOTS else "own"}">'
                 f"<h2>{escape(f'{title} {setting}'.strip())}</h2>"
@@ -88,18 +90,18 @@ def _yardstick(metric: str, lines: Sequence[Line]) -> str:
 
 def _group_health(group: Group) -> str:
     """Each verdict, with the number of runs that have it. The table of runs gives the details."""
-    verdicts = Counter(text.partition(":")[0] for log in group.logs for text in log.health)
+    verdicts = Counter(fault.partition(":")[0] for log in group.logs for fault in log.health)
     texts = (f"{name}: {count} of {len(group.logs)} runs" for name, count in verdicts.items())
     return _warnings(texts) or "healthy"
 
 
 def _warnings(texts: Iterable[str]) -> str:
-    return "".join(f'<b class="warning">{escape(text)}</b>' for text in texts)
+    return "".join(f'<b class="warning">{text(one)}</b>' for one in texts)
 
 
 def _run_cells(line: Line, log: Log) -> list[str]:
     return [
-        _swatch(line) + escape(str(log.path)),
+        _swatch(line) + text(str(log.path)),
         f"{log.last['turns']:,}",
         f"{log.last['seconds'] / 60:.1f}",
         win_rate_text(log.last_evaluation) if log.last_evaluation else "not evaluated",

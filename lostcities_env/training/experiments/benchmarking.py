@@ -72,7 +72,7 @@ class Benchmark:
                 Run(self.folder / task.name / f"seed={seed}"): load_config(config, {"seed": seed})
                 for seed in range(base.seed, base.seed + self.seeds)
             }
-        self._entries = _read_results(self.folder / RESULTS_NAME)
+        self._entries = read_results(self.folder / RESULTS_NAME)
         self._own_code = {task: self._try(task) for task in tasks}
 
     def train(self, jobs: int, on_progress: OnProgress | None = None) -> dict[Path, str]:
@@ -99,7 +99,7 @@ class Benchmark:
             entry.margins.append(margin)
             entry.policies.append(digest)
             on_progress(done, self.seeds)
-        self._entries = _read_results(self.folder / RESULTS_NAME) | {task.name: entry}
+        self._entries = read_results(self.folder / RESULTS_NAME) | {task.name: entry}
         write_atomically(self.folder / RESULTS_NAME, _RESULTS.dump_json(self._entries, indent=2))
         return entry
 
@@ -155,7 +155,7 @@ def _require_same_method(run: Run, config: Config, provenance: Mapping[str, str 
         )
 
 
-def _read_results(file: Path) -> dict[str, Entry]:
+def read_results(file: Path) -> dict[str, Entry]:
     try:
         return _RESULTS.validate_json(file.read_bytes()) if file.exists() else {}
     except ValidationError:

@@ -11,13 +11,15 @@ from ... import checks
 from ...errors import InputError, RunError
 from ...evaluation.paired import MAX_DEALS
 from ...evaluation.statistics import differences
+from ...notebooks import Shown, plot
+from ...text import shell
 from ..runs.run import Run
 from .groups import Group, grouped
 from .logs import Log, run_folders
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Shown):
     """What `compare` returns."""
 
     groups: list[Group]
@@ -33,6 +35,14 @@ class Comparison:
                 summary |= {"baseline": self.baseline.name, "difference": mean}
                 summary |= {"difference_ci": interval and list(interval), "p": p}
         return summaries
+
+    def plot(self, *metrics: str) -> Any:
+        """A matplotlib `Figure` of each group's metrics over training; by default, its win rate."""
+        return plot(self, metrics)
+
+    def __repr__(self) -> str:
+        runs = sum(len(group.logs) for group in self.groups)
+        return f"<Comparison of {runs} runs in {len(self.groups)} groups>"
 
 
 def compare(
@@ -89,7 +99,8 @@ def _matching(baseline: str | os.PathLike[str], groups: list[Group]) -> Group:
             f"Give a run's folder, or one of these names: {choices}"
         )
     if not found[0].win_rates:
-        raise InputError(f"the baseline {found[0].name} has no win rate; play it with --deals")
+        remedy = shell.option("deals", 1000)
+        raise InputError(f"the baseline {found[0].name} has no win rate; play it with {remedy}")
     return found[0]
 
 

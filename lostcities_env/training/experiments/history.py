@@ -14,6 +14,7 @@ from ...evaluation.entrants import Entrants, named_entrants
 from ...evaluation.ratings import Ladder, ladder
 from ...evaluation.result import Result
 from ...evaluation.statistics import FALSE_ALARMS, p_value_of_winning
+from ...notebooks import Shown
 from ..runs.run import CHECKPOINTS_NAME, Run, policies_in
 from .logs import runs_in
 
@@ -21,7 +22,7 @@ _LATE = 0.75  # the share of a run after which a gain counts as still improving
 
 
 @dataclass(frozen=True)
-class History:
+class History(Shown):
     """What `history` returns. `print` shows the ladder, and each run's verdicts."""
 
     ladder: Ladder

@@ -22,7 +22,7 @@ _LATEX = str.maketrans(
 
 def results(comparison: Comparison) -> list[list[str]]:
     """A header, and a row for each group with its name and its results."""
-    table = [["group", "win rate (95% interval)", "seeds", "turns"]]
+    table = [["group", "win rate (95% interval)", "seeds", "turns", "measured"]]
     for group in comparison.groups:
         seeds, evaluated, rate = len(group.logs), len(group.win_rates), win_rate(group)
         over = "seeds" if evaluated > 1 else "deals"
@@ -32,10 +32,11 @@ def results(comparison: Comparison) -> list[list[str]]:
                 f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
                 f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
                 f"{group.to_dict()['turns']:,}",
+                f"{group.setting}, {group.to_dict()['games']:,} games",
             ]
         )
     if comparison.baseline:
-        table[0][2:2] = ["difference, in points", "verdict"]
+        table[0][2:2] = ["difference, % points", "verdict"]
         for row, group in zip(table[1:], comparison.groups, strict=True):
             gap = difference_text(group.difference.times(100)) if group.difference else ""
             row[2:2] = [gap, "the baseline" if group is comparison.baseline else verdict(group)]
@@ -43,18 +44,15 @@ def results(comparison: Comparison) -> list[list[str]]:
 
 
 def settings(comparison: Comparison) -> list[list[str]]:
-    """A header, and a row for each group with what it trained and how it was measured."""
-    table = [["group", *comparison.groups[0].config, "measured", "not pooled because"]]
+    """A header, and a row for each group with the keys that differ between the groups."""
+    table = [["group", *comparison.groups[0].config, "not pooled because"]]
     for group in comparison.groups:
         runs = ", ".join(str(log.path) for log in group.logs)
         reason = f"{runs}: {group.not_pooled}" if group.not_pooled else ""
-        table.append([group.name, *map(value_text, group.config.values()), measured(group), reason])
+        table.append([group.name, *map(value_text, group.config.values()), reason])
     has_reasons = any(group.not_pooled for group in comparison.groups)
-    return table if has_reasons else [row[:-1] for row in table]
-
-
-def measured(group: Group) -> str:
-    return f"{group.setting}, {group.to_dict()['games']:,} games"
+    table = table if has_reasons else [row[:-1] for row in table]
+    return table if len(table[0]) > 1 else []
 
 
 def win_rate(group: Group) -> Row | None:
@@ -88,7 +86,8 @@ def state(log: Log) -> str:
 
 
 def as_text(comparison: Comparison) -> str:
-    lines = [*aligned(results(comparison)), "", *aligned(settings(comparison)), ""]
+    parts = filter(None, [results(comparison), settings(comparison)])
+    lines = [line for table in parts for line in (*aligned(table), "")]
     for log in (log for group in comparison.groups for log in group.logs):
         unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
         lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")
@@ -119,10 +118,10 @@ def as_csv(comparison: Comparison) -> str:
 
 def as_latex(comparison: Comparison) -> str:
     """A `tabular` that needs no package, with a heading for each setting."""
-    header, *rows = results(comparison)
+    (*header, _), *rows = results(comparison)
     by_setting: dict[str, list[list[str]]] = {}
-    for group, row in zip(comparison.groups, rows, strict=True):
-        by_setting.setdefault(measured(group), []).append(row)
+    for *cells, setting in rows:
+        by_setting.setdefault(setting, []).append(cells)
     lines = [rf"\begin{{tabular}}{{{'l' * len(header)}}}", r"\hline", _latex_row(header)]
     for setting, own in by_setting.items():
         heading = rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{setting.translate(_LATEX)}}}}} \\"

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ... import checks
 from ...agents.policy.file import POLICY_NAME
 from ...errors import InputError, RunError
+from ...notebooks import Shown, plot
 from ..config import Config, load_config
 from ..metrics import Row, fault_in
 
@@ -37,7 +38,7 @@ class _Launches(BaseModel):
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Shown):
     """A run folder, finished or not. It can be given wherever an agent is taken."""
 
     path: Path
@@ -135,6 +136,10 @@ class Run:
     @property
     def _last_launch(self) -> dict[str, Any]:
         return next(reversed(self.history), {})
+
+    def plot(self, *metrics: str) -> Any:
+        """A matplotlib `Figure` of these metrics over training; by default, the main four."""
+        return plot(self, metrics)
 
     def __fspath__(self) -> str:
         return str(self.path)
