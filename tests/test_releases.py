@@ -11,13 +11,14 @@ from sb3_contrib import MaskablePPO
 import lostcities_env as lc
 from lostcities_env.errors import RunError
 from lostcities_env.training import Run, sb3, train
+from lostcities_env.training.experiments.benchmarking import read_results
 from lostcities_env.training.runs.migrations import upgraded_config
 
 from helpers import DATA
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
-THIRD_RELEASE = DATA / "release-0.3.0"
-LATER_RELEASES = [SECOND_RELEASE, THIRD_RELEASE]
+THIRD_RELEASE, FOURTH_RELEASE = DATA / "release-0.3.0", DATA / "release-0.4.0"
+LATER_RELEASES = [SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE]
 each_later_release = pytest.mark.parametrize("release", LATER_RELEASES, ids=lambda path: path.name)
 
 
@@ -98,7 +99,7 @@ def test_a_run_of_a_packaged_config_that_has_since_changed_resumes_by_its_own_co
     path = shutil.copytree(SECOND_RELEASE / "quick-run", tmp_path / "run")
     settings = {"budget.minutes": None, "budget.turns": 4096, "env.num_envs": 32, "device": "cpu"}
     settings |= {"network.width": 8, "network.blocks": 1, "evaluation.deals": 0}
-    with pytest.raises(RunError, match=r"horizon was 32 and is now 16.*train .*config\.yaml"):
+    with pytest.raises(RunError, match=r"horizon was 32 and is now 16.*train.*config\.yaml"):
         train("quick", path, settings, resume=True)
     run = train(path / "config.yaml", path, resume=True)
     assert [row["turns"] for row in run.metrics] == [1024, 2048, 3072, 4096]
@@ -167,8 +168,9 @@ def test_an_sb3_run_of_0_3_0_resumes(tmp_path):
     assert after[-1]["turns"] >= 2048 > before[-1]["turns"]
 
 
-def test_a_saved_agent_of_0_3_0_reaches_its_loader():
-    assert lc.load_agent(THIRD_RELEASE / "saved-agent.safetensors", trust_code=True).number == 7
+@pytest.mark.parametrize("release", [THIRD_RELEASE, FOURTH_RELEASE], ids=lambda path: path.name)
+def test_a_saved_agent_reaches_its_loader(release):
+    assert lc.load_agent(release / "saved-agent.safetensors", trust_code=True).number == 7
 
 
 @pytest.mark.parametrize(("budget", "ramp"), [(600_000, 180_000), (1.2e6, 300_000), (1e8, 5e6)])
@@ -189,3 +191,21 @@ def test_a_runs_policies_have_the_colours_and_rounds_of_its_config(release):
 def test_a_run_of_0_3_0_with_both_colours_was_trained_on_both():
     with pytest.raises(lc.InputError, match=r"different rules: standard .*; colors=6"):
         lc.evaluate(THIRD_RELEASE / "both-colors-run")
+
+
+@pytest.mark.parametrize("name", ["many-rules-run", "sb3-run", "encoder-run"])
+def test_a_run_of_0_4_0_plays_and_resumes(tmp_path, name):
+    path = shutil.copytree(FOURTH_RELEASE / name, tmp_path / "run")
+    assert lc.evaluate(path, deals=1, rules="standard", trust_code=True).games == 2
+    before = Run(path).metrics
+    after = train(path / "config.yaml", path, resume=True).metrics
+    assert after[: len(before)] == before
+    assert after[-1]["turns"] >= 2048 > before[-1]["turns"]
+
+
+def test_a_policy_a_game_and_the_benchmarks_results_of_0_4_0():
+    policy = lc.load_agent(FOURTH_RELEASE / "many-rules-run")
+    assert list(map(str, policy.trained_on)) == ["small", "cost=15"]
+    assert unpickled(FOURTH_RELEASE, "game").view() == unpickled(FOURTH_RELEASE, "match-view")
+    entry = read_results(FOURTH_RELEASE / "results.json")["small-300k-v1"]
+    assert entry.scores()["08398eedcd227759"] == (0.5249375, -3.954)
