@@ -5,15 +5,15 @@ out=${1:-runs/ablation}
 
 without() {
   lostcities sweep quick --out "$out/$1" --jobs "${JOBS:-1}" seed=0..2 "${@:2}" \
-    budget.minutes=null budget.turns=1e6 evaluation.every=1e9 evaluation.deals=4000 >&2
+    budget.turns=1e6 evaluation.every=1e9 >&2
 }
 
 without nothing
-without soap ppo.optimizer=adam ppo.learning_rate=0.005
+without soap ppo.optimizer=adam ppo.learning_rate=0.008
 without control-variate ppo.subtract_luck=false
 without shaping shaping.ramp=0
 without barrier ppo.barrier=0
 without warmup ppo.warmup=0
 without belief ppo.belief_weight=0
 without averaging ppo.average_updates=1
-lostcities report "$out" --out "$out/report.html"
+lostcities report "$out" --baseline nothing --deals 4000 --out "$out/report.html"
