@@ -16,4 +16,4 @@ without barrier ppo.barrier=0
 without warmup ppo.warmup=0
 without belief ppo.belief_weight=0
 without averaging ppo.average_updates=1
-lostcities report "$out" --baseline nothing --deals 4000 --out "$out/report.html"
+lostcities report "$out" --baseline "$out/nothing" --deals 4000 --out "$out/report.html"

@@ -88,6 +88,11 @@ def test_with_deals_every_final_policy_plays_the_same_fresh_deals(tmp_path):
     assert first != lc.evaluate(runs[0], "random", 300).win_rate
     low, high = compare(*runs[:2], deals=300).to_list()[0]["win_rate_ci"]
     assert high - low > 0.02  # equal seeds on common deals keep the deals' own uncertainty
+    runs[2].policy.write_bytes(b"")
+    with pytest.warns(UserWarning, match="is left out"):
+        assert list(compare(tmp_path, deals=1).left_out) == [runs[2].path]
+    with pytest.raises(lc.InputError, match="matches no groups"):
+        compare(*runs[:2], baseline="none", deals=10**8)
 
 
 def test_with_deals_a_runs_code_needs_trust(cli, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import checks
+from ...agents.policy.file import read_policy
 from ...errors import InputError, RunError
 from ...evaluation.paired import MAX_DEALS
 from ...evaluation.statistics import differences
@@ -61,23 +62,33 @@ def compare(
         trust_code: With `deals`, lets the runs import the code that they name.
         on_progress: With `deals`, called with the number of runs played, and of all runs.
     """
+    deals = None if deals is None else checks.integer("deals", deals, 1, MAX_DEALS)
     logs, left_out = [], {}
     for path in run_folders(folders):
         try:
-            logs.append(Log.read(Run(path)))
+            log = Log.read(Run(path))
+            if deals:
+                read_policy(path)
+            logs.append(log)
         except (InputError, OSError) as error:
             left_out[path] = str(error)
             warnings.warn(f"{path} is left out: {error}", stacklevel=2)
     if not logs:
         raise RunError(f"no run could be read: {'; '.join(left_out.values()) or 'none was named'}")
 
-    if deals is not None:
-        deals = checks.integer("deals", deals, 1, MAX_DEALS)
+    if deals:
+        # One deal shows a baseline that matches nothing, or code that is not trusted, at once.
+        _comparison([log.on_common_deals(1, trust_code) for log in logs], left_out, baseline)
         for place, log in enumerate(logs):
-            if Run(log.path).policy.exists() or not log.why_unfinished:
-                logs[place] = log.on_common_deals(deals, trust_code)
+            logs[place] = log.on_common_deals(deals, trust_code)
             if on_progress:
                 on_progress(place + 1, len(logs))
+    return _comparison(logs, left_out, baseline)
+
+
+def _comparison(
+    logs: list[Log], left_out: dict[Path, str], baseline: str | os.PathLike[str] | None
+) -> Comparison:
     groups = grouped(logs)
     if baseline is None:
         return Comparison(groups, left_out)
