@@ -44,7 +44,7 @@ def write_minari(episodes: Episodes, dataset_id: str) -> None:
 
     options: Any = {"whole_turn": True, "reward": "score", "observation_dtype": "int8"}
     env = gymnasium.make("LostCities-v0", opponent=_OPPONENT, rules=str(episodes.rules), **options)
-    partial = partial_beside(target)
+    partial = partial_beside(target.absolute())  # Minari cannot measure a relative folder
     partial.mkdir()
     try:
         # Minari's Arrow formats measure the whole folder after each episode, so HDF5 is faster.

@@ -102,8 +102,8 @@ def test_the_command_writes_the_same_arrays(cli):
 
 
 @pytest.fixture
-def datasets(tmp_path, monkeypatch):
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "sets"))
+def datasets(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "sets")
     monkeypatch.setattr(module, "_BATCH_ROUNDS", 4)
     return tmp_path / "sets"
 
