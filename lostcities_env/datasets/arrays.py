@@ -45,7 +45,7 @@ def collect(
 def gathered(episodes: Episodes, progress: bool = True) -> Data:
     _require_room(episodes)
     data: Data = {}
-    finals, filled = [], 0
+    finals, filled, most_rows = [], 0, episodes.turns + episodes.rules.longest_game
     with progress_bar("turns", progress) as show_progress:
         for part in episodes:
             finals.append(part.pop("final_observations"))
@@ -53,12 +53,11 @@ def gathered(episodes: Episodes, progress: bool = True) -> Data:
             # The arrays are filled in place, since joining the parts would take twice the memory.
             for name, rows in part.items():
                 if name not in data:
-                    data[name] = np.empty((episodes.turns, *rows.shape[1:]), rows.dtype)
-                if end > episodes.turns:
-                    data[name].resize((end, *rows.shape[1:]), refcheck=False)
+                    data[name] = np.empty((most_rows, *rows.shape[1:]), rows.dtype)
                 data[name][filled:end] = rows
             filled = end
             show_progress(filled, episodes.turns)
+    data = {name: rows[:filled] for name, rows in data.items()}
     return data | {"final_observations": np.concatenate(finals)}
 
 
