@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# What each part of the recipe is worth: three seeds without it, for the same number of turns.
+# What each part of the recipe is worth: six seeds without it, for the same number of turns.
 set -euo pipefail
 out=${1:-runs/ablation}
 
 without() {
-  lostcities sweep quick --out "$out/$1" --jobs "${JOBS:-1}" seed=0..2 "${@:2}" \
+  lostcities sweep quick --out "$out/$1" --jobs "${JOBS:-1}" seed=0..5 "${@:2}" \
     budget.turns=1e6 evaluation.every=1e9 >&2
 }
 
