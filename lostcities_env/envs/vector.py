@@ -223,7 +223,8 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         return None if frames[0] is None else frames
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._renderer.close()
+        if "_renderer" in vars(self):  # Gymnasium 1.1 also closes one whose options were refused
+            self._renderer.close()
 
     def _require_live(self) -> None:
         if not self._live:
