@@ -27,7 +27,9 @@ def test_the_tour_runs_and_each_thing_shows_itself(tmp_path, open_page):
     cells[0].source += "\nimport warnings; warnings.filterwarnings('ignore', 'a budget of')"
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
 
-    shown = [[output.get("data", output) for output in cell.outputs] for cell in cells]
+    printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
+    assert [line for line in printed.splitlines() if "compiling the game core" not in line] == []
+    shown = [[output.data for output in cell.outputs if "data" in output] for cell in cells]
     _, (game,), _, (bar, run), (_, comparison), (result,), (ladder,), (review,), (replay,) = shown
     assert "100%: wins" in bar["text/plain"]
     assert "<img" in run["text/html"]
