@@ -8,9 +8,6 @@ from collections.abc import Iterator
 from html import escape
 from typing import Protocol
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
 from .text import shell
 
 _LEAST_SECONDS_BETWEEN_LINES, _MOST_SECONDS_BETWEEN_LINES, _SHARE_BETWEEN_LINES = 3, 60, 0.05
@@ -29,13 +26,18 @@ def note(message: object) -> None:
 @contextlib.contextmanager
 def progress_bar(unit: str, shown: bool = True) -> Iterator[ShowProgress]:
     """Yield `show(done, total)`. Where no bar can be drawn, a command prints a few lines."""
+    # These are imported late, so that the environments start sooner.
+    from rich import progress
+    from rich.console import Console
+
     console = Console(stderr=True)
     if shown and console.is_jupyter:
         yield _NotebookBar(unit)
     elif shown and console.is_terminal:
-        about = TextColumn("{task.description}", markup=False)
-        columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn(), about
-        bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        about = progress.TextColumn("{task.description}", markup=False)
+        share, time_left = progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+        columns = progress.BarColumn(20), share, time_left, about
+        bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
         task = bar.add_task(unit, total=None)
 
         def show(done: float, total: float, status: str = "") -> None:
