@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -138,6 +139,12 @@ class BatchAgent(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
+
+
+def played_together(batch: Batch, players: Iterable[BatchAgent]) -> Array:
+    """Sets of rows to play out in turn: all at once, or one by one if a player may keep state."""
+    one_by_one = any(part.may_keep_state for player in players for part in player.parts())
+    return batch.rows[:, None] if one_by_one else batch.rows[None]
 
 
 def require_move(view: View) -> None:

@@ -39,11 +39,11 @@ def collect(
         progress: Show a bar, if this is a terminal or a notebook.
     """
     episodes = Episodes(agents, turns, rules, seed, trust_code)
-    return gathered(episodes, checks.flag("progress", progress))
-
-
-def gathered(episodes: Episodes, progress: bool = True) -> Data:
     _require_room(episodes)
+    return _gathered(episodes, checks.flag("progress", progress))
+
+
+def _gathered(episodes: Episodes, progress: bool = True) -> Data:
     data: Data = {}
     finals, filled, most_rows = [], 0, episodes.turns + episodes.rules.longest_game
     with progress_bar("turns", progress) as show_progress:
@@ -69,7 +69,7 @@ def write_npz(episodes: Episodes, path: Path) -> None:
     _require_room(episodes)
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_file(path) as file:  # opened first, so that a folder's fault shows before any game
-        np.savez(file, **gathered(episodes))  # type: ignore[arg-type]
+        np.savez(file, **_gathered(episodes))  # type: ignore[arg-type]
 
 
 def _require_room(episodes: Episodes) -> None:

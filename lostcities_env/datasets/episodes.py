@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import checks
 from .._core.state import Array
+from ..agents.base import played_together
 from ..agents.loading import AgentLike, batch_agent, rules_for
 from ..errors import InputError
 from ..game import seeds
@@ -49,9 +50,8 @@ class Episodes:
         while wanted > 0:
             enough = -(-wanted // (rules.deck_size * rules.rounds))  # even of the shortest games
             count = min(enough, _BATCH_ROUNDS // rules.rounds)
-            batch = Batch.dealt(
-                rules, deal_seeds := seeds.series(self.seed, "data set", count, games)
-            )
+            deal_seeds = seeds.series(self.seed, "data set", count, games)
+            batch = Batch.dealt(rules, deal_seeds)
             batch.deal_seeds = deal_seeds
             words = seeds.series(self.seed, "agents of a data set", 2 * count, 2 * games)
             places = (words % len(self.names)).astype(np.int32).reshape(count, 2)
@@ -65,14 +65,13 @@ class Episodes:
 
     def _play(self, batch: Batch, places: Array) -> dict[str, list[Array]]:
         """Play the games out, and return what each mover saw and did, in the order of play."""
-        parts = (part for player in self._players.values() for part in player.parts())
-        one_by_one = any(part.may_keep_state for part in parts)
+        seats = [np.full(len(places), seat, np.int8) for seat in (0, 1)]
         turns: dict[str, list[Array]] = defaultdict(list)
-        for games in batch.rows[:, None] if one_by_one else [batch.rows]:
+        for games in played_together(batch, self._players.values()):
             while not batch.done[games].all():
                 for (seat, place), player in self._players.items():
-                    own = games[places[games, seat] == place]
-                    if not len(rows := own[~batch.done[own] & (batch.players[own] == seat)]):
+                    rows = batch.waiting_on(seats[seat], games[places[games, seat] == place])
+                    if not len(rows):
                         continue
                     seen = batch.observe(rows, whole_turn=True)
                     turns["observations"].append(seen["observation"])
@@ -99,8 +98,8 @@ def _as_episodes(turns: dict[str, list[Array]], batch: Batch, places: Array, gam
     # also earns what came before it, so that an episode's rewards add up to its final margin.
     leads = data["leads"]
     later = np.roll(leads, -1)
-    later[is_last] = batch.leads()[rows] * (1 - 2 * seats)
     ended = batch.take(rows)
+    later[is_last] = ended.leads(seats)
     return {
         "observations": data["observations"],
         "action_masks": data["action_masks"],

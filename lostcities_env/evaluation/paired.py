@@ -8,7 +8,7 @@ import numpy as np
 from .. import checks
 from .._core.cards import widest_margin
 from .._core.state import Array
-from ..agents.base import BatchAgent
+from ..agents.base import BatchAgent, played_together
 from ..agents.loading import AgentLike, batch_agent, rules_for
 from ..agents.policy import Policy
 from ..errors import InputError, LostCitiesError
@@ -195,9 +195,8 @@ def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAge
 
 def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array) -> None:
     """Play the games to their end, with `first` in each game's entry of `seats`."""
-    one_by_one = any(part.may_keep_state for part in first.parts() + second.parts())
     others = 1 - seats
-    for rows in batch.rows[:, None] if one_by_one else [batch.rows]:
+    for rows in played_together(batch, (first, second)):
         turns = 1
         while turns:
             turns = _play(first, batch, seats, rows) + _play(second, batch, others, rows)
