@@ -1,7 +1,5 @@
 """`lostcities eval` and `lostcities ladder`."""
 
-import itertools
-import math
 import os
 import re
 from pathlib import Path
@@ -13,9 +11,9 @@ from .. import training
 from ..agents.specs import Spec
 from ..errors import InputError, needs_extra
 from ..evaluation import paired, ratings
+from ..pages.document import FIGURES, HTML
 from ..progress import progress_bar
-from ..training.experiments.history import with_policies
-from .outputs import FIGURES, HTML, check_output, new_records_folder, write_output
+from .outputs import check_output, new_records_folder, write_output
 from .shared import (
     AGENT_HELP,
     Against,
@@ -98,13 +96,10 @@ def ladder(
         with needs_extra("train", "a plot"):
             from ..pages.history import history_file
         check_output(out)
-    entrants = list(map(_entrant, agents))
-    pairings = math.comb(len(with_policies(entrants)[1] if history else entrants), 2)
     rate: Any = training.history if history else ratings.ladder
     with progress_bar("pairings") as show_progress:
-        played = itertools.count(1)
         result = rate(
-            entrants,
+            list(map(_entrant, agents)),
             deals=deals,
             rules=rules,
             colors=colors,
@@ -113,7 +108,7 @@ def ladder(
             piles_close_after=piles_close_after,
             reference=reference,
             trust_code=trust_code,
-            on_pairing=lambda _result: show_progress(next(played), pairings),
+            on_progress=show_progress,
         )
     show(result, as_json)
     if out:

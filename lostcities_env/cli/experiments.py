@@ -15,11 +15,12 @@ from .. import training
 from ..benchmark import TASKS
 from ..errors import TrainingError, needs_extra
 from ..files import unused
+from ..pages.document import FIGURES, HTML
 from ..progress import note, progress_bar
 from ..training.experiments import standings, tables
 from ..training.experiments.benchmarking import RESULTS_NAME, Benchmark
 from ..training.experiments.sweep import OnProgress
-from .outputs import FIGURES, HTML, check_output, require_suffix, write_output
+from .outputs import check_output, require_suffix, write_output
 from .shared import TrustCode
 from .training import ConfigName, Overrides, reporting_signals
 

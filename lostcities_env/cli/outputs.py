@@ -9,7 +9,6 @@ from ..files import is_stream, write_atomically
 from ..game.game import Record
 from ..training.runs.run import Run
 
-HTML, FIGURES = (".html", ".htm"), (".pdf", ".svg", ".png")
 _DATA_SUFFIXES = (".safetensors", ".ckpt", ".json", ".jsonl", ".yaml", ".yml", ".zip", ".py")
 
 

@@ -19,11 +19,12 @@ from ..game import seeds
 from ..game.game import Record
 from ..game.rules import Rules
 from ..pages.advisers import Adviser
+from ..pages.document import HTML
 from ..pages.replay import replay_page
 from ..progress import note, progress_bar
 from ..text import shell
 from ..training.runs.run import LAUNCHES_NAME
-from .outputs import HTML, check_output, new_records_folder, require_suffix, write_output
+from .outputs import check_output, new_records_folder, require_suffix, write_output
 from .records import flag, load_record, rules_of_flags
 from .shared import (
     AGENT_HELP,

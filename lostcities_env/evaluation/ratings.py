@@ -1,5 +1,6 @@
 """A round robin, rated by the Bradley-Terry model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from itertools import combinations
@@ -113,6 +114,7 @@ def ladder(
     rules: RulesLike = None,
     reference: AgentLike | None = None,
     on_pairing: Callable[[Result], None] | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
     trust_code: bool = False,
     **keys: Any,
 ) -> Ladder:
@@ -126,6 +128,7 @@ def ladder(
         reference: One of them, from which the differences are measured. By default it is
             `heuristic` if that plays, and else the agent in the middle of the ranking.
         on_pairing: Called with each pairing's result.
+        on_progress: Called with the number of pairings played, and of all pairings.
     """
     entrants = named_entrants(agents)
     if len(entrants) < 2:
@@ -149,6 +152,8 @@ def ladder(
                 continue
             if on_pairing:
                 on_pairing(pairings[-1])
+            if on_progress:
+                on_progress(len(pairings), math.comb(len(entrants), 2))
     names = list(entries.players)
     pairings = [one for one in pairings if one.agent in names and one.opponent in names]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from html import escape
 from importlib import resources
 
+HTML, FIGURES = (".html", ".htm"), (".pdf", ".svg", ".png")  # the suffixes of their files
 _LONG_WORD = re.compile(r"\S{16}")
 _NUMBER = re.compile(r"([-+]?[0-9](?:[.,]?[0-9]){0,24}(?:e-?[0-9]+)?%?)")
 

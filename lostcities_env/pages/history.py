@@ -9,7 +9,7 @@ from .plots import draw_history
 
 def history_file(history: History, suffix: str) -> bytes:
     """The plot as a figure, if the suffix is that of one, and else the page."""
-    if suffix in (".pdf", ".svg", ".png"):
+    if suffix in document.FIGURES:
         return draw_history(history).as_file(suffix)
     ladder = history.ladder
     verdicts = "".join(

@@ -25,7 +25,7 @@ from ..game.view import View
 from ..game.words import describe
 from ..progress import progress_bar
 from .advisers import Adviser
-from .document import framed
+from .document import HTML, framed
 from .table import page, sheet_of, table_of
 
 _LARGE_LUCK = 8  # points, from one draw
@@ -39,7 +39,7 @@ class Replay:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page as one HTML file, which needs nothing else."""
-        if (file := Path(path).expanduser()).suffix.lower() not in (".html", ".htm"):
+        if (file := Path(path).expanduser()).suffix.lower() not in HTML:
             raise InputError(f"{file} would not hold what its name says; end it in .html")
         write_atomically(file, self.html.encode(errors="replace"))
 
@@ -102,14 +102,13 @@ def replay_page(
     notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
-    judge = judge or default_judge(record.rules)
     if review:
         course, judge_name = review.course, review.judge
         # The judge weighs the moves of a player who has no policy.
         advisers = [
             one if one.policy or not course else Adviser(review.judged_by) for one in advisers
         ]
-    elif isinstance(judge, Policy):
+    elif isinstance(judge := judge or default_judge(record.rules), Policy):
         course, judge_name = luck.course_of(record, judge), judge.name
     else:
         course = judge_name = None

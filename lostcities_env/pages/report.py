@@ -36,7 +36,7 @@ _OUR_METRICS |= {"clip_fraction", "luck_loss", "belief_loss"}
 
 def report_file(comparison: Comparison, suffix: str) -> bytes:
     """The win rates as a figure, if the suffix is that of one, and else the page."""
-    if suffix in (".pdf", ".svg", ".png"):
+    if suffix in document.FIGURES:
         return learning_curves(comparison, ["win_rate"]).as_file(suffix)
     lines = lines_of(comparison)
     header, *rows = tables.results(comparison)

@@ -90,7 +90,7 @@ def history(agents: Entrants, **options: Any) -> History:
             each of its policies.
         options: As for `lc.ladder`.
     """
-    runs, players = with_policies(agents)
+    runs, players = _with_policies(agents)
     rated = ladder(players, **options)
     playing = {
         run: {turns: name for turns, name in names.items() if name not in rated.left_out}
@@ -99,7 +99,7 @@ def history(agents: Entrants, **options: Any) -> History:
     return History(rated, {run: names for run, names in playing.items() if names})
 
 
-def with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[Any]]:
+def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[Any]]:
     """Each run's policies' names by their turns, and all the entrants of the ladder."""
     runs: dict[str, dict[int, str]] = {}
     players: list[Any] = []
