@@ -31,7 +31,7 @@ class Entries:
         self.players: dict[str, BatchAgent] = {}
         self.left_out: dict[str, str] = {}
         self._given: dict[str, AgentLike] = {}
-        self._remaining = len(entrants)
+        self._count = len(entrants)
         self._reserved = {name for name, _ in entrants}
         for name, agent in entrants:
             try:
@@ -45,8 +45,8 @@ class Entries:
 
     def leave_out(self, name: str, error: LostCitiesError) -> None:
         """Go on without an agent, or raise its error if that leaves nobody a game."""
-        self._remaining -= 1
-        if self._remaining < 2:
+        others = self._count - len(self.left_out) - 1
+        if others < 2:
             raise error
         self.players.pop(name, None)
         self.left_out[name] = cause_of(error)

@@ -109,7 +109,12 @@ class Result(Shown):
         return [["adjusted", f"{rate}, {margin}, by {self.judge}"]]
 
 
+def deal_points(results: Sequence[Result]) -> Array:
+    """The share of each deal that was won, as the mean of results that share their deals' seeds."""
+    return np.mean([statistics.pair_points(result.margins) for result in results], axis=0)
+
+
 def mean_win_rate(results: Sequence[Result]) -> tuple[float, tuple[float, float]]:
     """The mean of results that share their deals' seeds, and its interval over those seeds."""
-    points = np.mean([statistics.pair_points(result.margins) for result in results], axis=0)
+    points = deal_points(results)
     return float(points.mean()), statistics.win_rate_interval(points)

@@ -29,7 +29,7 @@ class BrowserGame:
     """
 
     def __init__(self, human: HumanGame, port: int = 0, tally: Sequence[int] = ()) -> None:
-        self._port, self._tally = port, list(tally)  # the margins of the games before this one
+        self._port, self._resumed_tally = port, tally
         self.review_pages: dict[str, str] = {}  # by the id of the game
         self.finished: list[HumanGame] = []
         self._reviewed = 0.0  # the share of the newest review that is done
@@ -99,7 +99,6 @@ class BrowserGame:
         with self._moving:
             self._require_ended(request, "another game")
             self.finished.append(self.human)
-            self._tally.append(self.human.margin)
             self._begin(self.human.rematch())
             return self.state()
 
@@ -128,6 +127,11 @@ class BrowserGame:
         """With these, a resumed game is served to the same tab, and keeps the tally."""
         tally = [f"--tally={','.join(map(str, self._tally))}"] if self._tally else []
         return ["--browser", f"--port={self._port}", *tally]
+
+    @property
+    def _tally(self) -> list[int]:
+        """The margins of the games before this one."""
+        return [*self._resumed_tally, *(game.margin for game in self.finished)]
 
     @property
     def _step(self) -> int:

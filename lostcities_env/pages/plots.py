@@ -86,7 +86,8 @@ def plot(runs: Run | Comparison, metrics: Sequence[str]) -> Plot:
     """What `plot()` of a run or a comparison returns."""
     if isinstance(runs, Comparison):
         return learning_curves(runs, metrics or ["win_rate"])
-    comparison, logged = compare(runs), runs.metric_names
+    comparison = compare(runs)
+    logged = comparison.groups[0].logs[0].curves
     usual = [metric for metric in _OF_A_RUN if metric in logged] or ["turns_per_second"]
     return learning_curves(comparison, metrics or usual)
 
@@ -95,9 +96,9 @@ def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
     """A panel for each metric and setting, above one legend."""
     lines = lines_of(comparison)
     logged = {name for line in lines for log in line.group.logs for name in log.curves}
-    for metric in (metric for metric in metrics if metric not in logged):
+    if unknown := [metric for metric in metrics if metric not in logged]:
         raise InputError(
-            f"no run has logged {metric!r}.{suggestion(metric, logged)} "
+            f"no run has logged {unknown[0]!r}.{suggestion(unknown[0], logged)} "
             f"The metrics are {', '.join(sorted(logged))}"
         )
     wanted = [(metric, *panel) for metric in metrics for panel in panels(metric, lines).items()]

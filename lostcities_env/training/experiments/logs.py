@@ -13,7 +13,7 @@ from ...agents.loading import batch_agent
 from ...agents.specs import find
 from ...errors import InputError, RunError
 from ...evaluation.paired import play_pairs
-from ...evaluation.statistics import pair_points
+from ...evaluation.result import deal_points
 from ...text import shell
 from ..config import Config
 from ..health import health
@@ -79,7 +79,7 @@ class Log:
             last=evaluated,
             last_evaluation=evaluated,
             experiment=self.experiment._replace(settings=settings),
-            deal_points=np.mean([pair_points(result.margins) for result in results], axis=0),
+            deal_points=deal_points(results),
         )
 
     @cached_property

@@ -18,11 +18,12 @@ LEGEND = (
 
 
 def as_text(task: Task, own: Mapping[str, Any]) -> str:
-    methods = [own, *task.references.values()]
+    references = task.references
+    methods = [own, *references.values()]
     rates = [[100 * rate for rate in method["win_rates"]] for method in methods]
     margins = [method["margins"] for method in methods]
     columns = [
-        ["method", "yours", *task.references],
+        ["method", "yours", *references],
         ["seeds", *(str(len(seeds)) for seeds in rates)],
         [f"wins against {OPPONENT}, %", *(mean_text(seeds, "", 0, 100) for seeds in rates)],
         ["difference", "", *_leads(rates)],

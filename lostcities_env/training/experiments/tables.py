@@ -24,15 +24,16 @@ def results(comparison: Comparison) -> list[list[str]]:
     """A header, and a row for each group with its name and its results."""
     table = [["group", "win rate (95% interval)", "seeds", "turns", "measured"]]
     for group in comparison.groups:
-        seeds, evaluated, rate = len(group.logs), len(group.win_rates), win_rate(group)
+        summary = group.to_dict()
+        seeds, evaluated, rate = len(group.logs), len(group.win_rates), _win_rate(group, summary)
         over = "seeds" if evaluated > 1 else "deals"
         table.append(
             [
                 group.name,
                 f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
                 f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
-                f"{group.to_dict()['turns']:,}",
-                f"{group.setting}, {group.to_dict()['games']:,} games",
+                f"{summary['turns']:,}",
+                f"{group.setting}, {summary['games']:,} games",
             ]
         )
     if comparison.baseline:
@@ -55,9 +56,9 @@ def settings(comparison: Comparison) -> list[list[str]]:
     return table if len(table[0]) > 1 else []
 
 
-def win_rate(group: Group) -> Row | None:
+def _win_rate(group: Group, summary: dict[str, Any]) -> Row | None:
     """A group's win rate and its interval: over seeds, or for a single run over deals."""
-    if (summary := group.to_dict())["win_rate_ci"]:
+    if summary["win_rate_ci"]:
         low, high = summary["win_rate_ci"]
         return {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
     return next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
