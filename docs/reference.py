@@ -41,7 +41,6 @@ INNER = {
     *(
         "trained_heads",
         "trained_on",
-        "trainer_spec",
         "evaluation_rules",
         "every_rules",
         "course",

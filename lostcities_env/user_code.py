@@ -71,11 +71,20 @@ def _working_folder_first() -> Iterator[None]:
         sys.path.remove(folder)
 
 
+def is_ours(module: str) -> bool:
+    """Whether a module's name lies in this package."""
+    return module.partition(".")[0] == __package__
+
+
 def _require_unhidden(name: str) -> None:
     """Refuse a module from elsewhere, if the working folder has one of the same name."""
-    imported, stem = getattr(sys.modules.get(name), "__file__", None), Path(*name.split("."))
+    # A clone holds a second copy of this package, and the installed one is the one that is meant.
+    if name == "__main__" or is_ours(name):
+        return
+    imported = getattr(sys.modules.get(name), "__file__", None)
+    stem = Path(*name.split("."))
     own = [file for file in (stem / "__init__.py", stem.with_suffix(".py")) if file.is_file()]
-    if own and name != "__main__" and own[0].resolve() != Path(imported or "").resolve():
+    if own and own[0].resolve() != Path(imported or "").resolve():
         raise InputError(
             f"{own[0]} is hidden by another module called {name}, from {imported or 'Python'}. "
             "Rename your file, or start a new process if that one is no longer wanted"

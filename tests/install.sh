@@ -20,6 +20,15 @@ for source in "$wheel" "git+file://$project"; do
   chmod -R u+w plain
 done
 
+# The walk-through, inside a clone. The constraint only chooses the build of torch.
+git clone --quiet "$project" clone
+"$project/.venv/bin/python" clone/tests/walk_through.py >walk-through.sh
+echo "$TORCH" >torch.txt
+(cd clone && PIP_CONSTRAINT="$work/torch.txt" PIP_QUIET=1 bash ../walk-through.sh)
+test -s clone/report.html
+test -s clone/replay.html
+rm -rf clone
+
 # Every ">=" of pyproject.toml becomes "==", but for torch and the developers' tools.
 sed '/^dev = /,$d' "$project/pyproject.toml" | grep -oE '"[a-z0-9_-]+>=[0-9.]+"' |
   grep -vE 'torch|hatchling' | tr -d '"' | sed 's/>=/==/' >lowest.txt

@@ -265,3 +265,12 @@ def test_it_exports_for_any_batch_size_and_picks_the_same_moves(tmp_path):
         expected = network(*tensors).argmax(1).tolist()
         assert log_p.argmax(1).tolist() == program.module()(*tensors).argmax(1).tolist() == expected
         games.step(sample(games.observe()["action_mask"], rng))
+
+
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3", "lostcities_env.training.ppo:PpoLearner"])
+def test_our_own_code_trains_beside_a_second_copy_of_the_package(trainer, tmp_path, monkeypatch):
+    """That is the working folder after `pip install .` in a clone."""
+    only_sources = shutil.ignore_patterns("__pycache__", "*.safetensors")
+    shutil.copytree(ROOT / "lostcities_env", tmp_path / "lostcities_env", ignore=only_sources)
+    monkeypatch.chdir(tmp_path)
+    assert train(TINY, "run", {"trainer": trainer, "budget.turns": 1}).stopped == "budget spent"

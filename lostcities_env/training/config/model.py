@@ -28,10 +28,7 @@ MAX_MINIBATCH = 2**20
 MAX_ACTIVATIONS = 2**29
 
 USUAL_WAGER_BONUS = 3.0
-TRAINERS = {
-    "selfplay": "lostcities_env.training.ppo:PpoLearner",
-    "sb3": "lostcities_env.training.sb3.learner:Sb3Learner",
-}
+TRAINERS = ("selfplay", "sb3")
 SELF, PAST = "self", "past"  # as opponents: the learner as it is now, and its earlier selves
 DEFAULT_OPPONENTS = {"sb3": {PAST: 1.0}}  # by trainer; any other plays against itself
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
@@ -287,10 +284,6 @@ class Config(Section):
                 f"ppo.minibatch {self.ppo.minibatch} leaves a last minibatch of one of the "
                 f"{rollout:,} steps, which gives NaN in SB3; choose a divisor of that number"
             )
-
-    @property
-    def trainer_spec(self) -> str:
-        return TRAINERS.get(self.trainer, self.trainer)
 
     @property
     def is_paced(self) -> bool:

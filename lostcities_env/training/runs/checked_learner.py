@@ -5,7 +5,6 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any
 
-from ... import user_code
 from ...agents.loading import learners_agent, require_trust
 from ...agents.policy import SavedAgent, Stored, Weights
 from ...agents.policy.file import parse_policy
@@ -15,6 +14,7 @@ from ..learner import Learner, Schedule, Setup
 from ..metrics import RUN_METRICS
 from ..opponents import Population
 from ..tensors import on_cpu
+from ..trainers import learner_class
 
 _METHODS = ("update", "weights", "state", "restore")
 
@@ -22,9 +22,10 @@ _METHODS = ("update", "weights", "state", "restore")
 class CheckedLearner:
     def __init__(self, setup: Setup, seed: int = 0) -> None:
         self._env, self._opponent = setup.config.env, setup.opponent
-        self._spec, options = setup.config.trainer_spec, copy.deepcopy(setup.config.trainer_options)
+        self._spec = setup.config.trainer
+        options = copy.deepcopy(setup.config.trainer_options)
         self._seed_opponent(seed)
-        self._learner: Learner = user_code.resolve(self._spec)(setup, **options)
+        self._learner: Learner = learner_class(setup.config)(setup, **options)
         if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
             raise InputError(
                 f"'{self._spec}' should return a learner with the methods {', '.join(_METHODS)}. "

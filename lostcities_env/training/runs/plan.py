@@ -22,6 +22,7 @@ from ..config.model import DEFAULT_OPPONENTS, TRAINERS
 from ..learner import Setup
 from ..network import encoder_checks, random_weights
 from ..opponents import Population, find_opponents
+from ..trainers import learner_class
 from ..workers import Workers
 from . import distributed, migrations
 from .run import AGENTS_NAME, Run
@@ -62,8 +63,9 @@ def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Plan:
     device = hardware.pick_device(config.device)
     begun = resumed if resumed and resumed.has_begun else None
     specs = find_opponents(config, resumed.path / AGENTS_NAME if resumed else None, trust_code)
-    with config_key("trainer"):
-        user_code.require_accepts(config.trainer_spec, "setup", **config.trainer_options)
+    if config.trainer not in TRAINERS:
+        with config_key("trainer"):
+            user_code.require_accepts(config.trainer, "setup", **config.trainer_options)
     for caution in advice.cautions(config):
         warnings.warn(caution, stacklevel=4)
     if begun:
@@ -90,7 +92,7 @@ def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Plan:
 
 def as_trained(config: Config) -> Config:
     """The config with the minibatch that its trainer will really use."""
-    if minibatch_of := getattr(user_code.resolve(config.trainer_spec), "minibatch_of", None):
+    if minibatch_of := getattr(learner_class(config), "minibatch_of", None):
         return load_config(config, {"ppo.minibatch": minibatch_of(config)})
     return config
 
@@ -101,7 +103,7 @@ def _provenance(
     baseline = config.evaluation.baselines[:1] if config.evaluation.deals else []
     agents = [specs[text] for text in (*config.opponents, *baseline)]
     named = [spec.name for spec in agents if spec.is_code]
-    code = filter(None, [config.trainer_spec, config.network.encoder, *named])
+    code = filter(user_code.SPEC.fullmatch, [config.trainer, config.network.encoder or "", *named])
     is_narrow = config.trainer != "sb3" and hardware.uses_bfloat16(config.network, device)
     return {
         "code": provenance.code_digest(code),

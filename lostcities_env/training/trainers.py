@@ -1,0 +1,19 @@
+"""From a config's `trainer` to what makes its learner."""
+
+from collections.abc import Callable
+
+from .. import user_code
+from .config import Config
+from .learner import Learner
+from .ppo import PpoLearner
+
+
+def learner_class(config: Config) -> Callable[..., Learner]:
+    """The class, or the user's callable, that makes a learner from a `Setup`."""
+    if config.trainer == "selfplay":
+        return PpoLearner
+    if config.trainer == "sb3":
+        from .sb3.learner import Sb3Learner  # SB3 takes a second to import
+
+        return Sb3Learner
+    return user_code.resolve(config.trainer)
