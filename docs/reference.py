@@ -37,6 +37,7 @@ INNER = {
         "require_present_observations",
     ),
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
+    *("reseed", "state_holder", "not_for_many_games"),
     *("require_same_code", "require_sound_tensors", "shape", "state_after", "tensors"),
     *(
         "trained_heads",

@@ -93,6 +93,9 @@ class ThroughViews:
     def __init__(self, spec):
         self.act = lc.load_agent(spec).act
 
+    def new_game(self):
+        return self
+
 
 def tampered_views(count):
     """Real views with a field or two from another view, or with one value changed."""

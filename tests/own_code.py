@@ -135,9 +135,22 @@ class Wasteful:
     def __init__(self):
         self.champion = lc.load_agent("champion")
 
+    def new_game(self):
+        return self
+
     def act(self, view):
         tens = [slot for slot, card in enumerate(view.hand) if card.value == 10]
         return 8 + tens[0] if tens and view.phase == "card" else self.champion.act(view)
+
+
+class CountsItsTurns:
+    """It has no `new_game`, and plays like `greedy` until its tenth turn."""
+
+    turns = 0
+
+    def act(self, view):
+        self.turns += view.phase == "card"
+        return lc.load_agent("greedy" if self.turns < 10 else "heuristic").act(view)
 
 
 class Fragile:
@@ -249,6 +262,9 @@ class NotesItsGradient(PpoLearner):
 
 class Spy:
     first_hands = set()
+
+    def new_game(self):
+        return self
 
     def act(self, view):
         if view.turn < 2 and view.phase == "card":

@@ -1,8 +1,9 @@
 """What an agent is, and how one is made to play many games at once."""
 
 import copy
+import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -14,14 +15,13 @@ from ..game import seeds
 from ..game.batch import Batch, Observation
 from ..game.rules import Rules
 from ..game.view import View
-from .variables import call_for_seat
 
 
 class Agent(Protocol):
     """Any object with `act(view)`, which returns a legal action in either phase.
 
-    An agent with memory defines `new_game()` instead, or as well. It returns the object whose `act`
-    plays one seat of one game.
+    To be in several games at once, it also defines `new_game()`, which returns the object whose
+    `act` plays one seat of one game: a new one, or the agent itself if it keeps nothing.
     """
 
     def act(self, view: View) -> int:
@@ -35,11 +35,22 @@ class Prior(NamedTuple):
     belief: Array | None  # as `Policy.belief`
 
 
+class Seat:
+    """One seat of one game, as it is played by an agent that may keep state."""
+
+    was_left = False  # whether that agent has moved elsewhere since
+
+
+# Where each agent that may keep state has last moved, by the `id` of its `state_holder`.
+_LAST_SEATS: weakref.WeakValueDictionary[int, Seat] = weakref.WeakValueDictionary()
+
+
 class BatchAgent(ABC):
     """An agent that can also move in many games at a time."""
 
-    has_critic = has_memory = False
-    may_keep_state = False  # a user's code can, with no word of it, so it is safest in one game
+    has_critic = False
+    has_memory = False
+    _remedy = ""  # how its user says that it can be in several games at once
     _fixed: tuple[str, ...] = ()  # attributes that its name states, or that it was built from
     digest: str | None = None  # of its weights, if it has any
     trained_on: tuple[Rules, ...] = ()  # a bot or a shipped champion brings no rules
@@ -55,6 +66,16 @@ class BatchAgent(ABC):
                 "those of another agent. Make a new one, as with lc.load_agent(spec, temperature=1)"
             )
         super().__setattr__(name, value)
+
+    @property
+    def state_holder(self) -> object | None:
+        """The user's object or function, unless it has said that it can be in several games."""
+        return None
+
+    @property
+    def may_keep_state(self) -> bool:
+        """Whether it has to play one seat of one game at a time."""
+        return self.state_holder is not None
 
     @abstractmethod
     def act(self, view: View) -> int:
@@ -87,18 +108,26 @@ class BatchAgent(ABC):
         """Play `seats` until the other side is to move, and return the turns taken."""
         turns = 0
         # A seat moves twice if it ends one round and starts the next.
-        while len(rows := batch.waiting_on(seats, rows)):
+        while True:
+            rows = batch.waiting_on(seats, rows)
+            if not len(rows):
+                return turns
             self.play(batch, rows)
             turns += len(rows)
-        return turns
 
     def prior(self, view: View) -> Prior | None:
         """The agent's probabilities for a search to start from, or None if it has none."""
         return None
 
+    def reseed(self, seed: int) -> None:
+        """Replace the agent's random streams."""
+        self.rng = np.random.default_rng(seed)
+
     def seeded(self, seed: int) -> Self:
-        """The same agent with a random stream of its own."""
-        return self.changed(rng=np.random.default_rng(seed))
+        """The same agent with random streams of its own."""
+        agent = copy.copy(self)
+        agent.reseed(seed)
+        return agent
 
     def parts(self) -> list["BatchAgent"]:
         """The agents that make its moves: itself, or the members of a mixture."""
@@ -110,8 +139,15 @@ class BatchAgent(ABC):
     def changed(self, **attributes: Any) -> Self:
         """A shallow copy, with these attributes replaced."""
         agent = copy.copy(self)
-        vars(agent).update(attributes)
+        for name, value in attributes.items():
+            setattr(agent, name, value)
         return agent
+
+    def not_for_many_games(self, problem: str) -> InputError:
+        """The error for an agent that may keep state, with the line that its user should add."""
+        return InputError(
+            f"agent '{self.name}' plays one game at a time, but {problem}. {self._remedy}"
+        )
 
     def failure(self, batch: Batch, row: int, cause: BaseException | str) -> AgentError:
         """The error for what this agent raised, or for the reason that its action is illegal."""
@@ -127,7 +163,25 @@ class BatchAgent(ABC):
         """The answer of the object that plays the mover's seat of that game."""
         return self.act(view)
 
+    def _take_seat(self, batch: Batch, row: int) -> None:
+        """Refuse to return to a game that was left for another, if the agent may keep state.
+
+        That happens when two environments share one opponent, as those of a `sync` vector do.
+        """
+        holder = self.state_holder
+        if holder is None:
+            return
+        seat = batch.remembered(holder, row, Seat)
+        if seat.was_left:
+            raise self.not_for_many_games("it has moved in another since its last move in this one")
+        last_seat = _LAST_SEATS.get(id(holder))
+        if last_seat is not seat:
+            if last_seat is not None:
+                last_seat.was_left = True
+            _LAST_SEATS[id(holder)] = seat
+
     def _checked_action(self, batch: Batch, row: int) -> int:
+        self._take_seat(batch, row)
         view = batch.view(row)
         try:
             action = checks.action_index(self._ask(batch, row, view))
@@ -139,12 +193,6 @@ class BatchAgent(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
-
-
-def played_together(batch: Batch, players: Iterable[BatchAgent]) -> Array:
-    """Sets of rows to play out in turn: all at once, or one by one if a player may keep state."""
-    one_by_one = any(part.may_keep_state for player in players for part in player.parts())
-    return batch.rows[:, None] if one_by_one else batch.rows[None]
 
 
 def require_move(view: View) -> None:
@@ -163,13 +211,27 @@ class UserAgent(BatchAgent):
     """A user's own agent: it is given views alone, and each action is checked."""
 
     LABEL = "_lostcities_label"  # on an object that we loaded: its name, digest and rules
+    _remedy = (
+        "If it keeps nothing between its moves, add `def new_game(self): return self` to its "
+        "class. Otherwise let new_game() return a new object for each game"
+    )
 
     def __init__(self, agent: Any) -> None:
         super().__init__(str(getattr(agent, "name", None) or type(agent).__name__))
-        vars(self).update(getattr(agent, "__dict__", {}).get(self.LABEL, {}))
         self.agent = agent
-        self.has_memory = callable(getattr(agent, "new_game", None))
-        self.may_keep_state = not self.has_memory
+        label = getattr(agent, "__dict__", {}).get(self.LABEL, {})
+        for name, value in label.items():
+            setattr(self, name, value)
+
+    @property
+    def state_holder(self) -> object | None:
+        says_so = callable(getattr(self.agent, "new_game", None))
+        return None if says_so else self.agent
+
+    @cached_property
+    def has_memory(self) -> bool:  # type: ignore[override]
+        """Whether each game gets an object of its own."""
+        return self.new_game() is not self.agent
 
     def act(self, view: View) -> int:
         if self.has_memory:
@@ -177,7 +239,9 @@ class UserAgent(BatchAgent):
         return self.agent.act(view)
 
     def new_game(self) -> Agent:
-        player = self.agent.new_game() if self.has_memory else self.agent
+        if self.may_keep_state:
+            return self.agent
+        player = self.agent.new_game()
         if not callable(getattr(player, "act", None)):
             raise InputError(
                 f"new_game() must return an object with act(view), not {type(player).__name__}"
@@ -185,6 +249,7 @@ class UserAgent(BatchAgent):
         return player
 
     def _ask(self, batch: Batch, row: int, view: View) -> Any:
-        if self.has_memory:
-            return batch.remembered(self.agent, row, self.new_game).act(view)
-        return call_for_seat(self.agent, batch, row, lambda: self.agent.act(view))
+        if self.may_keep_state:
+            return self.agent.act(view)
+        player = batch.remembered(self.agent, row, self.new_game)
+        return player.act(view)

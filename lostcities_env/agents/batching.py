@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..game.vector import VectorGame
 from .base import BatchAgent
 from .loading import AgentLike, batch_agent
+from .one_game import require_many_games
 from .policy import Weights
 from .specs import find
 
@@ -27,19 +28,30 @@ def batch_actions(agent: AgentLike, games: VectorGame) -> Array:
     if not isinstance(games, VectorGame):
         raise InputError(f"batch_actions needs an lc.VectorGame, not {type(games).__name__}")
     is_spec = isinstance(agent, str | os.PathLike)
-    player, batch = _loaded(agent, games) if is_spec else batch_agent(agent), games.batch
-    return (player.turns if games.options.whole_turn else player.actions)(batch, batch.rows)
+    player = _loaded(agent, games) if is_spec else batch_agent(agent)
+    if games.num_envs > 1:
+        require_many_games(player, "batch_actions")
+    if games.options.whole_turn:
+        return player.turns(games.batch, games.batch.rows)
+    return player.actions(games.batch, games.batch.rows)
 
 
 def _loaded(spec: Any, games: VectorGame) -> BatchAgent:
     """The spec's agent. Of a saved network, the games hold only its seed and its random stream."""
     policies = _POLICIES.setdefault(games, {})
-    if isinstance(held := policies.get(spec, games.loaded_agents.get(spec)), BatchAgent):
+    if spec in policies:
+        return policies[spec]
+    held = games.loaded_agents.get(spec)
+    if isinstance(held, BatchAgent):
         return held
+
     found = find(spec)
     seed, rng = held or (games.batch.agent_seed(), None)
-    agent = games.loaded_agents[spec] = batch_agent(found, seed)
+    agent = batch_agent(found, seed)
     if isinstance(found.policy, Weights):
         agent.rng = rng or agent.rng
-        policies[spec], games.loaded_agents[spec] = agent, (seed, agent.rng)
+        policies[spec] = agent
+        games.loaded_agents[spec] = (seed, agent.rng)
+    else:
+        games.loaded_agents[spec] = agent
     return agent

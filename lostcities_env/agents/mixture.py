@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -67,10 +67,10 @@ class Mixture(Delegating):
         self._salts = np.array(salts, np.uint64)
         self.trained_on = tuple(rules for member in self.members for rules in member.trained_on)
 
-    def seeded(self, seed: int) -> Self:
-        mixture = super().seeded(seed)
-        members = [one.seeded(int(mixture.rng.integers(2**63))) for one in self.members]
-        return mixture.changed(members=members)
+    def reseed(self, seed: int) -> None:
+        super().reseed(seed)
+        members = [member.seeded(int(self.rng.integers(2**63))) for member in self.members]
+        object.__setattr__(self, "members", members)  # they are the same agents, so it is allowed
 
     def parts(self) -> list[BatchAgent]:
         return [part for member in self.members for part in member.parts()]

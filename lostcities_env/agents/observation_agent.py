@@ -1,7 +1,6 @@
 """An agent made from a function of the observation and the action mask."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,6 @@ from ..game.batch import Batch
 from ..game.observing import observe
 from ..game.view import View
 from .base import BatchAgent, needs_new_game, require_move
-from .variables import call_for_seat
 
 
 class ObservationAgent(BatchAgent):
@@ -27,10 +25,17 @@ class ObservationAgent(BatchAgent):
         batched: Whether every argument and result of `fn` has a leading axis of games.
         name: What results call the agent.
         initial_state: The array that each seat of each game starts with, for an agent with memory.
+        stateless: Says that `fn` keeps nothing between calls, so that it can be in several games
+            at once. `batched` and `initial_state` say that too.
     """
 
+    stateless = False
     initial_state: Array | None = None
     state: Array | None = None  # the memory of one seat, in the copy that `new_game()` returns
+    _remedy = (
+        "If its function keeps nothing between calls, write lc.ObservationAgent(fn, "
+        "stateless=True). Otherwise give it an initial_state"
+    )
 
     def __init__(
         self,
@@ -39,6 +44,8 @@ class ObservationAgent(BatchAgent):
         batched: bool = False,
         name: str | None = None,
         initial_state: Any = None,
+        *,
+        stateless: bool = False,
     ) -> None:
         if not callable(fn):
             raise InputError(f"ObservationAgent needs a function fn(observation, mask), not {fn!r}")
@@ -46,16 +53,20 @@ class ObservationAgent(BatchAgent):
         self.fn = fn
         self.whole_turn = checks.flag("whole_turn", whole_turn)
         self.batched = checks.flag("batched", batched)
-        if initial_state is not None:
-            self.initial_state, self.has_memory = np.asarray(initial_state).copy(), True
-            if self.initial_state.dtype.kind not in "biuf":
-                raise InputError(
-                    f"initial_state must be an array of numbers, not {initial_state!r}"
-                )
+        self.stateless = checks.flag("stateless", stateless)
+        if initial_state is None:
+            return
+        if self.stateless:
+            raise InputError("an agent with an initial_state is not stateless; give one of the two")
+        self.initial_state = np.asarray(initial_state).copy()
+        self.has_memory = True
+        if self.initial_state.dtype.kind not in "biuf":
+            raise InputError(f"initial_state must be an array of numbers, not {initial_state!r}")
 
     @property
-    def may_keep_state(self) -> bool:  # type: ignore[override]
-        return not (self.batched or self.has_memory)
+    def state_holder(self) -> object | None:
+        says_so = self.stateless or self.batched or self.has_memory
+        return None if says_so else self.fn
 
     def new_game(self) -> Self:
         return self.changed(state=self.initial_state)
@@ -74,9 +85,7 @@ class ObservationAgent(BatchAgent):
             return int(card_action)  # the state is updated at the draw, so only once in a turn
 
         # A function that samples may now pick another card; then ask again with this one fixed.
-        first = 0 if view.blocked_pile is None else DISCARD
-        hand = sorted(map(tuple, (*view.hand, view.laid)))
-        laid = [first + slot for slot, card in enumerate(hand) if card == tuple(view.laid)]
+        laid = _actions_that_laid(view, view.laid)
         if card_action not in laid:
             fixed = np.zeros_like(mask)
             by_card(fixed[None])[0, laid] = 1
@@ -86,50 +95,72 @@ class ObservationAgent(BatchAgent):
         return int(draw_action)
 
     def actions(self, batch: Batch, rows: Array) -> Array:
-        return super().actions(batch, rows) if self.whole_turn else self._choose_all(batch, rows)
+        if self.whole_turn:
+            return super().actions(batch, rows)
+        return self._choose_all(batch, rows)
 
     def play(self, batch: Batch, rows: Array) -> None:
-        for _step in range(1 if self.whole_turn else 2):
+        steps = 1 if self.whole_turn else 2
+        for _ in range(steps):
             batch.step(rows, self._choose_all(batch, rows), self.whole_turn)
 
     def _player(self, batch: Batch, row: int) -> Any:
-        return batch.remembered(self.initial_state, row, self.new_game) if self.has_memory else self
+        """The copy that holds the state of the mover's seat, or the agent itself if it has none."""
+        if self.has_memory:
+            return batch.remembered(self.initial_state, row, self.new_game)
+        return self
 
     def _ask(self, batch: Batch, row: int, view: View) -> Any:
-        return self._for_seat(batch, row, partial(self._player(batch, row).act, view))
-
-    def _for_seat(self, batch: Batch, row: int, move: Callable[[], Any]) -> Any:
-        return call_for_seat(self.fn, batch, row, move) if self.may_keep_state else move()
+        return self._player(batch, row).act(view)
 
     def _choose_all(self, batch: Batch, rows: Array) -> Array:
-        observations, masks = batch.observe(rows, self.whole_turn).values()
-        players = [self._player(batch, row) for row in rows] if self.has_memory else []
-        actions, i = np.empty(len(rows), np.int64), 0
-        try:
-            if not self.batched:
-                for i, player in enumerate(players or [self] * len(rows)):
-                    move = partial(self._choose_one, observations[i], masks[i], player.state)
-                    actions[i], player.state = self._for_seat(batch, rows[i], move)
-            elif len(rows):
-                states = np.stack([player.state for player in players]) if players else None
-                answer, states = self._call(observations, masks, states)
-                actions = checks.action_array(answer, len(rows))
-                for game, player in enumerate(players):
-                    player.state = states[game]
-        except (Exception, SystemExit) as error:
-            raise self.failure(batch, rows[i], error) from error
-        if (wrong := batch.first_illegal(rows, actions, self.whole_turn)) is not None:
+        """The function's action in each of these games, checked against the rules."""
+        if self.batched and len(rows):
+            actions = self._choose_together(batch, rows)
+        else:
+            actions = self._choose_in_turn(batch, rows)
+        wrong = batch.first_illegal(rows, actions, self.whole_turn)
+        if wrong is not None:
             reason = batch.why_illegal(rows[wrong], int(actions[wrong]), self.whole_turn)
             raise self.failure(batch, rows[wrong], reason)
         return actions
 
+    def _choose_together(self, batch: Batch, rows: Array) -> Array:
+        observations, masks = batch.observe(rows, self.whole_turn).values()
+        players = [self._player(batch, row) for row in rows] if self.has_memory else []
+        try:
+            states = np.stack([player.state for player in players]) if players else None
+            answer, new_states = self._call(observations, masks, states)
+            actions = checks.action_array(answer, len(rows))
+        except (Exception, SystemExit) as error:
+            raise self.failure(batch, rows[0], error) from error
+        for game, player in enumerate(players):
+            player.state = new_states[game]
+        return actions
+
+    def _choose_in_turn(self, batch: Batch, rows: Array) -> Array:
+        observations, masks = batch.observe(rows, self.whole_turn).values()
+        actions = np.empty(len(rows), np.int64)
+        for game, row in enumerate(rows):
+            self._take_seat(batch, row)
+            player = self._player(batch, row)
+            try:
+                action, state = self._choose_one(observations[game], masks[game], player.state)
+            except (Exception, SystemExit) as error:
+                raise self.failure(batch, row, error) from error
+            actions[game] = action
+            player.state = state
+        return actions
+
     def _choose_one(self, observation: Array, mask: Array, state: Any) -> tuple[int, Any]:
-        state = None if state is None else np.array([state] if self.batched else state)
+        """A legal action for one game, and the next state. The function is given copies."""
         if self.batched:
-            answer, state = self._call(observation[None], mask[None].copy(), state)
+            states = None if state is None else np.array([state])
+            answer, states = self._call(observation[None], mask[None].copy(), states)
             action = int(checks.action_array(answer, 1)[0])
-            state = None if state is None else state[0]
+            state = None if states is None else states[0]
         else:
+            state = None if state is None else np.array(state)
             answer, state = self._call(observation, mask.copy(), state)
             action = checks.action_index(answer)
         if not (0 <= action < len(mask) and mask[action]):
@@ -151,3 +182,10 @@ class ObservationAgent(BatchAgent):
                 f"not {new_states.shape}"
             )
         return actions, new_states
+
+
+def _actions_that_laid(view: View, laid: tuple[int, int]) -> list[int]:
+    """The card actions that lead to this draw phase. Identical wagers give several."""
+    first = 0 if view.blocked_pile is None else DISCARD
+    hand_before = sorted(tuple(card) for card in (*view.hand, laid))
+    return [first + slot for slot, card in enumerate(hand_before) if card == tuple(laid)]

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import checks
 from .._core.state import Array
-from ..agents.base import played_together
+from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..agents.one_game import kept_apart, played_together
 from ..errors import InputError
 from ..game import seeds
 from ..game.batch import Batch
@@ -33,16 +34,22 @@ class Episodes:
         is_whole = isinstance(turns, float) and turns.is_integer()  # as in 1e6
         self.turns = checks.integer("turns", int(turns) if is_whole else turns, 1, MAX_TURNS)
         self.seed = seeds.resolve(seed)
-        # Each seat loads its own agents, so that none can carry one hand's cards to the other.
+        # Each seat has its own agents, so that none can carry one hand's cards to the other.
+        in_seat_0 = self._loaded(listed, 0, trust_code)
+        in_seat_1 = [kept_apart(agent, in_seat_0) for agent in self._loaded(listed, 1, trust_code)]
         self._players = {
-            (seat, place): batch_agent(
-                agent, seeds.derive(self.seed, f"agent {place} in seat {seat}"), trust_code
-            )
-            for seat in (0, 1)
-            for place, agent in enumerate(listed)
+            (seat, place): player
+            for seat, players in enumerate([in_seat_0, in_seat_1])
+            for place, player in enumerate(players)
         }
-        self.names = [self._players[0, place].name for place in range(len(listed))]
-        self.rules = rules_for(self._players.values(), rules)
+        self.names = [player.name for player in in_seat_0]
+        self.rules = rules_for(in_seat_0, rules)
+
+    def _loaded(self, agents: Sequence[AgentLike], seat: int, trust_code: bool) -> list[BatchAgent]:
+        return [
+            batch_agent(agent, seeds.derive(self.seed, f"agent {place} in seat {seat}"), trust_code)
+            for place, agent in enumerate(agents)
+        ]
 
     def __iter__(self) -> Iterator[Data]:
         """Yield the episodes of whole games, a batch at a time, until there are enough turns."""

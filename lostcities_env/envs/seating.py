@@ -1,10 +1,13 @@
 """A Gymnasium environment's two seats: the learner's, which must have a move, and the other."""
 
+from typing import Any
+
 from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import require_known_game
 from ..agents.mixture import Opponent, as_opponent
 from ..errors import InputError
+from ..game import migrations
 from ..game.batch import Batch
 from ..game.rules import Rules
 from ..game.with_options import WithOptions
@@ -37,12 +40,16 @@ def seat_at(start: Batch, seat: int | None) -> int:
 class AgainstOpponent(WithOptions):
     """The other seat of a Gymnasium environment."""
 
+    _opponent: BatchAgent
     _is_game_unstated = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(migrations.with_private_seats(state))
 
     @property
     def opponent(self) -> BatchAgent:
         """The agent in the other seat. Setting it is `set_opponent`."""
-        return vars(self)["opponent"]
+        return self._opponent
 
     @opponent.setter
     def opponent(self, opponent: Opponent) -> None:
@@ -50,10 +57,11 @@ class AgainstOpponent(WithOptions):
 
     def set_opponent(self, opponent: Opponent) -> None:
         """Change the opponent, from its next turn on."""
-        self._seat_opponent(opponent, int(self.opponent.rng.bit_generator.random_raw()))
+        seed = int(self._opponent.rng.bit_generator.random_raw())
+        self._seat_opponent(opponent, seed)
 
     def seed_opponent(self, seed: int) -> None:
-        vars(self)["opponent"] = self.opponent.seeded(seed)
+        self._opponent = self._opponent.seeded(seed)
 
     def _seat_players(self, seat: int | None, opponent: Opponent, stated_rules: object) -> None:
         self._fixed_seat = checked_seat(seat, self.rules)
@@ -62,6 +70,10 @@ class AgainstOpponent(WithOptions):
 
     def _seat_opponent(self, opponent: Opponent, seed: int | None = None) -> None:
         agent = as_opponent(opponent, seed)
+        self._require_fit(agent)
+        self._opponent = agent
+
+    def _require_fit(self, opponent: BatchAgent) -> None:
+        """Refuse an opponent that cannot play in this environment."""
         if self._is_game_unstated:
-            require_known_game(agent, self.rules, "rules=")
-        vars(self)["opponent"] = agent
+            require_known_game(opponent, self.rules, "rules=")

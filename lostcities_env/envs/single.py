@@ -31,7 +31,7 @@ class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]
     ) -> None:
         OneGameEnv.__init__(self, Options.parse(DEFAULTS | options, "opponent", "seat"))
         self._seat_players(seat, opponent, options.get("rules"))
-        vars(self)["seat"] = self._fixed_seat or 0
+        self._seat = self._fixed_seat or 0
         self.observation_space = spaces.observation_space(self.options)
         self.action_space = spaces.action_space(self.options)
         self._live = False
@@ -39,7 +39,7 @@ class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]
     @property
     def seat(self) -> int:
         """The learner's seat in this game. Setting it fixes the seat from the next reset on."""
-        return vars(self)["seat"]
+        return self._seat
 
     @seat.setter
     def seat(self, seat: int | None) -> None:
@@ -56,7 +56,7 @@ class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]
         super().reset(seed=seed)
         self._deal(seed, self.np_random, options)
         random_seat = int(self.np_random.integers(2))
-        vars(self)["seat"] = random_seat if seat is None else seat
+        self._seat = random_seat if seat is None else seat
         self._reply()
         if self.render_mode == "human":
             self.render()

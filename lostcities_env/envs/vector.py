@@ -9,8 +9,10 @@ from gymnasium.vector.utils import batch_space
 
 from .. import checks
 from .._core.state import Array
+from ..agents.base import BatchAgent
 from ..agents.bots import Bot
 from ..agents.mixture import Opponent
+from ..agents.one_game import require_many_games
 from ..errors import InputError
 from ..game import seeds
 from ..game.batch import Observation, Report
@@ -225,6 +227,11 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
     def close_extras(self, **kwargs: Any) -> None:
         if "_renderer" in vars(self):  # Gymnasium 1.1 also closes one whose options were refused
             self._renderer.close()
+
+    def _require_fit(self, opponent: BatchAgent) -> None:
+        super()._require_fit(opponent)
+        if self.num_envs > 1:
+            require_many_games(opponent, "a vector environment")
 
     def _require_live(self) -> None:
         if not self._live:

@@ -8,8 +8,9 @@ import numpy as np
 from .. import checks
 from .._core.cards import widest_margin
 from .._core.state import Array
-from ..agents.base import BatchAgent, played_together
+from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..agents.one_game import kept_apart, played_together
 from ..agents.policy import Policy
 from ..errors import InputError, LostCitiesError
 from ..game import seeds
@@ -189,8 +190,10 @@ def _adjusted(margins: Array, luck_of_deals: luck.Luck, widest: float) -> dict[s
 
 
 def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAgent]:
-    first, second = (seeds.derive(seed, f"{order} agent") for order in ("first", "second"))
-    return batch_agent(a, first), batch_agent(b, second)
+    """The two agents, each with its own random streams and its own state."""
+    first = batch_agent(a, seeds.derive(seed, "first agent"))
+    second = batch_agent(b, seeds.derive(seed, "second agent"))
+    return first, kept_apart(second, [first])
 
 
 def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array) -> None:

@@ -14,7 +14,7 @@ from .._core import against_bot, layout, stepping
 from .._core.actions import action_count
 from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY, Array
-from . import codec, seeds, words
+from . import codec, migrations, seeds, words
 from .copying import OwnsGames
 from .rules import Rules
 from .view import View
@@ -82,6 +82,7 @@ class Batch(OwnsGames):
         super().__setstate__(state)
         checks.version("the pickle's version", vars(self).pop("version", 1), PICKLE_VERSION)
         self.rules = Rules.of(self.rules)
+        self._memories = migrations.without_swappers(self._memories)
         self.games = codec.from_raw(codec.upgraded(self.games, self.rules))
 
     @classmethod
@@ -184,22 +185,26 @@ class Batch(OwnsGames):
 
     def remembered(self, owner: object, row: int, new_game: Callable[[], Any]) -> Any:
         """What `owner` keeps for the mover's seat of that game, made on the first call."""
-        players = next((players for known, players in self._memories if known is owner), None)
-        if players is None:
-            players = np.full((len(self.games), 2), None, object)
-            in_use = (m for m in self._memories if any(p is not None for p in m[1].flat))
-            self._memories = (*in_use, (owner, players))
+        players = self._memories_of(owner)
         seat = self.games["player"][row]
         if players[row, seat] is None:
             players[row, seat] = new_game()
         return players[row, seat]
 
-    def any_remembered(self, owner: object) -> Any:
-        """What `owner` keeps for any one seat, or None."""
-        seats = (
-            kept for known, players in self._memories if known is owner for kept in players.flat
-        )
-        return next((kept for kept in seats if kept is not None), None)
+    def _memories_of(self, owner: object) -> Array:
+        """What `owner` keeps for each seat, [games, 2]."""
+        for known, players in self._memories:
+            if known is owner:
+                return players
+        # Owners whose games have all ended are dropped, so that they do not pile up.
+        in_use = [
+            (known, players)
+            for known, players in self._memories
+            if any(player is not None for player in players.flat)
+        ]
+        players = np.full((len(self.games), 2), None, object)
+        self._memories = (*in_use, (owner, players))
+        return players
 
     def deal_decks(self, decks: Any) -> None:
         """Start every game again from the given decks."""

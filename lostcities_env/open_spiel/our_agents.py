@@ -9,7 +9,7 @@ from open_spiel.python import policy
 
 from .. import checks
 from .._core.state import Array
-from ..agents.base import BatchAgent
+from ..agents.base import BatchAgent, UserAgent
 from ..agents.bots import Bot
 from ..agents.loading import AgentLike, batch_agent
 from ..agents.mixture import Mixture
@@ -65,7 +65,8 @@ class _AgentPolicy(policy.Policy):  # type: ignore[misc]
             raise InputError("a policy gives probabilities only for the player who is to move")
         if not isinstance(state, LostCitiesState):  # a wrapper's, such as that of `cached_tree`
             state = self._own_state(state.history())
-        remembers = self._agent.has_memory or self._agent.may_keep_state
+        agent = self._agent
+        remembers = isinstance(agent, UserAgent) or agent.has_memory or agent.may_keep_state
         views, taken = self._own_decisions(state) if remembers else ([], [])
         chances = _chances(self._agent, [*views, state.view()], taken)[-1]
         return {action: float(chances[action]) for action in state.legal_actions()}

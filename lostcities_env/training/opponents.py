@@ -13,6 +13,7 @@ from .._core.state import Array
 from ..agents.base import Agent, BatchAgent
 from ..agents.loading import batch_agent, learners_agent, require_known_game
 from ..agents.mixture import Delegating, Mixture
+from ..agents.one_game import require_many_games
 from ..agents.policy import Stored
 from ..agents.policy.file import parse_policy
 from ..agents.specs import Spec, find
@@ -38,6 +39,8 @@ def find_opponents(config: Config, copies: Path | None, trust_code: bool) -> dic
                         f"opponent's mapping, as in 'opponent={{{text}: 1, heuristic: 1}}'"
                     )
                 agent = batch_agent(specs[text], trust_code=trust_code)
+                if key == "opponent":
+                    require_many_games(agent, "training")
                 if is_game_unstated and (key == "opponent" or not config.evaluation.rules):
                     require_known_game(agent, rules, "env.rules")
     return specs
@@ -127,7 +130,9 @@ class Pool(Delegating):
 
     def _agent_of(self, turns: int) -> BatchAgent:
         if turns not in self._agents:
-            self._agents[turns] = learners_agent(self._selves[turns], self.name, samples=True)
+            agent = learners_agent(self._selves[turns], self.name, samples=True)
+            require_many_games(agent, "training against it")
+            self._agents[turns] = agent
         return self._agents[turns]
 
     def _agent(self, turns: int) -> BatchAgent:

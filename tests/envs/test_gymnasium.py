@@ -74,7 +74,7 @@ def test_a_forfeit_costs_the_offender(seat):
 
 
 def test_an_illegal_action_of_the_opponent_always_raises():
-    cheat = lc.ObservationAgent(lambda observation, mask: 16, name="cheat")
+    cheat = lc.ObservationAgent(lambda observation, mask: 16, name="cheat", stateless=True)
     for env in (make(opponent=cheat, seat=1), make_vec(2, opponent=cheat, seat=1)):
         with pytest.raises(lc.IllegalActionError, match="cheat"):
             env.reset()

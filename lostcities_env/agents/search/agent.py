@@ -1,7 +1,7 @@
 """An agent that tries its base agent's best few moves on the same determinizations."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...game.sampling import rng_of_view
 from ...game.view import View
 from ...game.words import why_illegal
 from ..base import BatchAgent, require_move
+from ..one_game import require_many_games
 from .decision import Decision, Effort
 
 
@@ -33,14 +34,16 @@ class Search(BatchAgent):
                 f"search cannot use '{base.name}', which has memory: its rollouts start in the "
                 "middle of a game"
             )
-        changed = [f"{k}={v:g}" for k, v in vars(effort).items() if v != getattr(Effort, k)]
-        settings = f"[{','.join(changed)}]" if changed else ""
-        super().__init__(f"search{settings}:{base.name}", seed)
-        self.base, self.effort, self._seed = base, effort, seeds.resolve(seed)
+        require_many_games(base, "a search")
+        super().__init__(f"search{_brackets_of(effort)}:{base.name}", seed)
+        self.base = base
+        self.effort = effort
         self.trained_on = base.trained_on
+        self._seed = seeds.resolve(seed)
 
-    def seeded(self, seed: int) -> Self:
-        return super().seeded(seed).changed(_seed=seed)
+    def reseed(self, seed: int) -> None:
+        super().reseed(seed)
+        self._seed = seed
 
     def act(self, view: View) -> int:
         """The best move that the search finds for the mover's view."""
@@ -56,16 +59,32 @@ class Search(BatchAgent):
             view: The mover's, in either phase.
             also: Legal actions to try beside the base agent's best few.
         """
-        decision, also = self.decision(view, for_win=False), list(map(checks.action_index, also))
-        if illegal := set(also) - set(view.legal_actions):
-            raise IllegalActionError(why_illegal(view, illegal.pop(), view.legal_actions))
-        actions = list(dict.fromkeys([*decision.candidates()[0].tolist(), *also]))
+        decision = self.decision(view, for_win=False)
+        extra = [checks.action_index(action) for action in also]
+        for action in extra:
+            if action not in view.legal_actions:
+                raise IllegalActionError(why_illegal(view, action, view.legal_actions))
+        candidates, _ = decision.candidates()
+        actions = list(dict.fromkeys([*candidates.tolist(), *extra]))
+
         outcomes = decision.outcomes(np.array(actions), self.effort.deals)
-        means, errors = outcomes.mean(axis=1), outcomes.std(axis=1, ddof=1) / len(outcomes.T) ** 0.5
-        return dict(zip(actions, map(ActionValue, means.tolist(), errors.tolist()), strict=True))
+        means = outcomes.mean(axis=1)
+        errors = outcomes.std(axis=1, ddof=1) / outcomes.shape[1] ** 0.5
+        return {
+            action: ActionValue(float(mean), float(error))
+            for action, mean, error in zip(actions, means, errors, strict=True)
+        }
 
     def decision(self, view: View, for_win: bool) -> Decision:
+        """The decision at this view, with random streams that depend on the view alone."""
         rng = rng_of_view(view, self._seed)
         require_move(view)
         base = self.base.seeded(int(rng.integers(2**63)))
         return Decision(view, base, self.effort, rng, for_win)
+
+
+def _brackets_of(effort: Effort) -> str:
+    """The brackets of a search's name, which hold the options that are not the defaults."""
+    defaults = vars(Effort())
+    changed = [f"{key}={value:g}" for key, value in vars(effort).items() if value != defaults[key]]
+    return f"[{','.join(changed)}]" if changed else ""

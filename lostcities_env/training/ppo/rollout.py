@@ -13,6 +13,7 @@ from ..._core.actions import split_turn
 from ..._core.state import SLOTS, Array
 from ...agents.base import BatchAgent
 from ...agents.mixture import Opponent, as_opponent
+from ...agents.one_game import require_many_games
 from ...agents.policy.architecture import POINTS_PER_UNIT, TABLE, expected_leads, table_block
 from ...errors import InputError
 from ...game.vector import Finished, VectorGame
@@ -106,7 +107,9 @@ class Collector:
         self, horizon: int, subtract_luck: bool = True, opponent: Opponent | None = None
     ) -> Rollout:
         """Play `horizon` turns of each game. Without an opponent, the network takes them all."""
-        opponent = None if opponent is None else as_opponent(opponent)
+        if opponent is not None:
+            opponent = as_opponent(opponent)
+            require_many_games(opponent, "a Collector")
         uniforms: Any = self.rng.random((horizon + 1, 2, len(self._rows)), np.float32)
         decide: Callable[..., dict[str, Any]]
         if not torch.is_autocast_enabled("cpu") and (arrays := arrays_of(self.network)):

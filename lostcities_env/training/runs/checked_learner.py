@@ -109,7 +109,7 @@ class CheckedLearner:
     def _seed_opponent(self, seed: int) -> None:
         """The learner holds this very object, so its random streams are replaced in place."""
         if self._opponent:
-            vars(self._opponent).update(vars(self._opponent.seeded(seeds.derive(seed, "opponent"))))
+            self._opponent.reseed(seeds.derive(seed, "opponent"))
 
     def _wrong(self, method: str, expected: str, came: object) -> InputError:
         return InputError(
