@@ -1,6 +1,7 @@
 """The network's passes in NumPy, held to torch's."""
 
 import functools
+import re
 from dataclasses import replace
 from unittest import mock
 
@@ -11,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lostcities_env as lc
+from lostcities_env.errors import TrainingError
 from lostcities_env.training import Setup, Weights, Workers, load_config, train
-from lostcities_env.training.ppo import Collector, PpoLearner, by_hand
+from lostcities_env.training.ppo import Collector, PpoLearner, by_hand, losses
+from lostcities_env.training.ppo.fast_learner import FastPpoLearner
 from lostcities_env.training.scheduler import Scheduler
 
 from helpers import TINY, random_rules
@@ -61,7 +64,7 @@ def test_the_loss_the_metrics_and_the_gradients_are_autograds(keys, rules_rng, s
     loss = learner.loss(batch, outputs, schedule)
     names, weights = zip(*network.named_parameters(), strict=True)
     exact = dict(zip(names, torch.autograd.grad(loss.total, weights), strict=True))
-    arrays = by_hand.as_arrays(batch)
+    arrays = {name: field.numpy() for name, field in vars(batch).items()}
     passes = by_hand.ByHand(network, by_hand.arrays_of(network), learn=True)
     gradients, metrics = passes.gradients(arrays, learner.config.ppo, schedule.entropy_weight)
     assert (gradients.keys(), metrics.keys()) == (exact.keys(), loss.metrics.keys())
@@ -75,8 +78,8 @@ def test_an_update_is_the_one_that_torch_makes(keys, monkeypatch):
     monkeypatch.setattr(by_hand, "_FEWEST_GAMES", 12)  # so that every pass has several chunks
     keys = TINY | keys | {"env.rules": ["standard", "small"], "ppo.optimizer": "adam"}
     keys |= {"ppo.learning_rate": 1e-4, "ppo.horizon": 24}
-    ours, exact = (learner_of(keys) for _ in range(2))
-    exact.network.head.register_forward_hook(lambda *_: None)
+    ours = learner_of(keys, kind=FastPpoLearner)
+    exact = learner_of(keys)
     assert (ours.gradient_path, exact.gradient_path) == ("by hand", "autograd")
     for learner in (ours, exact):
         learner._opponent = lc.load_agent("greedy")
@@ -106,29 +109,61 @@ def test_an_override_is_never_ignored(method, place, monkeypatch):
     assert (learner.gradient_path, calls.count(True) >= 2) == ("autograd", True)
 
 
-CHANGES = {
-    "a hook": lambda net: net.embed.register_forward_hook(lambda _m, _x, y: 2 * y),
-    "a gradient's hook": lambda net: net.head.weight.register_hook(lambda grad: 0 * grad),
-    "another layer": lambda net: setattr(net, "margin", torch.nn.Sequential(net.margin)),
-    "a parametrization": lambda net: torch.nn.utils.parametrizations.weight_norm(net.embed),
-    "a frozen layer": lambda net: net.embed.requires_grad_(False),
-    "another method": lambda net: setattr(net, "outputs", net.outputs),
-    "float64": lambda net: net.double(),
+EDITS = {
+    "a logged term": lambda loss, outputs: loss.plus("size", outputs.draw_logits.mean(), 0),
+    "a small term": lambda loss, outputs: loss._replace(
+        total=loss.total + 1e-3 * outputs.draw_logits.square().mean()
+    ),
+    "a scale": lambda loss, _outputs: loss._replace(total=1.01 * loss.total),
 }
 
 
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_changed_network_gets_autograd(change):
-    learner = learner_of(TINY)
-    CHANGES[change](learner.network)
-    assert learner.gradient_path == "autograd"
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_default_run_stops_if_the_loss_was_edited(edit, tmp_path, monkeypatch):
+    original = PpoLearner.loss
+
+    def edited(self, batch, outputs, schedule):
+        return EDITS[edit](original(self, batch, outputs, schedule), outputs)
+
+    monkeypatch.setattr(PpoLearner, "loss", edited)
+    with pytest.raises(TrainingError, match=r"disagrees with PpoLearner\.loss") as refusal:
+        train(TINY, tmp_path / "fast")
+    trainer = re.search(r"trainer=([\w.]+:\w+)", str(refusal.value))[1]
+    assert train(TINY, tmp_path / "plain", {"trainer": trainer, "budget.turns": 1}).progress == 1
+
+
+def test_a_default_run_stops_if_the_clipping_was_edited(tmp_path, monkeypatch):
+    original = losses.clipped_surrogate
+    monkeypatch.setattr(losses, "clipped_surrogate", lambda *given: original(*given[:2], clip=9))
+    with pytest.raises(TrainingError, match="the gradient of"):
+        train(TINY, tmp_path)
+
+
+def test_a_default_run_stops_if_the_step_was_edited(tmp_path, monkeypatch):
+    original = PpoLearner.step
+    monkeypatch.setattr(PpoLearner, "step", lambda self, loss: original(self, 2 * loss))
+    with pytest.raises(TrainingError, match="the gradient of"):
+        train(TINY, tmp_path)
+
+
+@settings(max_examples=30)
+@given(st.fixed_dictionaries(SETTINGS), st.randoms(use_true_random=True), st.integers(0, 99))
+def test_the_check_of_the_first_gradient_passes_any_config(keys, rules_rng, seed):
+    keys |= {"env.rules": random_rules(rules_rng), "ppo.horizon": 2 + seed % 9}
+    learner = learner_of(keys, seed, FastPpoLearner)
+    assert "grad_norm" in learner.update(Scheduler(learner.config).at(0))[1]
+
+
+def test_a_subclass_plays_with_the_network_that_it_has_changed():
+    learner, calls = learner_of(TINY), []
+    learner.network.embed.register_forward_hook(lambda *_: calls.append(1))
+    learner.collect(learner.collectors[0], Scheduler(learner.config).at(0.5))
+    assert len(calls) == TINY["ppo.horizon"] + 1
 
 
 @pytest.mark.filterwarnings("ignore:.* no effect")
-@pytest.mark.parametrize(
-    "more", [{"trainer": "training.magnet:Magnet"}, {"network.encoder": "training.mlp:FlatMlp"}]
-)
-def test_an_overridden_loss_and_an_encoder_keep_the_rollout_in_numpy(tmp_path, more):
+def test_an_encoder_keeps_the_rollout_of_our_layers_in_numpy(tmp_path):
+    more = {"network.encoder": "training.mlp:FlatMlp"}
     with mock.patch.object(Collector, "_decide", side_effect=AssertionError):
         run = train(TINY | more, tmp_path, {"budget.turns": 1, "ppo.learning_rate": 1e-9})
     assert run.metrics[0]["kl"] < 1e-6  # torch gives the probabilities that were sampled from
@@ -142,7 +177,7 @@ def test_an_overridden_loss_and_an_encoder_keep_the_rollout_in_numpy(tmp_path, m
         ("advantages", torch.Tensor.double),
     ],
 )
-def test_samples_of_another_form_get_autograd(field, change):
+def test_a_subclass_may_give_its_samples_other_types(field, change):
     class Changed(PpoLearner):
         def samples(self, rollout, schedule):
             samples = super().samples(rollout, schedule)
@@ -151,8 +186,7 @@ def test_samples_of_another_form_get_autograd(field, change):
     usual, changed = learner_of(TINY), learner_of(TINY, kind=Changed)
     schedule = Scheduler(usual.config).at(0.5)
     expected = usual.update(schedule)[1]
-    with mock.patch.object(by_hand.ByHand, "gradients", side_effect=AssertionError):
-        assert changed.update(schedule)[1] == pytest.approx(expected, rel=1e-2, abs=1e-4)
+    assert changed.update(schedule)[1] == pytest.approx(expected, rel=1e-2, abs=1e-4)
 
 
 @pytest.mark.parametrize("options", [{}, {"whole_turn": True, "observation_dtype": "float32"}])
@@ -181,7 +215,8 @@ def test_sampling_follows_the_probabilities_and_never_takes_an_illegal_turn():
     for _ in range(12):
         games.step(lc.batch_actions("random", games))
     arrays = (*games.observe().values(), games.privileged())
-    seen = {n: a.repeat(20_000, axis=0) for n, a in zip(by_hand._INPUTS, arrays, strict=True)}
+    names = "observations", "masks", "privileged"
+    seen = {n: a.repeat(20_000, axis=0) for n, a in zip(names, arrays, strict=True)}
     uniforms = np.random.default_rng(0).random((2, 20_000), np.float32)
     uniforms[:, :2] = 0, np.nextafter(np.float32(1), 0)
     network = by_hand.ByHand(learner.network, by_hand.arrays_of(learner.network))

@@ -1,7 +1,7 @@
 """The built-in network on a CPU, forward and backward in NumPy, with no autograd.
 
 On a network this small, torch spends more time between the products than in them. Its module and
-`PpoLearner.loss` stay the definition, and a test holds the results here to theirs.
+`PpoLearner.loss` stay the definition, and `FastPpoLearner` holds the results here to theirs.
 """
 
 from collections import Counter
@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
 from ..._core import choosing, layout, learning
-from ..._core.actions import DRAW_DECK, action_count, split_turn
+from ..._core.actions import DRAW_DECK, split_turn
 from ..._core.choosing import OUTPUTS, RANKS, card_output
 from ..._core.state import SLOTS, Array
 from ...agents.policy.agent import chunks
@@ -23,62 +22,22 @@ from ...agents.policy.layers import Layer, Parameters
 from ...game.vector import VectorGame
 from ..config.model import Ppo
 from ..network import Network, network_of, random_weights
-from ..network.layers import ScaledLinear
 from .losses import TOTAL_SHARE
 
 # The games in a pass times the width. More would leave the cache, and fewer cost more calls.
 _CHUNK_UNITS, _FEWEST_GAMES = 1024 * 48, 256
 _SEEN = slice(OUTPUTS + RANKS, None)  # the critic's part of the heads
-_INPUTS = ("observations", "masks", "privileged")
-_BY_TURN = ("log_probabilities", "expected_leads", "advantages", "win_returns")
-_BY_COLOR = ("margin_returns", "luck_targets")
-_OUR_MODULES = (Network, nn.ModuleList, nn.Linear, ScaledLinear)
-_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
-_METHODS = {"forward", *(name for name, member in vars(Network).items() if callable(member))}
 
 Arrays = dict[str, Array]
 
 
-def arrays_of(network: nn.Module) -> Arrays | None:
-    """NumPy views of our own layers' weights, or None if they are not as built, or not on a CPU.
-
-    A layer that is replaced, added or hooked computes something that the passes here would miss.
-    """
-    if type(network) is not Network:
-        return None
-    for name, module in network.named_modules():
-        is_changed = _METHODS & vars(module).keys() or any(getattr(module, h) for h in _HOOKS)
-        if (is_changed or type(module) not in _OUR_MODULES) and not _is_the_users(name):
-            return None
-    arrays = {
+def arrays_of(network: Network) -> Arrays:
+    """NumPy views of our own layers' weights, in the order of the network's parameters."""
+    return {
         name: weight.detach().numpy()
         for name, weight in network.named_parameters()
-        if weight.is_cpu and weight.dtype == torch.float32 and not weight._backward_hooks
+        if not name.startswith(ENCODER_PREFIX)
     }
-    sizes = {name: array.shape for name, array in arrays.items() if not _is_the_users(name)}
-    return arrays if sizes == network.shape.tensors() else None
-
-
-def as_arrays(batch: Any) -> Arrays | None:
-    """NumPy views of some `Samples`, or None unless they have the form that a rollout gives them.
-
-    A subclass may have made them, and the kernels check no bounds.
-    """
-    count, colors = len(batch), batch.margins.shape[-1]
-    turns = action_count(colors, whole_turn=True)
-    forms = {
-        "observations": (torch.int8, count, layout.observation_size(colors)),
-        "masks": (torch.int8, count, turns),
-        "privileged": (torch.int8, count, colors * layout.PRIVILEGED_WIDTH),
-        "actions": (torch.int64, count),
-        **dict.fromkeys(_BY_TURN, (torch.float32, count)),
-        **dict.fromkeys(_BY_COLOR, (torch.float32, count, colors)),
-    }
-    tensors = {name: getattr(batch, name).detach() for name in forms}
-    if not count or forms != {name: (t.dtype, *t.shape) for name, t in tensors.items()}:
-        return None
-    arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
-    return arrays if 0 <= arrays["actions"].min() <= arrays["actions"].max() < turns else None
 
 
 class ByHand:
@@ -88,33 +47,48 @@ class ByHand:
     """
 
     def __init__(self, network: Network, tensors: Arrays, learn: bool = False) -> None:
-        shape, parameters = network.shape, Parameters(tensors, learn)
-        self._parameters, self._chunk = parameters, max(_CHUNK_UNITS // shape.width, _FEWEST_GAMES)
+        shape = network.shape
+        self._parameters = Parameters(tensors, learn)
+        self._chunk = max(_CHUNK_UNITS // shape.width, _FEWEST_GAMES)
         self._encoder: Any
         if shape.encoder:
             self._encoder = lambda rows: network.encode(torch.from_numpy(rows)).numpy()
         else:
-            self._encoder = BuiltInEncoder(parameters, shape)
-        self._heads = Layer(parameters, "head", "belief", "critic_seen")
-        self._critic, self._odds = Critic(parameters, shape), Layer(parameters, "odds")
+            self._encoder = BuiltInEncoder(self._parameters, shape)
+        self._heads = Layer(self._parameters, "head", "belief", "critic_seen")
+        self._critic = Critic(self._parameters, shape)
+        self._odds = Layer(self._parameters, "odds")
 
     @one_thread
     @np.errstate(all="ignore")  # `logits` raises instead
     def decide(self, seen: Arrays, uniforms: Array, opponents_turns: Array) -> Arrays:
         """Sample the turns that the opponent has not taken, and judge all of them."""
-        count, colors = len(opponents_turns), seen["privileged"].shape[1] // layout.PRIVILEGED_WIDTH
-        turns, log_p = opponents_turns.copy(), np.empty(count, np.float32)
-        margins, luck = np.empty((2, colors, count), np.float32)
-        room = np.empty(DRAW_DECK, np.float32)
+        count = len(opponents_turns)
+        colors = seen["privileged"].shape[1] // layout.PRIVILEGED_WIDTH
+        turns = opponents_turns.copy()
+        log_probabilities = np.empty(count, np.float32)
+        margins = np.empty((count, colors), np.float32)
+        luck = np.empty((count, colors), np.float32)
+        scratch = np.empty(DRAW_DECK, np.float32)
         for rows in chunks(count, self._chunk):
-            observations, masks, privileged = (seen[name][rows] for name in _INPUTS)
+            observations = seen["observations"][rows]
+            masks = seen["masks"][rows]
             heads = self._heads(self._encoder(observations))
-            choices, noise = logits(heads, observations, masks), uniforms[:, rows].copy()
-            learning.sample_turns(*choices, masks, noise, room, turns[rows], log_p[rows])
-            judged = self._judge(heads, observations, privileged, turns[rows])
-            margins[:, rows], luck[:, rows], _ = judged
-        margins, luck = margins.T.copy(), luck.T.copy()
-        return {"actions": turns, "log_probabilities": log_p, "margins": margins, "luck": luck}
+            cards, draws = logits(heads, observations, masks)
+            noise = uniforms[:, rows].copy()
+            learning.sample_turns(
+                cards, draws, masks, noise, scratch, turns[rows], log_probabilities[rows]
+            )
+            privileged = seen["privileged"][rows]
+            own_margins, own_luck, _ = self._judge(heads, observations, privileged, turns[rows])
+            margins[rows] = own_margins.T
+            luck[rows] = own_luck.T
+        return {
+            "actions": turns,
+            "log_probabilities": log_probabilities,
+            "margins": margins,
+            "luck": luck,
+        }
 
     @one_thread
     @np.errstate(all="ignore")  # the caller refuses a gradient that is not finite
@@ -132,27 +106,46 @@ class ByHand:
 
     def _learn(self, batch: Arrays, ppo: Ppo, entropy_weight: float) -> dict[str, float]:
         """Go forward and backward on some turns. Returns the sums of their metrics."""
-        observations, masks, privileged, turns = (batch[name] for name in (*_INPUTS, "actions"))
+        observations = batch["observations"]
+        masks = batch["masks"]
+        privileged = batch["privileged"]
+        turns = batch["actions"]
         heads = self._heads(self._encoder(observations))
         cards, draws = logits(heads, observations, masks)
         margins, luck, beyond_chance = self._judge(heads, observations, privileged, turns)
 
         # Each output is overwritten with its gradient.
         settings = np.array([ppo.clip, entropy_weight, ppo.barrier], np.float32)
-        taken = turns, batch["log_probabilities"], batch["advantages"]
-        room = np.empty((2, DRAW_DECK), np.float32)
-        policy = learning.policy_terms(cards, draws, masks, *taken, settings, room)
+        scratch = np.empty((2, DRAW_DECK), np.float32)
+        policy_loss, kl, clip_fraction, entropy = learning.policy_terms(
+            cards,
+            draws,
+            masks,
+            turns,
+            batch["log_probabilities"],
+            batch["advantages"],
+            settings,
+            scratch,
+        )
         choosing.logits_backward(cards, draws, observations, heads)
         belief_weight = ppo.value_weight * ppo.belief_weight
         belief_loss = learning.belief_term(heads, observations, privileged, belief_weight)
-        returns, luck_weight = batch["margin_returns"], ppo.value_weight * ppo.subtract_luck
+        returns = batch["margin_returns"]
         value_loss = learning.color_error(margins, returns, TOTAL_SHARE, ppo.value_weight)
+        luck_weight = ppo.value_weight if ppo.subtract_luck else 0.0
         luck_loss = learning.color_error(luck, batch["luck_targets"], TOTAL_SHARE, luck_weight)
 
         heads[..., _SEEN] = self._critic.backward(margins, beyond_chance * luck[..., None])
         self._encoder.backward(self._heads.backward(heads))
-        sums = dict(zip(("policy_loss", "kl", "clip_fraction", "entropy"), policy, strict=True))
-        return sums | {"value_loss": value_loss, "luck_loss": luck_loss, "belief_loss": belief_loss}
+        return {
+            "policy_loss": policy_loss,
+            "kl": kl,
+            "clip_fraction": clip_fraction,
+            "entropy": entropy,
+            "value_loss": value_loss,
+            "luck_loss": luck_loss,
+            "belief_loss": belief_loss,
+        }
 
     def _judge(
         self, heads: Array, observations: Array, privileged: Array, turns: Array
@@ -181,23 +174,25 @@ class ByHand:
 def compile_kernels(shape: Shape) -> None:
     """Use each kernel once, so that a first run compiles before its budget's clock starts."""
     weights = random_weights(shape._replace(width=2, encoder=None), seed=0)
-    passes = ByHand(network_of(weights), weights.tensors, learn=True)
+    network = network_of(weights).float()
+    passes = ByHand(network, arrays_of(network), learn=True)
     games = VectorGame(2, seed=0, whole_turn=True)
     observations, masks = games.observe().values()
     batch = {"observations": observations, "masks": masks, "privileged": games.privileged()}
     batch |= passes.decide(batch, np.zeros((2, 2), np.float32), np.full(2, -1))
-    batch |= dict.fromkeys(_BY_TURN, np.zeros(2, np.float32))
-    batch |= dict.fromkeys(_BY_COLOR, np.zeros((2, 5), np.float32))
+    for name in ("expected_leads", "advantages", "win_returns"):
+        batch[name] = np.zeros(2, np.float32)
+    for name in ("margin_returns", "luck_targets"):
+        batch[name] = np.zeros((2, games.rules.colors), np.float32)
     passes.gradients(batch, Ppo(), entropy_weight=0)
-
-
-def _is_the_users(name: str) -> bool:
-    return f"{name}.".startswith(ENCODER_PREFIX)
 
 
 def _laid_cards(observations: Array, turns: Array, colors: int) -> tuple[Array, Array]:
     """The colour of the card that each turn lays, and its place among that colour's scores."""
-    discarded, slots = np.divmod(split_turn(turns, colors)[0], SLOTS)
-    table, games = table_block(observations), np.arange(len(turns))
-    ranks = table[:, TABLE["slot_ranks"]][games, slots]
-    return table[:, TABLE["slot_colors"]][games, slots], card_output(ranks, discarded)
+    card_actions, _ = split_turn(turns, colors)
+    discarded, slots = np.divmod(card_actions, SLOTS)
+    table = table_block(observations)
+    games = np.arange(len(turns))
+    laid_colors = table[:, TABLE["slot_colors"]][games, slots]
+    laid_ranks = table[:, TABLE["slot_ranks"]][games, slots]
+    return laid_colors, card_output(laid_ranks, discarded)

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -32,7 +31,6 @@ from ..network.distribution import TurnDistribution
 from ..opponents import needs_whole_games
 from ..tensors import split_like
 from . import losses
-from .by_hand import Arrays, ByHand, arrays_of, as_arrays, compile_kernels
 from .losses import Loss
 from .minibatches import minibatch_size, shuffled
 from .rollout import Collector, Rollout, Samples
@@ -41,12 +39,21 @@ from .targets import compute_targets, normalized
 
 
 class PpoLearner:
-    """PPO on both seats of a `VectorGame`. Each step of `update` is a method to override."""
+    """PPO on both seats of a `VectorGame`, in torch. Each step of `update` is a method to override.
+
+    This class defines the algorithm. On a CPU, `trainer: selfplay` runs a faster equivalent in
+    NumPy, which stops if its gradient is not that of `loss`.
+    """
+
+    gradient_path = "autograd"  # a run records it
 
     def __init__(self, setup: Setup) -> None:
-        self.config = config = setup.config
-        self.workers, self.device = setup.workers, setup.device
-        self.network = network_of(Weights.of(setup.weights)._replace(heads=config.trained_heads))
+        config = setup.config
+        self.config = config
+        self.workers = setup.workers
+        self.device = setup.device
+        weights = Weights.of(setup.weights)._replace(heads=config.trained_heads)
+        self.network = network_of(weights)
         self.network.to(self.device)
         self.network.rules = config.env.real_rules[0]
         trainable = [weight for weight in self.network.parameters() if weight.requires_grad]
@@ -57,53 +64,46 @@ class PpoLearner:
         self.rng = np.random.default_rng(seed)
         self._opponent = setup.opponent
         self._opponent_rng = np.random.default_rng(seeds.derive(seed, "opponent"))
-        self.collectors = [
-            Collector(games, self.network, self.rng) for games in self._new_games(seed)
-        ]
-        if self.device.type == "cpu":
-            compile_kernels(self.network.shape)
+        self.collectors = [self._new_collector(games) for games in self._new_games(seed)]
 
     @staticmethod
     def minibatch_of(config: Config) -> int:
         return minibatch_size(config)
 
-    @property
-    def gradient_path(self) -> str:
-        """How its gradients are computed: "by hand" if nothing needs torch, or else "autograd"."""
-        return "by hand" if self._arrays_to_learn() else "autograd"
-
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
         """Collect one rollout and learn from it. Returns this worker's turns, and metrics."""
         self.network.eval()
-        by_colors, played = defaultdict(list), []
+        by_colors = defaultdict(list)  # only samples with one number of colours fit in a batch
+        ended_by_rules = []
         for collector in self.collectors:
             rules = collector.games.rules
             rollout = self.collect(collector, schedule.under(rules))
             by_colors[rules.colors].append(self.samples(rollout, schedule.under(rules)))
-            played.append(_ended(rollout, rules.rounds))
+            ended_by_rules.append(_ended(rollout, rules.rounds))
         parts = [Samples.joined(alike) for alike in by_colors.values()]
 
         self.network.train()
         self._set_learning_rate(schedule.learning_rate)
-        arrays = self._arrays_to_learn()
-        learn = partial(self._learn_by_hand, arrays) if arrays else self.learn
-        measured = [
-            learn(minibatch, schedule) for minibatch in shuffled(parts, self.config, self.rng)
-        ]
+        step_metrics = []
+        for minibatch in shuffled(parts, self.config, self.rng):
+            step_metrics.append(self.learn(minibatch, schedule))
         self.workers.broadcast_weights(self.network)  # processors may round differently
         self.workers.broadcast_weights(torch.nn.ParameterList(self._other_parameters()))
 
         env = self.config.env
-        metrics = _means(measured) | _explained_variance(parts) | game_metrics([*chain(*played)])
-        for suffix, own in zip(env.listed_rules, played, strict=True) if env.is_list else ():
-            metrics |= suffixed(game_metrics(own), suffix)
+        metrics = _means(step_metrics) | _explained_variance(parts)
+        metrics |= game_metrics(list(chain.from_iterable(ended_by_rules)))
+        if env.is_list:
+            for suffix, ended in zip(env.listed_rules, ended_by_rules, strict=True):
+                metrics |= suffixed(game_metrics(ended), suffix)
         return env.num_envs * self.config.ppo.horizon, metrics
 
     def collect(self, collector: Collector, schedule: Schedule) -> Rollout:
         """Play `ppo.horizon` turns of each game."""
         collector.games.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
-        ppo, seed = self.config.ppo, int(self._opponent_rng.integers(2**63))
-        opponent = self._opponent and self._opponent.seeded(seed)
+        ppo = self.config.ppo
+        seed = int(self._opponent_rng.integers(2**63))
+        opponent = self._opponent.seeded(seed) if self._opponent else None
         with self.precision():
             return collector.collect(ppo.horizon, ppo.subtract_luck, opponent)
 
@@ -117,8 +117,9 @@ class PpoLearner:
         known = {name: field[:-1] for name, field in rollout.turns._asdict().items()}
         known |= targets._asdict()
         samples = Samples(**{f.name: known[f.name].flatten(0, 1) for f in fields(Samples)})
-        if not (own_turns := rollout.own_turns).all():
-            samples = samples.take(own_turns.flatten().nonzero()[:, 0])
+        is_own = rollout.own_turns.flatten()
+        if not is_own.all():
+            samples = samples.take(is_own.nonzero()[:, 0])
         _, draws = split_turn(samples.actions, colors=samples.margin_returns.shape[1])
         stalls = draws != DRAW_DECK
         samples.advantages = normalized(samples.advantages) - ppo.stall_penalty * stalls
@@ -146,7 +147,8 @@ class PpoLearner:
         log_ratios = policy.taken - batch.log_probabilities
         surrogate = losses.clipped_surrogate(log_ratios, batch.advantages, ppo.clip)
         choices = torch.cat([policy.cards, policy.draws], dim=1)
-        entropy, barrier = losses.entropy(choices), losses.log_barrier(choices)
+        entropy = losses.entropy(choices)
+        barrier = losses.log_barrier(choices)
 
         win_values, _ = network.win_value(batch.observations, batch.expected_leads)
         value_loss = losses.color_error(outputs.margins, batch.margin_returns)
@@ -162,9 +164,13 @@ class PpoLearner:
         exploration = schedule.entropy_weight * (entropy + ppo.barrier * barrier)
         return Loss(
             total=surrogate.total - exploration + ppo.value_weight * critic_loss,
-            metrics=surrogate.metrics
-            | {"entropy": entropy, "value_loss": value_loss, "luck_loss": luck_loss}
-            | {"belief_loss": belief_loss},
+            metrics={
+                **surrogate.metrics,
+                "entropy": entropy,
+                "value_loss": value_loss,
+                "luck_loss": luck_loss,
+                "belief_loss": belief_loss,
+            },
         )
 
     def step(self, loss: Tensor) -> Tensor:
@@ -203,30 +209,11 @@ class PpoLearner:
             if needs_whole_games(self._opponent):
                 collector.games.batch.restart()
 
-    def _arrays_to_learn(self) -> Arrays | None:
-        """The network's weights in the optimiser's order, unless something needs autograd."""
-        methods = {name: getattr(getattr(self, name), "__func__", None) for name in _REPLACED}
-        if methods != _REPLACED or self._bfloat16 or self.network.shape.encoder:
-            return None
-        trains_all = [*map(id, self._parameters())] == [*map(id, self.network.parameters())]
-        return arrays_of(self.network) if trains_all else None
-
-    def _learn_by_hand(
-        self, arrays: Arrays, batch: Samples, schedule: Schedule
-    ) -> dict[str, Tensor]:
-        """What `learn` does, without autograd."""
-        if (turns := as_arrays(batch)) is None:
-            return self.learn(batch, schedule)
-        passes = ByHand(self.network, arrays, learn=True)
-        gradients, metrics = passes.gradients(turns, self.config.ppo, schedule.entropy_weight)
-        gradient = np.concatenate([gradients[name] for name in arrays], axis=None)
-        metrics["grad_norm"] = float(self._descend(torch.from_numpy(gradient)))
-        return dict(zip(metrics, torch.tensor([*metrics.values()]), strict=True))
-
     def _descend(self, gradient: Tensor) -> Tensor:
         """Average a flat gradient over the workers, clip it, and step. Returns its norm."""
         self.workers.average(gradient)
-        norm, parameters = gradient.norm(), self._parameters()
+        parameters = self._parameters()
+        norm = gradient.norm()
         size = float(norm)
         if not math.isfinite(size):
             raise FloatingPointError("the loss or its gradient is not finite")
@@ -247,11 +234,17 @@ class PpoLearner:
 
     def _set_learning_rate(self, rate: float) -> None:
         """Every group follows the schedule. A later one with a rate of its own peaks at that."""
-        peak, (first, *others) = self.config.ppo.learning_rate, self.optimizer.param_groups
+        peak = self.config.ppo.learning_rate
+        first, *others = self.optimizer.param_groups
         first["lr"] = rate
         for group in others:
-            own = peak if group["lr"] == self.optimizer.defaults["lr"] else group["lr"]
-            group["lr"] = rate * group.setdefault("peak_lr", own) / peak
+            if "peak_lr" not in group:
+                has_own_rate = group["lr"] != self.optimizer.defaults["lr"]
+                group["peak_lr"] = group["lr"] if has_own_rate else peak
+            group["lr"] = rate * group["peak_lr"] / peak
+
+    def _new_collector(self, games: VectorGame) -> Collector:
+        return Collector(games, self.network, self.rng)
 
     def _new_games(self, seed: int) -> Iterator[VectorGame]:
         env = self.config.env
@@ -268,18 +261,22 @@ class PpoLearner:
             )
 
 
-# The path by hand stands in for these methods, so it is not taken once one has been overridden.
-_REPLACED = {name: vars(PpoLearner)[name] for name in ("learn", "loss", "step", "precision")}
-
-
 def _means(steps: list[dict[str, Tensor]]) -> dict[str, float]:
-    names = dict.fromkeys(name for step in steps for name in step)
-    return {n: float(torch.stack([step[n] for step in steps if n in step]).mean()) for n in names}
+    """Each metric's mean over the steps that have it."""
+    by_name = defaultdict(list)
+    for step in steps:
+        for name, value in step.items():
+            by_name[name].append(value)
+    return {name: float(torch.stack(values).mean()) for name, values in by_name.items()}
 
 
 def _ended(rollout: Rollout, rounds: int) -> list[Ended]:
-    steps = zip(rollout.finished, rollout.turns.own_seats.cpu().numpy(), strict=False)
-    return [Ended(games, own[games.rows], rounds) for games, own in steps]
+    """The games that ended in each step, with the seats that the network had in them."""
+    own_seats = rollout.turns.own_seats.cpu().numpy()
+    return [
+        Ended(games, own_seats[step, games.rows], rounds)
+        for step, games in enumerate(rollout.finished)
+    ]
 
 
 def _explained_variance(parts: list[Samples]) -> dict[str, float]:

@@ -21,10 +21,12 @@ from ..network import Network
 from ..network.distribution import sample_turns
 from ..opponents import Population
 from ..tensors import split_like
-from .by_hand import ByHand, arrays_of
 from .targets import Signal
 
 _NO_TURN = -1
+
+# From a step's number, what the movers see and the opponent's turns, to fields of `Turns`.
+Decide = Callable[[int, dict[str, Array], Array], dict[str, Any]]
 
 
 @dataclass
@@ -51,8 +53,10 @@ class Samples:
         """The samples of all the parts, which have one number of colours."""
         if len(parts) == 1:
             return parts[0]
-        fields = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(torch.cat, fields))
+        fields = {}
+        for name in vars(parts[0]):
+            fields[name] = torch.cat([getattr(part, name) for part in parts])
+        return cls(**fields)
 
     def take(self, rows: Tensor) -> "Samples":
         """The samples in these rows."""
@@ -85,7 +89,8 @@ class Rollout(NamedTuple):
     @property
     def own_turns(self) -> Tensor:
         """Which turns the network took, [steps, games]. The others were an opponent's."""
-        return self.turns.own_seats.gather(2, self.turns.players[..., None])[:-1, :, 0]
+        is_own = self.turns.own_seats.gather(2, self.turns.players[..., None])
+        return is_own[:-1, :, 0]
 
 
 class Collector:
@@ -97,7 +102,9 @@ class Collector:
     def __init__(self, games: VectorGame, network: Network, rng: np.random.Generator) -> None:
         if not games.whole_turn or games.observation_dtype is not np.int8:
             raise InputError("a Collector needs games with whole_turn=True and int8 observations")
-        self.games, self.network, self.rng = games, network, rng
+        self.games = games
+        self.network = network
+        self.rng = rng
         self.device = network.head.weight.device
         self._rows = np.arange(games.num_envs)
         self.seats = self._rows % 2
@@ -110,39 +117,22 @@ class Collector:
         if opponent is not None:
             opponent = as_opponent(opponent)
             require_many_games(opponent, "a Collector")
-        uniforms: Any = self.rng.random((horizon + 1, 2, len(self._rows)), np.float32)
-        decide: Callable[..., dict[str, Any]]
-        if not torch.is_autocast_enabled("cpu") and (arrays := arrays_of(self.network)):
-            decide = ByHand(self.network, arrays).decide
-        else:
-            decide, uniforms = self._decide, self._tensor(uniforms[..., None])
-        steps: dict[str, list[Any]] = defaultdict(list)
-        games, finished = self.games, []
-        for step in range(horizon + 1):
-            is_played = step < horizon  # the last step gives only its values
-            own_seats = self._own_seats(opponent if is_played else None)
-            observations, masks = games.observe().values()
-            row = {"observations": observations, "masks": masks, "privileged": games.privileged()}
-            row |= {"players": games.player, "own_seats": own_seats, "scores": games.scores}
-            row["slot_colors"] = table_block(observations)[:, TABLE["slot_colors"]]
-            row |= decide(row, uniforms[step], self._opponents_turns(opponent, own_seats))
-            if is_played:
-                row["rewards"], row["done"] = games.step(row["actions"])
-                row["turn"] = games.turn
-                finished.append(games.finished)
-            for name, value in row.items():
-                steps[name].append(value)
-        stacked = {name: _stacked(values) for name, values in steps.items()}
-        needed = {name: stacked[name] for name in Turns._fields if name in stacked}
-        needed |= _for_the_movers(stacked, finished, games.rules.colors)
+        steps, finished = self._play(horizon, opponent)
+        needed = {name: steps[name] for name in Turns._fields if name in steps}
+        needed |= _for_the_movers(steps, finished, self.games.rules.colors)
         # Arrays go to the device only now, since each transfer waits.
         stacked = {name: self._tensor(array) for name, array in needed.items()}
         stacked["expected_leads"] = expected_leads(stacked["leads"], stacked["margins"])
-        turns = Turns(*(stacked[name] for name in Turns._fields))
+        turns = Turns(**{name: stacked[name] for name in Turns._fields})
 
         win_values, slopes = self.network.win_value(turns.observations, turns.expected_leads)
         luck = turns.luck[:-1] * subtract_luck
-        margin = Signal(stacked["points"], luck, stacked["round_goes_on"][..., None], turns.margins)
+        margin = Signal(
+            rewards=stacked["points"],
+            luck=luck,
+            discounts=stacked["round_goes_on"][..., None],
+            values=turns.margins,
+        )
         win = Signal(
             rewards=stacked["results"][..., None],
             luck=(slopes[:-1] * luck.sum(2))[..., None],
@@ -151,8 +141,46 @@ class Collector:
         )
         return Rollout(turns, margin, win, finished)
 
+    def _play(
+        self, horizon: int, opponent: BatchAgent | None
+    ) -> tuple[dict[str, Any], list[Finished]]:
+        """What happened in the steps, each field as [steps, games, ...], and the ended games."""
+        games = self.games
+        uniforms = self.rng.random((horizon + 1, 2, games.num_envs), np.float32)
+        decide = self._decider(uniforms)
+        steps = defaultdict(list)
+        finished = []
+        for step in range(horizon + 1):
+            is_played = step < horizon  # the last step gives only its values
+            own_seats = self._own_seats(opponent if is_played else None)
+            observations, masks = games.observe().values()
+            row = {
+                "observations": observations,
+                "masks": masks,
+                "privileged": games.privileged(),
+                "players": games.player,
+                "own_seats": own_seats,
+                "scores": games.scores,
+                "slot_colors": table_block(observations)[:, TABLE["slot_colors"]],
+            }
+            row |= decide(step, row, self._opponents_turns(opponent, own_seats))
+            if is_played:
+                row["rewards"], row["done"] = games.step(row["actions"])
+                row["turn"] = games.turn
+                finished.append(games.finished)
+            for name, value in row.items():
+                steps[name].append(value)
+        return {name: _stacked(values) for name, values in steps.items()}, finished
+
+    def _decider(self, uniforms: Array) -> Decide:
+        """What runs the network in each step of a rollout. `uniforms` is [steps, 2, games]."""
+        on_device = self._tensor(uniforms[..., None])
+        return lambda step, seen, theirs: self._decide(seen, on_device[step], theirs)
+
     def _own_seats(self, opponent: BatchAgent | None) -> Array:
-        own, others = np.ones((len(self.seats), 2), np.bool_), 1 - self.seats
+        """Which seats of each game the network plays, [games, 2]."""
+        own = np.ones((len(self.seats), 2), np.bool_)
+        others = 1 - self.seats
         if isinstance(opponent, Population):
             own[self._rows, others] = opponent.is_self(self.games.batch, others)
         elif opponent:
@@ -162,7 +190,11 @@ class Collector:
     def _opponents_turns(self, opponent: BatchAgent | None, own_seats: Array) -> Array:
         """The opponent's turn in each game where it moves, and -1 in the others."""
         turns = np.full(len(own_seats), _NO_TURN)
-        if opponent and len(rows := np.flatnonzero(~own_seats[self._rows, self.games.player])):
+        if opponent is None:
+            return turns
+        is_own_turn = own_seats[self._rows, self.games.player]
+        rows = np.flatnonzero(~is_own_turn)
+        if len(rows):
             turns[rows] = opponent.turns(self.games.batch, rows)
         return turns
 
@@ -170,7 +202,8 @@ class Collector:
         self, seen: dict[str, Array], uniforms: Tensor, opponents_turns: Array
     ) -> dict[str, Any]:
         """Run the torch network once. Returns its fields of `Turns`, with the actions in NumPy."""
-        network, observations = self.network, self._tensor(seen["observations"])
+        network = self.network
+        observations = self._tensor(seen["observations"])
         masks, privileged = self._tensors(seen["masks"], seen["privileged"])
         outputs = network.outputs(observations, masks, privileged)
         actions, log_probabilities = sample_turns(outputs, masks, uniforms)
@@ -178,12 +211,20 @@ class Collector:
             theirs = self._tensor(opponents_turns)
             actions = actions.where(theirs == _NO_TURN, theirs)
         luck = network.draw_luck(outputs.critic_features, observations, privileged, actions)
-        to_play = actions.where(outputs.draw_logits.sum().isfinite(), _NO_TURN).cpu().numpy()
+        # The check rides along with the actions, since each transfer from a GPU waits.
+        is_finite = outputs.draw_logits.sum().isfinite()
+        to_play = actions.where(is_finite, _NO_TURN).cpu().numpy()
         if to_play[0] == _NO_TURN:
             raise FloatingPointError("the network's outputs are not finite")
-        on_device = {"observations": observations, "masks": masks, "privileged": privileged}
-        chosen = {"actions": to_play, "log_probabilities": log_probabilities}
-        return on_device | chosen | {"margins": outputs.margins, "luck": luck}
+        return {
+            "observations": observations,
+            "masks": masks,
+            "privileged": privileged,
+            "actions": to_play,
+            "log_probabilities": log_probabilities,
+            "margins": outputs.margins,
+            "luck": luck,
+        }
 
     def _tensors(self, *arrays: Array) -> list[Tensor]:
         """Send small arrays of one type to the device together, since each transfer waits."""
@@ -201,16 +242,27 @@ def _for_the_movers(
     steps: dict[str, Any], finished: list[Finished], colors: int
 ) -> dict[str, Array]:
     """Each mover's lead, their points by colour and their result, and whether play goes on."""
-    signs, done = 1 - 2 * steps["players"], steps["done"]
-    slots = split_turn(steps["actions"][:-1], colors)[0] % SLOTS
+    signs = 1 - 2 * steps["players"]  # 1 where seat 0 moves, and -1 where seat 1 does
+    done = steps["done"]
+
+    # A turn changes the score only in the colour of the card that it lays.
+    card_actions, _ = split_turn(steps["actions"][:-1], colors)
+    slots = card_actions % SLOTS
     laid_colors = np.take_along_axis(steps["slot_colors"][:-1], slots[..., None], axis=2)
-    points = np.zeros((*done.shape, colors), np.float32)
     earned = steps["rewards"][..., 0] * signs[:-1].astype(np.float32) / POINTS_PER_UNIT
+    points = np.zeros((*done.shape, colors), np.float32)
     np.put_along_axis(points, laid_colors, earned[..., None], axis=2)
 
+    final_scores = np.concatenate([games.scores for games in finished])
+    final_leads = final_scores[:, 0] - final_scores[:, 1]
     results = np.zeros(done.shape, np.float32)
-    final_leads = np.concatenate([games.scores for games in finished]) @ [1, -1]
     results[done] = np.sign(final_leads) * signs[:-1][done]
-    leads = (steps["scores"] @ [1, -1] * signs).astype(np.float32)
-    going_on = {"round_goes_on": steps["turn"] > 0, "game_goes_on": ~done}
-    return {"leads": leads, "points": points, "results": results} | going_on
+
+    seat_0_leads = steps["scores"][..., 0] - steps["scores"][..., 1]
+    return {
+        "leads": (seat_0_leads * signs).astype(np.float32),
+        "points": points,
+        "results": results,
+        "round_goes_on": steps["turn"] > 0,
+        "game_goes_on": ~done,
+    }
