@@ -58,7 +58,11 @@ def _choose(s: State, bot: int, style: Style) -> int:
         return _random_action(s)
     if bot == GREEDY:
         return _greedy_action(s)
-    return heuristic.choose_card(s, style) if s.laid == NO_CARD else heuristic.choose_draw(s, style)
+    if bot != HEURISTIC:
+        raise ValueError("no bot has that number")
+    if s.laid == NO_CARD:
+        return heuristic.choose_card(s, style)
+    return heuristic.choose_draw(s, style)
 
 
 @kernel

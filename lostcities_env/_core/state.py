@@ -15,7 +15,7 @@ Array: TypeAlias = NDArray[Any]
 State: TypeAlias = Any  # one record; Numba reads its fields as attributes
 
 # Each field of `Rules` is a field here, under the same name. Checkpoints and pickles store these
-# bytes, so new fields go at the end, where `codec.upgraded` fills them in.
+# bytes, so a new field goes at the end, and gets a new version in `game/storing.py`.
 STATE = np.dtype(
     [
         ("deal_rng", "u8", (1,)),
@@ -57,7 +57,6 @@ STATE = np.dtype(
         ("pile_sizes", "i1", (MAX_COLORS,)),
         ("piles", "i1", (MAX_COLORS, MAX_CARDS_PER_COLOR)),  # from the bottom
         ("decks", "i1", (MAX_ROUNDS, MAX_COLORS * MAX_CARDS_PER_COLOR)),  # the hands, then the top
-        # The fields above are those of releases 0.1.0 and 0.2.0.
         ("max_value", "i1"),
         ("wager_cards", "i1"),
         ("hand_size", "i1"),

@@ -100,7 +100,7 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
             batch, rows = self.batch, np.flatnonzero(chosen)
             if seed is not None:
                 fresh = self._new_batch(int(rng.bit_generator.random_raw()), listed)
-                batch.restore(fresh.snapshot(), rows)
+                batch.restore(fresh.stored(), rows)
             else:
                 batch.deal(rows)
         else:

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
 
@@ -14,13 +15,13 @@ from .._core import against_bot, layout, stepping
 from .._core.actions import action_count
 from .._core.cards import NO_CARD, card_count
 from .._core.state import NOBODY, Array
-from . import codec, migrations, seeds, words
+from . import codec, migrations, seeds, storing, words
 from .copying import OwnsGames
 from .rules import Rules
 from .view import View
 
 MAX_LOGGED_TURNS = 16_384
-PICKLE_VERSION = 2
+PICKLE_VERSION = 3
 _MAX_LOG_BYTES = 2**31  # which leaves a million games 2,147 turns each
 _MIN_GAMES_PER_THREAD = 256
 _NO_FLOATS = np.empty((0, 0), np.float32)
@@ -75,15 +76,16 @@ class Batch(OwnsGames):
         self._movers = np.full(len(games), NOBODY, np.int8)
 
     def __getstate__(self) -> dict[str, Any]:
-        plain = {"rules": vars(self.rules), "games": codec.raw(self.games)}
-        return vars(self) | plain | {"version": PICKLE_VERSION}
+        plain = {"version": PICKLE_VERSION, "rules": asdict(self.rules), "games": self.stored()}
+        return vars(self) | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        checks.version("the pickle's version", state.pop("version", 1), PICKLE_VERSION)
         super().__setstate__(state)
-        checks.version("the pickle's version", vars(self).pop("version", 1), PICKLE_VERSION)
-        self.rules = Rules.of(self.rules)
+        self.rules = Rules.of(state["rules"])
+        self.games = storing.restored(state["games"], self.rules)
         self._memories = migrations.without_swappers(self._memories)
-        self.games = codec.from_raw(codec.upgraded(self.games, self.rules))
 
     @classmethod
     def dealt(cls, rules: Rules, deal_seeds: Array, **options: Any) -> Self:
@@ -148,13 +150,19 @@ class Batch(OwnsGames):
     def agent_seed(self) -> int:
         return int(self.games["agent_rng"][0, 0])
 
-    def snapshot(self) -> Array:
-        """The games as rows of bytes, without their logs."""
-        return codec.raw(self.games).copy()
+    def stored(self) -> dict[str, Any]:
+        """The games for a checkpoint or a pickle, without their logs."""
+        return storing.stored(self.games)
 
-    def restore(self, snapshot: Array, rows: Array | slice = slice(None)) -> None:
-        codec.raw(self.games)[rows] = codec.upgraded(snapshot, self.rules)[rows]
+    def restore(self, stored: Any, rows: Array | slice = slice(None)) -> None:
+        """Replace these games with those of a `stored()`."""
+        games = storing.restored(stored, self.rules)
+        codec.raw(self.games)[rows] = codec.raw(games)[rows]
         self.forget(self.rows[rows])
+
+    def snapshot(self) -> Array:
+        """The games as they are now, for `rewind`."""
+        return codec.raw(self.games).copy()
 
     def trial_turns(self, rows: Array, play: Callable[["Batch", Array], None]) -> Array:
         """The whole turns that `play` would take.

@@ -20,7 +20,6 @@ from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name, full_set
 from .rules import Rules, rules_of
 from .view import Piles, View
 
-_RELEASED_BYTES = STATE.fields["max_value"][1]  # type: ignore[index]
 _MAX_DECK, _MAX_BANKED = 70, 5000  # no rules allow more
 _ACTION_BITS = {action: 1 << action for action in range(DRAW_PILE + MAX_COLORS)}
 _FACT_NAMES = (
@@ -51,16 +50,6 @@ def _blank(rules: Rules) -> bytes:
 
 def blank_games(rules: Rules, count: int) -> Array:
     return np.frombuffer(bytearray(_blank(rules)) * count, STATE)
-
-
-def upgraded(stored: Array, rules: Rules) -> Array:
-    """The door for stored games: rows of bytes, with the fields that an earlier release lacked."""
-    rows = stored if stored.ndim == 2 else raw(stored)
-    if rows.shape[1] == STATE.itemsize:
-        return rows
-    grown = raw(blank_games(rules, len(rows)))
-    grown[:, :_RELEASED_BYTES] = rows[:, :_RELEASED_BYTES]
-    return grown
 
 
 def raw(games: Array) -> Array:

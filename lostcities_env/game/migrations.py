@@ -3,7 +3,21 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 from .._core.state import Array
+from . import codec
+
+_VERSION_BY_SIZE = {464: 1, 472: 2}  # of the only two records that were stored without a version
+
+
+def with_version(content: Any) -> dict[str, Any]:
+    """Stored games with their version. Before 0.5.0 they were a bare array or tensor."""
+    if isinstance(content, dict):
+        return content
+    games = np.asarray(content)
+    rows = games if games.ndim == 2 else codec.raw(games)
+    return {"version": _VERSION_BY_SIZE[rows.shape[1]], "rows": rows}
 
 
 def with_private_seats(state: dict[str, Any]) -> dict[str, Any]:

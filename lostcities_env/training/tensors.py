@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+from ..game.batch import Batch
+
 
 def on_cpu(state: Any) -> Any:
     """The same nest of dicts and lists, with its tensors on the CPU."""
@@ -18,6 +20,12 @@ def on_cpu(state: Any) -> Any:
     if type(state) in (list, tuple):
         return type(state)(map(on_cpu, state))
     return state.cpu() if isinstance(state, torch.Tensor) else state
+
+
+def stored_games(batch: Batch) -> dict[str, Any]:
+    """The games for a learner's `state()`, with their bytes in a tensor."""
+    stored = batch.stored()
+    return stored | {"rows": torch.from_numpy(stored["rows"])}
 
 
 def split_like(flat: torch.Tensor, parts: Collection[Any]) -> list[torch.Tensor]:

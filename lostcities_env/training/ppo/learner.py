@@ -29,7 +29,7 @@ from ..metrics import Ended, game_metrics, suffixed
 from ..network import network_of, weights_of
 from ..network.distribution import TurnDistribution
 from ..opponents import needs_whole_games
-from ..tensors import split_like
+from ..tensors import split_like, stored_games
 from . import losses
 from .losses import Loss
 from .minibatches import minibatch_size, shuffled
@@ -193,7 +193,7 @@ class PpoLearner:
             "optimizer": self.optimizer.state_dict(),
             "other_parameters": [weight.detach() for weight in self._other_parameters()],
             "rngs": [rng.bit_generator.state for rng in (self.rng, self._opponent_rng)],
-            "games": [torch.from_numpy(c.games.batch.snapshot()) for c in self.collectors],
+            "games": [stored_games(collector.games.batch) for collector in self.collectors],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -205,7 +205,7 @@ class PpoLearner:
             weight.detach().copy_(saved)
         self.rng.bit_generator.state, self._opponent_rng.bit_generator.state = state["rngs"]
         for collector, games in zip(self.collectors, state["games"], strict=True):
-            collector.games.batch.restore(games.numpy())
+            collector.games.batch.restore(games)
             if needs_whole_games(self._opponent):
                 collector.games.batch.restart()
 

@@ -18,7 +18,7 @@ from ...agents.policy import Stored
 from ...errors import InputError, RunError, cause_of
 from ...files import write_atomically
 
-VERSION = 3
+VERSION = 4
 _DIGEST_BYTES = 32
 
 

@@ -48,11 +48,10 @@ def upgraded_checkpoint(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:
 
 def _sb3_state(state: dict[str, Any], config: Config) -> dict[str, Any]:
     """In version 1 the sb3 trainer kept no games, and held its pool in its own state."""
-    import torch  # a report reads configs through this file, and needs no torch
-
-    count, rng = config.env.num_envs, np.random.default_rng([config.seed, state["turns"]])
-    games = VectorGame(count, int(rng.integers(2**63)), rules=config.env.rules).batch.snapshot()
-    dealt = {"games": torch.from_numpy(games), "seats": [0] * count, "turns_in_play": 0}
+    count = config.env.num_envs
+    rng = np.random.default_rng([config.seed, state["turns"]])
+    games = VectorGame(count, int(rng.integers(2**63)), rules=config.env.rules)
+    dealt = {"games": games.batch.stored(), "seats": [0] * count, "turns_in_play": 0}
     files = [_as_file(tensors, config, ()) for tensors in state.get("selves", ())]
     selves = dict(enumerate(files, state["turns"] + 1 - len(files)))
     return {

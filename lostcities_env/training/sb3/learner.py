@@ -19,6 +19,7 @@ from ..metrics import Ended, game_metrics
 from ..network import as_tensors, weights_of
 from ..opponents import needs_whole_games
 from ..ppo.soap import OPTIMIZERS
+from ..tensors import stored_games
 from .policy import ColorSharingPolicy
 from .vec_env import LostCitiesVecEnv
 
@@ -148,7 +149,7 @@ class Sb3Learner:
             "optimizer": self.policy.optimizer.state_dict(),
             "turns": self.turns,
             "turns_in_play": self._turns_in_play,
-            "games": torch.from_numpy(games.batch.snapshot()),
+            "games": stored_games(games.batch),
             "seats": games.seats.tolist(),
             "rng": games.np_random.bit_generator.state,
         }
@@ -158,7 +159,7 @@ class Sb3Learner:
         self.policy.optimizer.load_state_dict(state["optimizer"])
         self.turns, self._turns_in_play = state["turns"], state["turns_in_play"]
         games = self.env.env
-        games.batch.restore(state["games"].numpy())
+        games.batch.restore(state["games"])
         games.seats[:], games.np_random.bit_generator.state = state["seats"], state["rng"]
         if needs_whole_games(games.opponent):
             games.batch.restart()
