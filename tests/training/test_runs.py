@@ -247,7 +247,7 @@ def assert_ranks_agree(path):
         torch.testing.assert_close(first["network"], second["network"], rtol=0, atol=0)
         # Weights are broadcast, but the optimisers agree only if the gradients were averaged.
         torch.testing.assert_close(first["optimizer"]["state"], second["optimizer"]["state"])
-        assert not torch.equal(first["games"][0], second["games"][0])
+        assert not torch.equal(first["games"][0]["rows"], second["games"][0]["rows"])
         # The file holds what they share once.
         assert first["network"]["head.weight"] is second["network"]["head.weight"]
         assert first["optimizer"]["state"][0]["left"] is second["optimizer"]["state"][0]["left"]
