@@ -10,7 +10,7 @@ from sb3_contrib import MaskablePPO
 
 import lostcities_env as lc
 from lostcities_env.errors import RunError
-from lostcities_env.training import Run, sb3, train
+from lostcities_env.training import Run, Weights, compare, sb3, train
 from lostcities_env.training.experiments.benchmarking import read_results
 from lostcities_env.training.runs.migrations import upgraded_config
 
@@ -191,6 +191,15 @@ def test_a_runs_policies_have_the_colours_and_rounds_of_its_config(release):
 def test_a_run_of_0_3_0_with_both_colours_was_trained_on_both():
     with pytest.raises(lc.InputError, match=r"different rules: standard .*; colors=6"):
         lc.evaluate(THIRD_RELEASE / "both-colors-run")
+
+
+def test_a_run_of_0_4_0_with_both_colours_keeps_its_games_and_its_measure(tmp_path):
+    path = shutil.copytree(FOURTH_RELEASE / "both-colors-run", tmp_path / "run")
+    setting = compare(path).groups[0].setting
+    assert setting.endswith("6 colours, 1 round, rules colors=6")
+    run = train(path / "config.yaml", path, resume=True)
+    assert (run.progress, compare(run).groups[0].setting) == (1, setting)
+    assert [str(rules) for rules in Weights.load(run).trained_on] == ["colors=6", "standard"]
 
 
 @pytest.mark.parametrize("name", ["many-rules-run", "sb3-run", "encoder-run"])

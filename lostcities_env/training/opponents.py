@@ -27,7 +27,7 @@ def find_opponents(config: Config, copies: Path | None, trust_code: bool) -> dic
     """Read the opponents and the baselines that a config names, and try to load each."""
     baselines = config.evaluation.baselines if config.evaluation.deals else []
     rules = config.env.real_rules[0]
-    is_game_unstated = "rules" not in config.env.model_fields_set and rules.is_standard
+    is_game_unstated = "rules" not in config.env.given and rules.is_standard
     specs = {}
     for key, texts in (("opponent", config.opponents), ("evaluation.against", baselines)):
         for text in texts:

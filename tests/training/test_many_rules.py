@@ -13,7 +13,7 @@ from lostcities_env.training.ppo import PpoLearner
 from lostcities_env.training.scheduler import Scheduler
 
 from helpers import TINY
-from running import assert_same_run, logged_run, resumed_after, stop_at
+from running import assert_same_run, logged_run, stop_at
 
 NAMES = ["standard", "small", "hand_size=6,cost=25"]
 MANY = TINY | {"env.rules": ["standard", "small", {"cost": 25, "hand_size": 6}]}
@@ -175,9 +175,14 @@ def test_health_is_judged_for_each(tmp_path):
     assert verdict.startswith("never wagering: wagers/small at 0.00")
 
 
-def test_both_colours_are_two_games_with_one_win_rate(tmp_path):
-    config = TINY | {"env.both_colors": True, "env.colors": 6}
-    assert [rules.colors for rules in load_config(config).env.games] == [5, 6]
-    run = resumed_after(1000, config, tmp_path)
-    assert [name for name in run.metric_names if "/" in name] == []
-    assert compare(run).groups[0].setting.endswith("6 colours, 1 round, rules colors=6")
+@pytest.mark.parametrize(
+    ("keys", "listed"),
+    [
+        ({}, ["standard", "colors=6"]),
+        ({"env.colors": 6, "env.rounds": 3}, ["colors=6,rounds=3", "rounds=3"]),
+        ({"env.rules": "cost=15"}, ["cost=15", "colors=6,cost=15"]),
+    ],
+)
+def test_both_colours_are_a_list_of_two(keys, listed):
+    config = load_config(keys | {"env.both_colors": True})
+    assert config == load_config({"env.rules": listed}) == load_config(config)

@@ -1,20 +1,19 @@
-"""The `env` section of a config: from the keys that state the games, to whole `Rules`."""
+"""The `env` section of a config: the keys that a user writes, folded into one tuple of `Rules`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import SerializerFunctionWrapHandler, field_serializer, model_serializer
-from pydantic_core.core_schema import SerializationInfo
+from pydantic import PlainSerializer, PlainValidator, SerializationInfo
 
 from ...agents.policy import Stored
-from ...game.rules import BASIC_KEYS, MAX_PILES_CLOSE_AFTER, STANDARD_COLOR_COUNTS, Rules, stated
+from ...game.rules import MAX_PILES_CLOSE_AFTER, STANDARD_COLOR_COUNTS, Rules, stated
 from .fields import WHOLE, Section, StatedRules, Whole, distinct, setting
 
 MAX_TRAINING_ENVS = 65_536
 _CLOSING = "piles_close_after"
 
 
-class Env(Section):
+class EnvKeys(Section):
     """The games that a run trains on."""
 
     rules: StatedRules = setting(
@@ -24,9 +23,7 @@ class Env(Section):
     )
     colors: Annotated[Literal[2, 3, 4, 5, 6], WHOLE] = setting(Rules.colors, "Colours in the deck.")
     both_colors: bool = setting(
-        False,
-        "Train on the rules with five colours and with six, but evaluate and pace the shaping as "
-        "for one game (not under `sb3`).",
+        False, "Short for a list of two: the rules with five colours and with six."
     )
     rounds: Annotated[Literal[1, 3], WHOLE] = setting(Rules.rounds, "Rounds in a game.")
     piles_close_after: Whole = setting(
@@ -37,81 +34,138 @@ class Env(Section):
     )
     num_envs: Whole = setting(512, "Games in play on each worker.", ge=1, le=MAX_TRAINING_ENVS)
 
-    _listed: tuple[Rules, ...] = ()
-    _real: tuple[Rules, ...] = ()
 
-    def model_post_init(self, _context: Any) -> None:
-        """Make `rules` whole: one `Rules`, or a tuple. `colors` and the like repeat the first's."""
-        entries = self.rules or [{}]
-        given = {key: getattr(self, key) for key in BASIC_KEYS if key in self.model_fields_set}
-        if len(entries) == 1 and _CLOSING in entries[0]:
-            vars(self)[_CLOSING] = stated(entries[0], **given)[_CLOSING]
-            self.model_fields_set.add(_CLOSING)
-        given.pop(_CLOSING, None)
-        entries = [stated(keys, **given) for keys in entries]
-        self._real = distinct(Rules(**keys) for keys in entries)
-        self._listed = distinct(Rules(**{_CLOSING: self.piles_close_after} | k) for k in entries)
-        first = self._listed[0]
-        rules = self._listed if self.is_list else first
-        vars(self).update(rules=rules, colors=first.colors, rounds=first.rounds)
+@dataclass(frozen=True)
+class Env:
+    """The games that a run trains on, with every shorthand folded in."""
 
-        if self.both_colors and self.is_list:
-            raise ValueError("both_colors is for one game; in a list, give each entry its colors")
-        if self.both_colors and self.colors not in STANDARD_COLOR_COUNTS:
-            raise ValueError(f"both_colors trains with five colours and six, not {self.colors}")
-        if (count := len(self.games)) > self.num_envs:
-            raise ValueError(
-                f"there are more rules ({count}) than games ({self.num_envs}); raise env.num_envs"
-            )
-
-    @field_serializer("rules")
-    def _as_text(self, _rules: Any, info: SerializationInfo) -> str | list[str] | None:
-        if self.is_list:
-            return list(map(self._entry_as_text, self._listed, self._real))
-        (rules,) = self._real
-        is_plain = not rules.variant and rules.piles_close_after == Rules.piles_close_after
-        has_other_keys = not info.exclude_unset or {"colors", "rounds"} <= self.model_fields_set
-        return None if is_plain and has_other_keys else str(rules)
-
-    def _entry_as_text(self, trained: Rules, real: Rules) -> str:
-        """A default value is left out of the text, but not if it overrules the early close."""
-        overrules = self.piles_close_after != trained.piles_close_after == Rules.piles_close_after
-        return f"{real},{_CLOSING}={real.piles_close_after}" if overrules else str(real)
-
-    @model_serializer(mode="wrap")
-    def _without_repeated_keys(self, serialize: SerializerFunctionWrapHandler) -> Any:
-        """The entries of a list state their own colours and rounds, which may differ."""
-        repeated = ("colors", "rounds") if self.is_list else ()
-        return {key: value for key, value in serialize(self).items() if key not in repeated}
+    real_rules: tuple[Rules, ...]  # each game as it is evaluated, and as the policy records it
+    closing_turns: tuple[int, ...]  # for each, when the piles close in training
+    piles_close_after: int  # the closing turn of an entry that states none
+    num_envs: int
+    given: frozenset[str] = field(compare=False, repr=False)  # the keys that the config set
 
     @property
     def is_list(self) -> bool:
-        return len(self._listed) > 1
+        return len(self.real_rules) > 1
+
+    @property
+    def training_rules(self) -> tuple[Rules, ...]:
+        """Each game as it is trained on, where the piles may close early."""
+        return tuple(
+            replace(rules, piles_close_after=turn)
+            for rules, turn in zip(self.real_rules, self.closing_turns, strict=True)
+        )
+
+    @property
+    def rules(self) -> Rules | tuple[Rules, ...]:
+        """The rules to train on: one `Rules`, or a tuple if the config has a list."""
+        return self.training_rules if self.is_list else self.training_rules[0]
+
+    @property
+    def colors(self) -> int:
+        """The colours of the first game."""
+        return self.real_rules[0].colors
+
+    @property
+    def rounds(self) -> int:
+        """The rounds of the first game."""
+        return self.real_rules[0].rounds
 
     @property
     def listed_rules(self) -> dict[str, Rules]:
-        """Each entry of `rules` as it is trained on, by the suffix that its metrics have."""
-        suffixes = [f"/{rules}" for rules in self._real] if self.is_list else [""]
-        return dict(zip(suffixes, self._listed, strict=True))
-
-    @property
-    def real_rules(self) -> tuple[Rules, ...]:
-        """Each entry as the game itself, in which the piles close early only if it says so."""
-        return self._real
+        """The `training_rules`, by the suffix that the metrics of each have."""
+        suffixes = [f"/{rules}" for rules in self.real_rules] if self.is_list else [""]
+        return dict(zip(suffixes, self.training_rules, strict=True))
 
     @property
     def games(self) -> dict[Rules, int]:
-        """The rules of the training games, each with its share of `num_envs`."""
-        played = self._with_both_colors(self._listed)
-        each, left_over = divmod(self.num_envs, len(played))
-        return {rules: each + (place < left_over) for place, rules in enumerate(played)}
+        """The `training_rules`, each with its share of `num_envs`."""
+        each, left_over = divmod(self.num_envs, len(self.real_rules))
+        return {
+            rules: each + 1 if place < left_over else each
+            for place, rules in enumerate(self.training_rules)
+        }
 
-    def stamp(self, policy: Stored) -> Stored:
+    def with_rules(self, policy: Stored) -> Stored:
         """The policy, marked as trained on these games."""
-        first, *others = dict.fromkeys(self._real + self._with_both_colors(self._real))
-        return policy._replace(rules=first, other_rules=tuple(others))
+        return policy._replace(rules=self.real_rules[0], other_rules=self.real_rules[1:])
 
-    def _with_both_colors(self, listed: tuple[Rules, ...]) -> tuple[Rules, ...]:
-        if not self.both_colors:
-            return listed
-        return tuple(replace(listed[0], colors=colors) for colors in STANDARD_COLOR_COUNTS)
+
+def folded(section: Any) -> Env:
+    """The `Env` that a config's section stands for."""
+    if isinstance(section, Env):
+        return section
+    keys = EnvKeys.model_validate(section)
+    given = set(keys.model_fields_set)
+    shorthands = {key: getattr(keys, key) for key in ("colors", "rounds") if key in given}
+    entries = [stated(entry, **shorthands) for entry in keys.rules or [{}]]
+
+    closing_turn = keys.piles_close_after
+    if len(entries) == 1 and _CLOSING in entries[0]:
+        if _CLOSING in given:
+            stated(entries[0], piles_close_after=closing_turn)  # refuses two different turns
+        closing_turn = entries[0][_CLOSING]
+        given.add(_CLOSING)
+    if keys.both_colors:
+        entries = _with_both_colors(entries)
+        given.add("rules")
+
+    env = Env(
+        real_rules=distinct(Rules(**entry) for entry in entries),
+        closing_turns=tuple(entry.get(_CLOSING, closing_turn) for entry in entries),
+        piles_close_after=closing_turn,
+        num_envs=keys.num_envs,
+        given=frozenset(given),
+    )
+    distinct(env.training_rules)
+    if len(entries) > env.num_envs:
+        raise ValueError(
+            f"there are more rules ({len(entries)}) than games ({env.num_envs}); raise env.num_envs"
+        )
+    return env
+
+
+def _with_both_colors(entries: list[dict[str, int]]) -> list[dict[str, int]]:
+    """The one entry, and then the same with the other standard number of colours."""
+    if len(entries) > 1:
+        raise ValueError("both_colors is for one game; in a list, give each entry its colors")
+    (entry,) = entries
+    colors = entry.get("colors", Rules.colors)
+    if colors not in STANDARD_COLOR_COUNTS:
+        raise ValueError(f"both_colors trains with five colours and six, not {colors}")
+    (other_count,) = set(STANDARD_COLOR_COUNTS) - {colors}
+    return [entry, entry | {"colors": other_count}]
+
+
+def _as_keys(env: Env, info: SerializationInfo) -> dict[str, Any]:
+    """The keys that fold into this `Env` again: all of them, or only those that were given."""
+    keys: dict[str, Any]
+    if env.is_list:
+        keys = {"rules": _list_as_text(env)}
+    else:
+        (rules,) = env.real_rules
+        has_shorthands = not info.exclude_unset or {"colors", "rounds"} <= env.given
+        is_said_by_them = has_shorthands and rules == Rules(rules.colors, rules.rounds)
+        text = None if is_said_by_them else str(rules)
+        keys = {"rules": text, "colors": rules.colors, "rounds": rules.rounds}
+    keys |= {_CLOSING: env.piles_close_after, "num_envs": env.num_envs}
+    if info.exclude_unset:
+        return {key: value for key, value in keys.items() if key in env.given}
+    return keys
+
+
+def _list_as_text(env: Env) -> list[str]:
+    """Each entry as text, which names the default closing turn if it overrules the early one."""
+    texts = []
+    for rules, turn in zip(env.real_rules, env.closing_turns, strict=True):
+        is_default_turn = turn == Rules.piles_close_after
+        overrules_early_turn = turn != env.piles_close_after
+        if is_default_turn and overrules_early_turn:
+            texts.append(f"{rules},{_CLOSING}={turn}")
+        else:
+            texts.append(str(rules))
+    return texts
+
+
+EnvSection = Annotated[Env, PlainValidator(folded, EnvKeys), PlainSerializer(_as_keys)]

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, field_serializer, model_validator
+from pydantic import ConfigDict, Field, field_serializer, model_validator
 
 from ...agents.policy.architecture import MAX_BLOCKS, MAX_WIDTH, Encoder, Shape
 from ...game.rules import Rules
-from .env import Env
+from .env import EnvSection, folded
 from .fields import (
     Agents,
     ListedRules,
@@ -241,7 +241,7 @@ class Config(Section):
         le=10**4,
     )
     budget: Budget = Budget()
-    env: Env = Env()
+    env: EnvSection = Field(default_factory=lambda: folded({}))
     network: Network = Network()
     ppo: Ppo = Ppo()
     shaping: Shaping = Shaping()
@@ -274,7 +274,7 @@ class Config(Section):
         return self
 
     def _check_sb3(self, rollout: int) -> None:
-        if self.workers > 1 or len(self.env.games) > 1 or self.network.precision == "bfloat16":
+        if self.workers > 1 or self.env.is_list or self.network.precision == "bfloat16":
             raise ValueError(
                 "workers above 1, a list of env.rules, env.both_colors and bfloat16 need "
                 "'trainer: selfplay', not sb3"
@@ -347,5 +347,5 @@ def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield f"{prefix}{name}", value
 
 
-KEYS = (*Config().flat(), *OPTION_KEYS)
+KEYS = (*Config().flat(), "env.both_colors", *OPTION_KEYS)
 SECTIONS = {key.partition(".")[0] for key in KEYS if "." in key}

@@ -8,7 +8,7 @@ from ...agents.specs import find
 from ...benchmark.tasks import OPPONENT, Task
 from ...errors import ConfigError
 from ..config import Config, load_config
-from ..config.env import Env
+from ..config.env import EnvKeys
 from ..config.model import BUDGET_KEYS, TRAINERS
 
 MOST_TURNS = 1.1  # as a share of a task's, since a run finishes its last update
@@ -55,10 +55,11 @@ def _bent_game(config: Config, task: Task) -> Iterator[str]:
     """The ways in which a config would see other rules or rewards than the task's."""
     env, given = config.env, config.flat(given_only=True)
     states_rules = any(given.get(key) for key in _RULES_KEYS)
-    if env.both_colors or (states_rules and env.real_rules != task.training_rules):
+    if states_rules and env.real_rules != task.training_rules:
         rules = " and ".join(map(str, task.training_rules))
         yield f"it sets other rules than {rules} (leave env.rules and the like unset)"
-    if env.piles_close_after < (earliest := Env().piles_close_after):
+    earliest = EnvKeys().piles_close_after
+    if env.piles_close_after < earliest:
         yield f"env.piles_close_after is below {earliest}, which changes the rules"
     held_out = set(task.test_rules) - set(task.training_rules)
     if held_out.intersection(config.evaluation.rules or ()):

@@ -18,7 +18,7 @@ from ...text import shell
 from ..config import Config
 from ..health import health
 from ..metrics import EVALUATION_METRICS, Row, evaluation_metrics, fault_in
-from ..runs.migrations import upgraded_config
+from ..runs.migrations import config_as_logged, upgraded_config
 from ..runs.run import AGENTS_NAME, BUDGET_SPENT, METRICS_NAME, Run
 from .repeats import Experiment
 
@@ -51,7 +51,7 @@ class Log:
             path=run.path,
             config=config,
             stopped=run.stopped,
-            health=health(rows, config),
+            health=health(rows, config_as_logged(config, run)),
             last={"turns": 0, "seconds": 0} | (rows[-1] if rows else {}),
             last_evaluation=next((row for row in reversed(rows) if "win_rate" in row), None),
             curves={name: np.array(pairs, float) for name, pairs in points.items()},

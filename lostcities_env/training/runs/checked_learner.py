@@ -70,7 +70,7 @@ class CheckedLearner:
             raise self._wrong("weights", expected, weights)
         # The learner may go on changing its arrays, while pools and the average keep these.
         tensors = {name: tensor.copy() for name, tensor in weights.tensors.items()}
-        return self._env.stamp(weights._replace(tensors=tensors))
+        return self._env.with_rules(weights._replace(tensors=tensors))
 
     def update_pools(self, turns: int) -> None:
         """Tell `self` and `past` what the learner is after this many turns, on all workers."""
