@@ -60,6 +60,20 @@ class Spec:
         """The two ways to read it as a file, whose own name may end in brackets."""
         return replace(self, name=self.name + self.brackets, brackets=""), self
 
+    @property
+    def meaning(self) -> str:
+        """The spec with a frozen name for a built-in agent, and a digest for a file's path."""
+        if self.policy and not self.built_in:
+            return self.by_digest(self.policy.digest())
+        return self._with_name(self.built_in or self.name)
+
+    def by_digest(self, digest: str) -> str:
+        return self._with_name(f"policy {digest}")
+
+    def _with_name(self, name: str) -> str:
+        search = "" if self.search is None else f"search{self.search}:"
+        return search + name + self.brackets
+
     def label(self, options: dict[str, Any]) -> str:
         """What results call the agent, given these options beside those in its brackets."""
         if not options:

@@ -93,12 +93,12 @@ def benchmark(
     method = Benchmark(config, values, out.expanduser(), names or TASKS, seeds, trust_code)
     with _watching_runs() as on_progress:
         failed = method.train(jobs, on_progress)
-    for frozen, runs in method.runs.items():
-        if not any(run.path in failed for run in runs):
+    for frozen, own_jobs in method.jobs.items():
+        if not any(job.run.path in failed for job in own_jobs):
             with progress_bar(f"policies scored on {frozen.name}") as show_progress:
                 entry = method.score(frozen, show_progress)
             print(standings.as_text(frozen, entry.model_dump()), end="\n\n", flush=True)
-    _raise_if_any(failed, seeds * len(method.runs))
+    _raise_if_any(failed, seeds * len(method.jobs))
     print(f"{standings.LEGEND}\n{method.folder / RESULTS_NAME}")
 
 

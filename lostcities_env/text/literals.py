@@ -24,6 +24,12 @@ def typed(text: str) -> Any:
     return _WORDS_AND_NULLS.get(text.lower(), str(text))
 
 
+def key_and_value(text: str) -> tuple[str, str]:
+    """The two sides of KEY=VALUE, without spaces around them. A missing side is empty."""
+    key, _, value = text.partition("=")
+    return key.strip(), value.strip()
+
+
 def pieces(text: str) -> list[str]:
     """Split text into its characters, but keep each quoted value in one piece."""
     return _PIECE.findall(text)

@@ -4,7 +4,9 @@ import contextlib
 import ctypes
 import os
 import platform
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,7 +15,6 @@ from threadpoolctl import threadpool_limits
 from ..agents.policy.encoder import one_torch_thread
 from ..errors import ConfigError
 from .config.model import Network
-from .provenance import processor
 
 # Below these widths, converting costs about what the faster products save. On a CPU, bfloat16
 # also gives up the passes in NumPy.
@@ -33,13 +34,19 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
 
 
 def claim_device(name: str, local_rank: int) -> torch.device:
-    if (device := pick_device(name, local_rank)).type == "cuda":
+    device = pick_device(name, local_rank)
+    if device.type == "cuda":
         torch.cuda.set_device(device)  # or each worker also takes memory on the first GPU
     return device
 
 
 def name_of(device: torch.device) -> str:
-    return torch.cuda.get_device_name(device) if device.type == "cuda" else processor()
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    with contextlib.suppress(OSError):  # only Linux has this file
+        if named := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8")):
+            return named[1]
+    return platform.processor() or platform.machine()
 
 
 def uses_bfloat16(network: Network, device: torch.device) -> bool:
@@ -55,18 +62,23 @@ def uses_bfloat16(network: Network, device: torch.device) -> bool:
 
 def game_threads(device: torch.device, workers: int) -> int:
     """How many threads step a worker's games: one, or beside a GPU its share of the cores."""
-    return 1 if device.type == "cpu" else min(max((os.cpu_count() or 1) // workers, 1), 8)
+    if device.type == "cpu":
+        return 1
+    cores_each = (os.cpu_count() or 1) // workers
+    return min(max(cores_each, 1), 8)
 
 
 @contextlib.contextmanager
 def tuned() -> Iterator[None]:
+    """Set up the process for a small network: one thread, no denormals, and memory kept."""
     if platform.libc_ver()[0] == "glibc":
         # Keep freed memory, or glibc returns each tensor to the system and faults it in again.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)
     # Older NumPy warns if it first reads these limits while denormals are flushed.
-    np.finfo(np.float32), np.finfo(np.float64)
+    np.finfo(np.float32)
+    np.finfo(np.float64)
     torch.set_flush_denormal(True)
     try:
         with one_torch_thread(), threadpool_limits(1, user_api="blas"):

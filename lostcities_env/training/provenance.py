@@ -1,93 +1,147 @@
-"""What a run's result rests on beside its config: its user's code, and the processor."""
+"""The user's code that a run rests on. Our own is known by its release.
+
+Code in a file is known by its source, without comments and layout. Code with no file, as in a
+notebook, is the same only while it is the same object.
+"""
 
 import ast
-import contextlib
 import hashlib
 import importlib.util
-import inspect
-import platform
-import re
 import sys
 import sysconfig
+import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import NamedTuple
 
 from .. import user_code
 
-_PACKAGE = __name__.partition(".")[0]
+_THIS_PROCESS = uuid.uuid4().hex
+# Each object that a spec of a script or a notebook has stood for, in the order they were seen.
+_DEFINITIONS: dict[str, list[object]] = defaultdict(list)
+# For each module's name: its `__spec__`, which a reload replaces, and its source when first seen.
+_IMPORTED: dict[str, tuple[object, bytes]] = {}
 
 
-def processor() -> str:
-    with contextlib.suppress(OSError):  # only Linux has this file
-        if named := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8")):
-            return named[1]
-    return platform.processor() or platform.machine()
+class Code(NamedTuple):
+    digest: str | None  # of all of it; None if there is none
+    files: dict[str, str]  # the digest of each file, by the name that messages give it
 
 
-def code_digest(specs: Iterable[str]) -> str | None:
-    """A hash of the modules that these specs name, and of the user's modules that those import.
+def code_of(specs: Iterable[str], *, on_disk: bool = False) -> Code:
+    """The modules that these specs name, and the user's modules that those import.
 
-    Comments and layout do not count. Our own code is known by its release, and gives None.
+    They count as this process has imported them, since a later edit does not change what runs
+    here. With `on_disk`, they count as a new process would find them.
     """
-    sources: dict[str, str] = {}
+    sources = _Sources(on_disk)
     for spec in specs:
-        found, name = user_code.resolve(spec), spec.partition(":")[0]
-        if name == "__main__":  # a notebook has no source, and a script also holds the seed
-            sources[spec] = _compiled(found)
-        elif name.partition(".")[0] != _PACKAGE:
-            _add_sources(sys.modules[name], sources)
-    if not sources:
-        return None
-    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]
+        sources.add_spec(spec)
+    if not sources.by_module:
+        return Code(None, {})
+    return Code(_digest(repr(sorted(sources.by_module.items()))), sources.files)
 
 
-def _add_sources(module: ModuleType, sources: dict[str, str]) -> None:
-    if module.__name__ in sources:
-        return
-    tree = _tree_of(module)
-    sources[module.__name__] = ast.unparse(tree)
-    for name in _imports(tree, module.__package__):
-        if (other := sys.modules.get(name)) and _is_the_users(other):
-            _add_sources(other, sources)
+class _Sources:
+    def __init__(self, on_disk: bool) -> None:
+        self.by_module: dict[str, str] = {}
+        self.files: dict[str, str] = {}
+        self._on_disk = on_disk
+
+    def add_spec(self, spec: str) -> None:
+        found = user_code.resolve(spec)
+        name = spec.partition(":")[0]
+        if user_code.is_ours(name):
+            return
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        if not file.is_file():
+            self._add(spec, spec, f"object {_number_of(spec, found)} of process {_THIS_PROCESS}")
+            return
+        self._add_module(name, file)
+        if name == "__main__":  # a script can define one name several times, as in a loop
+            self._add(spec, spec, f"object {_number_of(spec, found)}")
+
+    def _add(self, name: str, label: str, source: str) -> None:
+        self.by_module[name] = source
+        self.files[label] = _digest(source)
+
+    def _add_module(self, name: str, file: Path) -> None:
+        if name in self.by_module:
+            return
+        is_package = file.name == "__init__.py"
+        package = name if is_package else name.rpartition(".")[0]
+        label = Path(*package.split("."), file.name).as_posix()
+        content = file.read_bytes() if self._on_disk else _as_imported(name, file)
+        if file.suffix != ".py":  # a compiled module
+            self._add(name, label, content.hex())
+            return
+        with user_code.running(f"reading {label}"):
+            tree = ast.parse(content)
+        self._add(name, label, ast.unparse(tree))
+        for imported in _imports(tree, package):
+            if imported_file := _users_file(imported):
+                self._add_module(imported, imported_file)
 
 
-def _tree_of(module: ModuleType) -> ast.Module:
-    """The module's source as it was first seen, since a later edit does not change what runs."""
-    file = getattr(module, "__file__", None) or ""
-    if not (module.__spec__ and file.endswith(".py")):
-        return ast.parse("")
-    kept = vars(module.__spec__)
-    if "lostcities_tree" not in kept:
-        kept["lostcities_tree"] = ast.parse(Path(file).read_bytes())
-    return kept["lostcities_tree"]
+def _number_of(spec: str, found: object) -> int:
+    """How many other objects had this name before this one."""
+    earlier = _DEFINITIONS[spec]
+    for number, known in enumerate(earlier):
+        if known is found:
+            return number
+    earlier.append(found)
+    return len(earlier) - 1
 
 
-def _imports(tree: ast.Module, package: str | None) -> Iterator[str]:
+def _as_imported(name: str, file: Path) -> bytes:
+    if name not in sys.modules:
+        return file.read_bytes()
+    module = sys.modules[name]
+    this_import = module.__spec__ or module  # a script has no spec
+    if name not in _IMPORTED or _IMPORTED[name][0] is not this_import:
+        _IMPORTED[name] = (this_import, file.read_bytes())
+    return _IMPORTED[name][1]
+
+
+def _imports(tree: ast.Module, package: str) -> Iterator[str]:
+    """Every name that the source imports. Some are not modules."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            for alias in node.names:
+                yield alias.name
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+            yield base
+            for alias in node.names:
+                yield f"{base}.{alias.name}"
 
 
-def _is_the_users(module: ModuleType) -> bool:
-    file = Path(getattr(module, "__file__", None) or "")
-    is_installed = {"site-packages", "dist-packages"} & set(file.parts)
-    is_pythons = file.is_relative_to(sysconfig.get_path("stdlib"))
-    is_ours = module.__name__.partition(".")[0] in (_PACKAGE, "__main__")
-    return file.suffix == ".py" and not (is_installed or is_pythons or is_ours)
+def _users_file(name: str) -> Path | None:
+    """The module's source, unless it is ours, Python's or installed. This imports nothing."""
+    top, *inner = name.split(".")
+    if top == "__main__" or user_code.is_ours(top):
+        return None
+    try:
+        spec = importlib.util.find_spec(top)
+    except ValueError:  # a module that was made in memory
+        return None
+    if spec is None:
+        return None
+
+    candidates = [] if inner else [Path(spec.origin or "")]
+    for folder in spec.submodule_search_locations or ():
+        stem = Path(folder, *inner)
+        candidates.append(stem / "__init__.py")
+        if inner:
+            candidates.append(stem.with_suffix(".py"))
+    for file in candidates:
+        if file.suffix == ".py" and file.is_file():
+            is_installed = {"site-packages", "dist-packages"} & set(file.parts)
+            is_pythons = file.is_relative_to(sysconfig.get_path("stdlib"))
+            return None if is_installed or is_pythons else file
+    return None
 
 
-def _compiled(thing: Any) -> str:
-    """The bytecode of a function, or of a class's methods."""
-    functions = vars(thing).values() if inspect.isclass(thing) else [thing]
-    codes = [function.__code__ for function in functions if inspect.isfunction(function)]
-    parts = []
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
-        constants = [value for value in code.co_consts if not inspect.iscode(value)]
-        parts.append((code.co_code, code.co_names, constants))
-    return repr(parts)
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

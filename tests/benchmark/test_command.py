@@ -1,6 +1,7 @@
 """`lostcities benchmark`, on tasks that are shrunk so as to be quick."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -10,7 +11,7 @@ from lostcities_env.errors import ConfigError
 from lostcities_env.training import Run, load_config, train
 from lostcities_env.training.config.loader import own_keys
 from lostcities_env.training.experiments import benchmarking
-from lostcities_env.training.experiments.fitting import fitted
+from lostcities_env.training.experiments.fitting import fit_to_task
 
 SMALL = ["env.num_envs=32", "ppo.horizon=8", "network.width=8", "evaluation.deals=2"]
 ONE_TASK = ["--out", "out", "--task", "small-300k-v1", "--seeds", "2"]
@@ -27,7 +28,7 @@ def shrunk(monkeypatch):
 
 
 def fit(name, *overrides, config="quick"):
-    return fitted(load_config(config, overrides), own_keys(config, overrides), TASKS[name])
+    return fit_to_task(load_config(config, overrides), own_keys(config, overrides), TASKS[name])
 
 
 def results():
@@ -66,9 +67,26 @@ def test_another_methods_runs_never_pass_for_this_ones(cli, shrunk, tmp_path, mo
     assert cli(*command)[0] == 0
     assert "was trained with another ppo.clip" in cli(*command, "ppo.clip=0.1")[2]
     (tmp_path / "an_idea.py").write_text(source.format(200))
-    monkeypatch.delitem(__import__("sys").modules, "an_idea")
     code, _, err = cli(*command)
-    assert (code, "was trained with another code" in err) == (2, True)
+    assert (code, "was trained before an_idea.py changed" in err) == (2, True)
+
+
+@pytest.mark.parametrize("has_runs", [True, False])
+def test_one_folder_holds_one_method_on_all_its_tasks(cli, shrunk, tmp_path, has_runs):
+    source = "from lostcities_env.training.ppo import PpoLearner\nclass Idea(PpoLearner): x = {}"
+    file = tmp_path / f"idea_{has_runs}.py"
+    file.write_text(source.format(1))
+    method = ["benchmark", "quick", *SMALL, f"trainer={file.stem}:Idea", "--out=out", "--seeds=1"]
+    assert cli(*method, "--task=small-300k-v1")[0] == 0
+    if not has_runs:
+        shutil.rmtree("out/small-300k-v1")
+    other_task = [*method, "--task=unshaped-2m-v1"]
+    assert "with another ppo.clip" in cli(*other_task, "ppo.clip=0.1")[2]
+    file.write_text(source.format(2))
+    assert file.name in cli(*other_task)[2]
+    file.write_text(source.format(1))
+    assert cli(*other_task)[0] == 0
+    assert list(results()) == ["small-300k-v1", "unshaped-2m-v1"]
 
 
 def test_a_learner_with_its_own_loader_is_scored_unless_it_overspends(cli, shrunk, monkeypatch):

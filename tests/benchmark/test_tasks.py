@@ -85,7 +85,7 @@ def test_an_unknown_or_altered_task_is_refused_with_the_choices(task):
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name):
-    from lostcities_env.training.experiments.fitting import fitted
+    from lostcities_env.training.experiments.fitting import fit_to_task
 
     task = TASKS[name]
     methods = ["quick", "plain", *["sb3", "dqn"] * (name != "transfer-2m-v1")]
@@ -99,4 +99,4 @@ def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name):
         )
         assert f"--task {name}" in entry["command"]
         config = load_config(ROOT / "training/dqn.yaml" if method == "dqn" else method)
-        assert load_config(entry["config"]) == fitted(config, set(), task)
+        assert load_config(entry["config"]) == fit_to_task(config, set(), task)

@@ -93,14 +93,16 @@ def test_self_is_refused_where_it_could_not_follow_the_learner(tmp_path, as_trai
         train(BRIEF | as_trainer(Learner) | {"opponent": {"self": 1}}, tmp_path)
 
 
-def test_init_from_is_refused_only_if_the_learner_makes_no_use_of_it(tmp_path, as_trainer):
+def test_init_from_needs_a_learner_that_takes_weights(tmp_path, as_trainer):
     class Distils(own_code.Counter):
+        takes_weights = True
+
         def __init__(self, setup):
             super().__init__(setup)
             self.updates += float(setup.weights.tensors["head.bias"].sum())
 
     config = BRIEF | {"init_from": "champion", "budget.turns": 1}
-    with pytest.raises(ConfigError, match="init_from would have no effect"):
+    with pytest.raises(ConfigError, match="takes_weights = True"):
         train(config | {"trainer": "own_code:Counter"}, tmp_path)
     assert train(config | as_trainer(Distils), tmp_path).stopped == "budget spent"
 

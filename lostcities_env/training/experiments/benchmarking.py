@@ -1,8 +1,7 @@
 """Train a method on the benchmark's tasks, as a sweep, and score its final policies."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,18 @@ from ...benchmark import TASKS, Task, score
 from ...benchmark.tasks import task_named
 from ...errors import RunError, config_key, needs_extra
 from ...files import write_atomically
+from ...progress import ShowProgress
 from ...text import shell
 from ...version import __version__
 from ..config import Config, load_config
 from ..config.loader import own_keys
+from ..runs.experiment import Experiment, require_same
 from ..runs.run import Run
 from .comparison import compare
-from .fitting import MOST_TURNS, fitted
-from .sweep import MAX_RUNS, OnProgress, train_all
+from .fitting import MOST_TURNS, fit_to_task, keys_that_may_differ
+from .grid import MAX_RUNS
+from .logs import runs_in
+from .sweep import MAX_JOBS, Job, OnProgress, prepared, train_all, trained_in
 
 RESULTS_NAME = "results.json"
 
@@ -65,32 +68,30 @@ class Benchmark:
         checks.integer("seeds", self.seeds, 1, MAX_RUNS // len(TASKS))
         base = load_config(self.config, self.overrides)
         written = own_keys(self.config, self.overrides)
-        self.runs: dict[Task, dict[Run, Config]] = {}
-        for task in tasks:
-            config = fitted(base, written, task)
-            self.runs[task] = {
-                Run(self.folder / task.name / f"seed={seed}"): load_config(config, {"seed": seed})
-                for seed in range(base.seed, base.seed + self.seeds)
-            }
+        configs = {task: fit_to_task(base, written, task) for task in tasks}
         self._entries = read_results(self.folder / RESULTS_NAME)
-        self._own_code = {task: self._try(task) for task in tasks}
+        self.jobs: dict[Task, list[Job]] = {}
+        self._own_code: dict[Task, str | None] = {}  # what the policies of each task name
+        for task, config in configs.items():
+            self._prepare(task, config)
+        for other in map(task_named, TASKS):
+            if other not in tasks:
+                self._require_same_method(other, tasks[0])
 
     def train(self, jobs: int, on_progress: OnProgress | None = None) -> dict[Path, str]:
         """Train the runs that are unfinished. Returns the cause of each failure."""
-        planned = {
-            os.path.join(task.name, run.path.name): config
-            for task, runs in self.runs.items()
-            for run, config in runs.items()
-        }
-        return train_all(planned, self.folder, jobs, on_progress, self.trust_code).failed
+        at_a_time = checks.integer("jobs", jobs, 1, MAX_JOBS)
+        every_job = [job for own in self.jobs.values() for job in own]
+        return train_all(every_job, at_a_time, on_progress).failed
 
-    def score(self, task: Task, on_progress: Callable[[int, int], Any]) -> Entry:
+    def score(self, task: Task, on_progress: ShowProgress) -> Entry:
         """Score a task's final policies, unless `results.json` has them, and write that file."""
         entry = self._unscored_entry(task)
         known = self._entries[task.name].scores() if task.name in self._entries else {}
-        for done, run in enumerate(self.runs[task], 1):
-            spec = find(run.policy)
-            if (digest := str(spec.digest)) not in known:
+        for done, job in enumerate(self.jobs[task], 1):
+            spec = find(job.run.policy)
+            digest = str(spec.digest)
+            if digest not in known:
                 is_own = spec.policy is not None and spec.policy.code == self._own_code[task]
                 result = score(load_agent(spec, trust_code=self.trust_code or is_own), task)
                 known[digest] = result.win_rate, result.margin
@@ -103,22 +104,35 @@ class Benchmark:
         write_atomically(self.folder / RESULTS_NAME, _RESULTS.dump_json(self._entries, indent=2))
         return entry
 
-    def _try(self, task: Task) -> str | None:
-        """Try the learner on a task, and return the code that its policies name."""
+    def _prepare(self, task: Task, config: Config) -> None:
+        """Check a task's runs, and try the learner on the first."""
         with needs_extra("train", "training for the benchmark"):
             from ..runs.dry_run import dry_run
-            from ..runs.plan import prepare
+        planned = {
+            f"seed={seed}": load_config(config, {"seed": seed})
+            for seed in range(config.seed, config.seed + self.seeds)
+        }
+        self.jobs[task] = []
         with config_key(task.name):
-            plan = prepare(next(iter(self.runs[task].values())), None, self.trust_code)
-            policy = dry_run(plan)
-        for run, config in self.runs[task].items():
-            _require_same_method(
-                run, load_config(plan.config, {"seed": config.seed}), plan.provenance
-            )
-        return policy.code
+            for job, plan in prepared(planned, self.folder / task.name, self.trust_code):
+                if not self.jobs[task]:
+                    self._own_code[task] = dry_run(plan).code
+                self.jobs[task].append(job)
+
+    def _require_same_method(self, other: Task, own: Task) -> None:
+        """Refuse a folder that holds another method's runs or results, for a task not asked for."""
+        job = self.jobs[own][0]
+        may_differ = keys_that_may_differ(own, other)
+        for path in runs_in(self.folder / other.name):
+            if before := trained_in(Run(path)):
+                require_same(path, before, job.experiment, may_differ)
+        if entry := self._entries.get(other.name):  # its runs may have been deleted
+            now = replace(job.experiment, config=job.config)
+            before = Experiment(load_config(entry.config), now.agents, {}, entry.provenance)
+            require_same(f"{other.name} of {self.folder / RESULTS_NAME}", before, now, may_differ)
 
     def _unscored_entry(self, task: Task) -> Entry:
-        group, *others = compare(*self.runs[task]).groups
+        group, *others = compare(*(job.run for job in self.jobs[task])).groups
         if others or len(group.logs) < self.seeds:
             reasons = "; ".join(one.not_pooled for one in (group, *others) if one.not_pooled)
             raise RunError(f"the runs of {task.name} are not repeats of one method: {reasons}")
@@ -129,29 +143,14 @@ class Benchmark:
                 f"{max(turns):,}. Let the learner play fewer turns in each update"
             )
         flags = ["--task", task.name, "--seeds", str(self.seeds), "--out", "DIR"]
+        facts = group.logs[0].experiment.facts
         return Entry(
             seeds=[log.config.seed for log in group.logs],
             turns=turns,
             command=shell.command("benchmark", self.config, *self.overrides, *flags),
             version=__version__,
-            provenance=group.logs[0].experiment.provenance,
-            config=next(iter(self.runs[task].values())).flat(given_only=True),
-        )
-
-
-def _require_same_method(run: Run, config: Config, provenance: Mapping[str, str | None]) -> None:
-    """Refuse a run that is there from another method, whose results would pass for this one's."""
-    if not run.has_begun:
-        return
-    before, now = run.config.flat(), config.flat()
-    changed = [key for key in before | now if before.get(key) != now.get(key)]
-    for launch in run.history:
-        changed += ["code"] * (launch.get("code") != provenance["code"])
-        changed += ["release"] * (launch.get("versions", {}).get("lostcities-env") != __version__)
-    if changed:
-        raise RunError(
-            f"{run.path} was trained with another {' and '.join(dict.fromkeys(changed))}. "
-            "Choose another folder with --out"
+            provenance={fact: facts[fact] for fact in ("release", "code", "precision")},
+            config=self.jobs[task][0].config.flat(given_only=True),
         )
 
 

@@ -10,15 +10,22 @@ from ...errors import ConfigError
 from ..config import Config, load_config
 from ..config.env import EnvKeys
 from ..config.model import BUDGET_KEYS, TRAINERS
+from ..runs.experiment import MEASURE_KEYS
 
 MOST_TURNS = 1.1  # as a share of a task's, since a run finishes its last update
 _RULES_KEYS = ("env.rules", "env.colors", "env.rounds")
+_SHAPING_KEYS = ("shaping.ramp", "shaping.wager_bonus", "ppo.stall_penalty")
 
 
-def fitted(config: Config, own_keys: set[str], task: Task) -> Config:
+def fit_to_task(config: Config, own_keys: set[str], task: Task) -> Config:
     """The config with the task's budget and rules. `own_keys` are those that the user wrote."""
-    if faults := [*_bent_budget(config, own_keys, task), *_bent_game(config, task)]:
-        raise ConfigError(f"the config does not fit {task.name}: {'; '.join(faults)}")
+    violations = [
+        *_budget_violations(config, own_keys, task),
+        *_rule_violations(config, task),
+        *_shaping_violations(config, task),
+    ]
+    if violations:
+        raise ConfigError(f"the config does not fit {task.name}: {'; '.join(violations)}")
     settings: dict[str, Any] = {"budget.turns": task.turns}
     if config.env.real_rules != task.training_rules:
         settings["env.rules"] = list(map(str, task.training_rules))
@@ -30,14 +37,24 @@ def fitted(config: Config, own_keys: set[str], task: Task) -> Config:
         raise ConfigError(f"{task.name}: {error}. Choose the other tasks with --task") from None
 
 
-def _bent_budget(config: Config, own_keys: set[str], task: Task) -> Iterator[str]:
+def keys_that_may_differ(first: Task, second: Task) -> list[str]:
+    """The keys in which the runs of one method may differ between two tasks."""
+    keys = ["seed", *BUDGET_KEYS, *_RULES_KEYS, *MEASURE_KEYS]
+    if first.allows_shaping != second.allows_shaping:
+        keys += _SHAPING_KEYS
+    return keys
+
+
+def _budget_violations(config: Config, own_keys: set[str], task: Task) -> Iterator[str]:
     """The ways in which a config would learn from more turns than the task's, or fewer."""
     values = config.flat()
     for key in BUDGET_KEYS:
-        if key in own_keys and values[key] and (key, values[key]) != ("budget.turns", task.turns):
+        is_the_tasks = key == "budget.turns" and values[key] == task.turns
+        if key in own_keys and values[key] and not is_the_tasks:
             yield f"it sets {key}, but the task has {task.turns:,} turns (give budget=null)"
     update = config.workers * config.env.num_envs * config.ppo.horizon
-    update *= 2 if config.trainer == "sb3" else 1  # each of its steps has the opponent's turn too
+    if config.trainer == "sb3":
+        update *= 2  # each of its steps has the opponent's turn too
     trained = update * math.ceil(task.turns / update)
     if config.trainer in TRAINERS and trained > MOST_TURNS * task.turns:
         yield (
@@ -51,9 +68,10 @@ def _bent_budget(config: Config, own_keys: set[str], task: Task) -> Iterator[str
             yield f"its opponent {spec.name} is a trained policy, or the one that scores it"
 
 
-def _bent_game(config: Config, task: Task) -> Iterator[str]:
-    """The ways in which a config would see other rules or rewards than the task's."""
-    env, given = config.env, config.flat(given_only=True)
+def _rule_violations(config: Config, task: Task) -> Iterator[str]:
+    """The ways in which a config would see other rules than the task's."""
+    env = config.env
+    given = config.flat(given_only=True)
     states_rules = any(given.get(key) for key in _RULES_KEYS)
     if states_rules and env.real_rules != task.training_rules:
         rules = " and ".join(map(str, task.training_rules))
@@ -64,8 +82,16 @@ def _bent_game(config: Config, task: Task) -> Iterator[str]:
     held_out = set(task.test_rules) - set(task.training_rules)
     if held_out.intersection(config.evaluation.rules or ()):
         yield "evaluation.rules has rules that the task holds out"
-    shaping = {key: given.get(key) for key in ("shaping.ramp", "ppo.stall_penalty")}
-    if config.shaping.ramp != 0:
-        shaping["shaping.wager_bonus"] = given.get("shaping.wager_bonus")
-    for key in () if task.allows_shaping else filter(shaping.get, shaping):
-        yield f"it sets {key}, but the task has the true rewards alone"
+
+
+def _shaping_violations(config: Config, task: Task) -> Iterator[str]:
+    """The ways in which a config would shape the rewards of a task that allows none."""
+    if task.allows_shaping:
+        return
+    keys = ["shaping.ramp", "ppo.stall_penalty"]
+    if config.shaping.ramp != 0:  # with a ramp of 0, the bonus has no effect
+        keys.append("shaping.wager_bonus")
+    given = config.flat(given_only=True)
+    for key in keys:
+        if given.get(key):
+            yield f"it sets {key}, but the task has the true rewards alone"

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...evaluation.statistics import Difference, mean_interval, win_rate_interval
 from ...game.rules import Rules
+from ..runs.experiment import AGENT_KEYS, PROVENANCE, differences
 from .logs import Log
-from .repeats import AGENT_KEYS
 
 _MOST_KEYS_IN_A_NAME = 3
 
@@ -31,15 +31,18 @@ class Group:
     def setting(self) -> str:
         """The opponent and the rules of its win rates, which compare only within one setting."""
         config = self.logs[0].config
-        first, *others = listed = config.evaluation_rules
-        games = f"the mean over {'; '.join(map(str, listed))}" if others else first.in_words()
+        listed = config.evaluation_rules
+        if len(listed) > 1:
+            games = f"the mean over {'; '.join(map(str, listed))}"
+        else:
+            games = listed[0].in_words()
         return f"against {config.evaluation.baselines[0]}, {games}"
 
     @property
     def measure(self) -> tuple[str, frozenset[Rules]]:
         """The setting as it really was: a file counts by its digest, and a bot by its version."""
         log = self.logs[0]
-        return log.experiment.settings["evaluation.against"], frozenset(log.config.evaluation_rules)
+        return log.experiment.facts["evaluation.against"], frozenset(log.config.evaluation_rules)
 
     @property
     def win_rates(self) -> list[float]:
@@ -48,8 +51,9 @@ class Group:
 
     def to_dict(self) -> dict[str, Any]:
         """The mean over seeds of the last evaluation, and its 95% interval."""
-        first, rates = self.logs[0], self.win_rates
-        deals = first.experiment.settings["evaluation.deals"]
+        first = self.logs[0]
+        rates = self.win_rates
+        deals = first.experiment.config.evaluation.deals
         return {
             "name": self.name,
             "config": self.config,
@@ -85,7 +89,7 @@ def grouped(logs: list[Log]) -> list[Group]:
     groups = []
     for members, reason in pools:
         log = members[0]
-        reasons = [reason, log.experiment.schedule, *_hidden_differences(log, firsts)]
+        reasons = [reason, log.extension, *_hidden_differences(log, firsts)]
         config = {key: log.settings.get(key) for key in keys}
         groups.append(Group(config, members, "; ".join(filter(None, reasons)) or None))
     groups.sort(key=lambda group: (_order(group), group.not_pooled or ""))
@@ -101,59 +105,75 @@ def _names(groups: list[Group]) -> Iterator[str]:
     paths = [[os.path.abspath(log.path) for log in group.logs] for group in groups]
     folders = [os.path.commonpath(own) for own in paths]
     top = os.path.commonpath(folders)
-    for group, folder, (first, *others) in zip(groups, folders, paths, strict=True):
+    for group, folder, own_paths in zip(groups, folders, paths, strict=True):
         place = Path(os.path.relpath(folder, top)).parts
-        sharing = [one for one, its in zip(groups, folders, strict=True) if its == folder]
-        keys = [k for k in group.config if any(o.config[k] != group.config[k] for o in sharing)]
+        sharing = [other for other, its in zip(groups, folders, strict=True) if its == folder]
+        keys = _varying_keys([other.config for other in sharing])
         if len(sharing) == 1:
             yield "/".join(place) or Path(folder).name
         elif 0 < len(keys) <= _MOST_KEYS_IN_A_NAME and not group.not_pooled:
             settings = ",".join(f"{key}={value_text(group.config[key])}" for key in keys)
             yield "/".join([*place, settings])
         else:
-            yield f"{os.path.relpath(first, top)} and {len(others)} more"
+            yield f"{os.path.relpath(own_paths[0], top)} and {len(own_paths) - 1} more"
 
 
 def _pools(logs: list[Log]) -> list[tuple[list[Log], str | None]]:
     """Group the repeats of each experiment. Each other run stands alone, with the reason."""
-    repeats: dict[str, dict[int, Log]] = {}
+    pools: list[list[Log]] = []
     apart: list[tuple[list[Log], str | None]] = []
     for log in logs:
         if log.why_unfinished:
             apart.append(([log], log.why_unfinished))
             continue
-        by_seed = repeats.setdefault(json.dumps(log.experiment, sort_keys=True), {})
-        if (first := by_seed.setdefault(log.config.seed, log)) is not log:
-            apart.append(([log], f"it has the same seed as {first.path}"))
-    return [*((list(by_seed.values()), None) for by_seed in repeats.values()), *apart]
+        pool = next((pool for pool in pools if _is_repeat(log, pool[0])), None)
+        if pool is None:
+            pools.append([log])
+        elif pool[-1].config.seed == log.config.seed:  # the logs come in the order of their seeds
+            apart.append(([log], f"it has the same seed as {pool[-1].path}"))
+        else:
+            pool.append(log)
+    return [(pool, None) for pool in pools] + apart
+
+
+def _is_repeat(log: Log, other: Log) -> bool:
+    is_same = not any(differences(log.experiment, other.experiment, ignoring=["seed"]))
+    return is_same and log.extension == other.extension
 
 
 def _differing_keys(logs: list[Log]) -> list[str]:
     """The keys that are written differently in these runs, and that make a difference."""
+    written = _varying_keys([log.settings for log in logs])
+    effective = _varying_keys([log.experiment.facts for log in logs])
+    return [key for key in written if key in effective and key != "seed"]
 
-    def varying(settings: list[dict[str, Any]]) -> list[str]:
-        keys = dict.fromkeys(key for one in settings for key in one)
-        return [
-            key for key in keys if any(one.get(key) != settings[0].get(key) for one in settings)
-        ]
 
-    effective = varying([log.experiment.settings for log in logs])
-    return [key for key in varying([log.settings for log in logs]) if key in effective]
+def _varying_keys(mappings: list[dict[str, Any]]) -> list[str]:
+    keys = dict.fromkeys(key for mapping in mappings for key in mapping)
+    first = mappings[0]
+    return [key for key in keys if any(other.get(key) != first.get(key) for other in mappings)]
 
 
 def _hidden_differences(log: Log, others: list[Log]) -> Iterator[str]:
     """What this run had, where another with the same words in its config had something else."""
-    alike = [one.experiment for one in others if one.experiment.settings == log.experiment.settings]
-    for fact, value in log.experiment.provenance.items():
-        if any(other.provenance[fact] != value for other in alike):
-            yield f"its {fact} was {value}"
-    for key in AGENT_KEYS:
-        name, meant = log.settings[key], log.experiment.settings[key]
-        namesakes = (other for other in others if other.settings[key] == name)
-        if any(other.experiment.settings[key] != meant for other in namesakes):
-            yield f"its {key} was {meant}"
+    own = log.experiment
+    unwritten = ("seed", *PROVENANCE)
+    hidden: set[str] = set()
+    for other in others:
+        if not any(differences(own, other.experiment, ignoring=unwritten)):
+            hidden.update(differences(own, other.experiment))
+        for key in AGENT_KEYS:
+            has_same_name = other.settings[key] == log.settings[key]
+            if has_same_name and other.experiment.facts[key] != own.facts[key]:
+                hidden.add(key)
+    for fact in (*PROVENANCE, *AGENT_KEYS):
+        if fact in hidden:
+            yield f"its {fact} was {own.facts[fact]}"
 
 
 def _order(group: Group) -> list[tuple[float, str]]:
-    values = group.config.values()
-    return [(value if isinstance(value, int | float) else -np.inf, str(value)) for value in values]
+    """A key that sorts numbers by their size, and other values by their text."""
+    return [
+        (value if isinstance(value, int | float) else -np.inf, str(value))
+        for value in group.config.values()
+    ]

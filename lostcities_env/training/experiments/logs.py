@@ -18,10 +18,11 @@ from ...text import shell
 from ..config import Config
 from ..health import health
 from ..metrics import EVALUATION_METRICS, Row, evaluation_metrics, fault_in
-from ..runs.migrations import config_as_logged, upgraded_config
+from ..runs.experiment import Experiment
+from ..runs.migrations import config_as_logged
 from ..runs.run import AGENTS_NAME, BUDGET_SPENT, METRICS_NAME, Run
-from .repeats import Experiment
 
+_ROUNDING_SECONDS = 0.001
 _DEEPEST = 4  # levels of folders below a parent
 
 
@@ -36,13 +37,18 @@ class Log:
     last: Row
     last_evaluation: Row | None
     curves: dict[str, np.ndarray] = field(repr=False)  # for each metric, rows of (turns, value)
-    experiment: Experiment = field(repr=False)  # what decides its result, but for its seed
+    experiment: Experiment = field(repr=False)  # what decides its result
+    extension: str | None = field(repr=False)  # how its budget was extended, if it was
     # With `deals`: the share of each common deal that its final policy won.
     deal_points: np.ndarray | None = field(default=None, repr=False)
 
     @classmethod
     def read(cls, run: Run) -> "Log":
-        rows, config = _checked_rows(run), upgraded_config(run.config, run)
+        rows = _checked_rows(run)
+        last = {"turns": 0, "seconds": 0} | (rows[-1] if rows else {})
+        evaluations = [row for row in rows if "win_rate" in row]
+        experiment = Experiment.of(run, last["turns"])
+        config = experiment.config
         points: dict[str, list[tuple[int, Any]]] = {}
         for row in rows:
             for name, value in row.items():
@@ -52,10 +58,11 @@ class Log:
             config=config,
             stopped=run.stopped,
             health=health(rows, config_as_logged(config, run)),
-            last={"turns": 0, "seconds": 0} | (rows[-1] if rows else {}),
-            last_evaluation=next((row for row in reversed(rows) if "win_rate" in row), None),
+            last=last,
+            last_evaluation=evaluations[-1] if evaluations else None,
             curves={name: np.array(pairs, float) for name, pairs in points.items()},
-            experiment=Experiment.of(run, config, rows),
+            experiment=experiment,
+            extension=_extension(config, rows),
         )
 
     def on_common_deals(self, deals: int, trust_code: bool) -> "Log":
@@ -73,12 +80,13 @@ class Log:
             for rules in self.config.evaluation_rules
         ]
         evaluated = self.last | evaluation_metrics(results)
-        settings = self.experiment.settings | {"evaluation.deals": deals}
+        evaluation = self.config.evaluation.model_copy(update={"deals": deals})
+        as_played = self.config.model_copy(update={"evaluation": evaluation})
         return replace(
             self,
             last=evaluated,
             last_evaluation=evaluated,
-            experiment=self.experiment._replace(settings=settings),
+            experiment=replace(self.experiment, config=as_played),
             deal_points=deal_points(results),
         )
 
@@ -101,7 +109,8 @@ class Log:
 def run_folders(folders: Iterable[str | os.PathLike[str]]) -> list[Path]:
     found: dict[Path, Path] = {}
     for folder in map(Path, folders):
-        if not (runs := list(runs_in(folder.expanduser()))):
+        runs = list(runs_in(folder.expanduser()))
+        if not runs:
             raise RunError(f"{folder} is not a run folder, and holds no runs")
         found |= {run.resolve(): run for run in runs}
     return list(found.values())
@@ -117,7 +126,8 @@ def runs_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
 
 def _checked_rows(run: Run) -> list[Row]:
     """The run's rows, without evaluations from before a resume changed what they measure."""
-    rows, evaluations_after = run.metrics, run.evaluations_after
+    rows = run.metrics
+    evaluations_after = run.evaluations_after
     for row in rows:
         if fault := fault_in(row):
             raise RunError(f"{run.path / METRICS_NAME}, at {row['turns']:,} turns: {fault}")
@@ -125,3 +135,22 @@ def _checked_rows(run: Run) -> list[Row]:
             for name in [name for name in row if name.partition("/")[0] in EVALUATION_METRICS]:
                 del row[name]
     return rows
+
+
+def _extension(config: Config, rows: list[Row]) -> str | None:
+    """Describe how a run's budget was extended, or return None if it was not.
+
+    In the rows from before an extension, `progress` is ahead of the present budget's share.
+    """
+    budget = config.budget
+    ahead = []
+    for row in rows:
+        most_spent = budget.share_spent(row["turns"] + 1, row["seconds"] + _ROUNDING_SECONDS)
+        if row.get("progress", 0) > most_spent:
+            ahead.append(row)
+    if not ahead:
+        return None
+    first = ahead[0]
+    growth = first["progress"] / (budget.share_spent(first["turns"], first["seconds"]) or 1)
+    held_at = ahead[-1]["progress"]
+    return f"its budget was extended {growth:.3g}-fold, at {held_at:.0%} of its schedule"

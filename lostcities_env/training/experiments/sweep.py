@@ -1,32 +1,28 @@
 """Train every combination of some values, a few at a time, each in a process of its own."""
 
 import contextlib
-import hashlib
-import math
 import os
-import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from itertools import islice, product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ... import checks
 from ...errors import ConfigError, InputError, needs_extra
-from ...text import literals
 from .. import signals
-from ..config import Config, ConfigLike, load_config
+from ..config import Config, ConfigLike
 from ..config.model import TRAINERS
-from ..runs.migrations import upgraded_config
+from ..runs.experiment import MAY_CHANGE_ON_RESUME, Experiment, require_same
 from ..runs.run import BUDGET_SPENT, Run
+from .grid import Grid, combinations
 
-MAX_RUNS = 1000
-Grid: TypeAlias = Mapping[str, Any] | Iterable[str]
+if TYPE_CHECKING:
+    from ..runs.plan import Plan
+
+MAX_JOBS = 1024
 OnProgress: TypeAlias = Callable[[dict[Path, float]], Any]
-
-_RANGE = re.compile(r"([0-9]{1,18})\.\.([0-9]{1,18})")
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,16 @@ class Sweep:
 
     runs: list[Run]  # all of them, in order
     failed: dict[Path, str]  # the cause of each one's failure
+
+
+class Job(NamedTuple):
+    """One run of a sweep, checked and ready to train."""
+
+    run: Run
+    config: Config
+    experiment: Experiment
+    trust_code: bool
+    is_finished: bool
 
 
 def sweep(
@@ -57,149 +63,100 @@ def sweep(
         trust_code: As for `train`.
     """
     configs = config if isinstance(config, list | tuple) else [config]
-    planned = _combinations(_by_folder(configs), grid)
-    return train_all(planned, Path(out).expanduser(), jobs, on_progress, trust_code)
+    planned = combinations(configs, grid)
+    at_a_time = checks.integer("jobs", jobs, 1, MAX_JOBS)
+    checked = []
+    tried = set(TRAINERS)
+    for job, plan in prepared(planned, Path(out).expanduser(), trust_code, MAY_CHANGE_ON_RESUME):
+        checked.append(job)
+        if job.config.trainer not in tried:
+            tried.add(job.config.trainer)
+            _try_learner(plan)
+    return train_all(checked, at_a_time, on_progress)
 
 
-def train_all(
-    planned: dict[str, Config],
-    folder: Path,
-    jobs: int,
-    on_progress: OnProgress | None,
-    trust_code: bool,
-) -> Sweep:
-    """Check every config, and then train each that is unfinished, in the folder of its name."""
-    jobs = checks.integer("jobs", jobs, 1, 1024)
+def prepared(
+    planned: dict[str, Config], folder: Path, trust_code: bool, may_change: Collection[str] = ()
+) -> Iterator[tuple[Job, "Plan"]]:
+    """Check each config, and whatever has already been trained in the folder of its name."""
     with needs_extra("train", "a sweep"):
-        from ..runs.dry_run import dry_run
         from ..runs.plan import prepare, require_importable
-        from .job import POLL_SECONDS, train_apart
     parents = {(folder / name).parent for name in planned}
     existing = {parent: _existing_runs(parent) for parent in parents}
-    runs: dict[Run, Config] = {}
     names: dict[str, str] = {}
-    waiting, tried = [], set(TRAINERS)
-    for name, one in planned.items():
+    for name, config in planned.items():
         run = Run(folder / name)
-        plan = prepare(one, run, trust_code)
-        require_importable(one, one.opponents + one.evaluation.baselines, "a sweep's processes")
-        if one.trainer not in tried:
-            tried.add(one.trainer)
-            try:
-                dry_run(plan)
-            except ConfigError as error:
-                # An error in the user's code may affect only this run, so the sweep goes on.
-                if error.__cause__ is None:
-                    raise
-        whole = plan.config.model_dump_json()
-        if names.setdefault(whole, name) != name:
-            raise ConfigError(f"{name} is the same run as {names[whole]}; list each value once")
-        begun = existing[run.path.parent].get(whole)  # an earlier grid may have named it otherwise
-        runs[begun or run] = one
-        if not (begun and begun.stopped == BUDGET_SPENT):
-            waiting.append(begun or run)
+        plan = prepare(config, run, trust_code)
+        agents = config.opponents + config.evaluation.baselines
+        require_importable(config, agents, "a sweep's processes")
+        settings = plan.config.model_dump_json()
+        if settings in names:
+            raise ConfigError(f"{name} is the same run as {names[settings]}; list each value once")
+        names[settings] = name
 
-    stop, progress = threading.Event(), {run.path: run.progress for run in runs}
-    with signals.deferred() as received, ThreadPoolExecutor(jobs) as pool:
+        begun = existing[run.path.parent].get(settings)  # an earlier grid may have another name
+        run = begun or run
+        experiment = plan.experiment_on_disk()
+        if before := trained_in(run):
+            require_same(run.path, before, experiment, may_change)
+        is_finished = begun is not None and begun.stopped == BUDGET_SPENT
+        yield Job(run, config, experiment, trust_code, is_finished), plan
+
+
+def train_all(jobs: list[Job], at_a_time: int, on_progress: OnProgress | None) -> Sweep:
+    """Train the runs that are unfinished, each in a process of its own."""
+    from .job import POLL_SECONDS, train_apart
+
+    stop = threading.Event()
+    progress = {job.run.path: job.run.progress for job in jobs}
+    futures = {}
+    with signals.deferred() as received, ThreadPoolExecutor(at_a_time) as pool:
         try:
-            causes = {
-                run: pool.submit(train_apart, run, runs[run], trust_code, stop, progress)
-                for run in waiting
-            }
-            is_going = bool(causes)
-            while is_going and not received:
-                is_going = bool(wait(causes.values(), POLL_SECONDS).not_done)
+            for job in jobs:
+                if not job.is_finished:
+                    futures[job.run.path] = pool.submit(
+                        train_apart, job.run, job.config, job.trust_code, stop, progress
+                    )
+            pending = set(futures.values())
+            while pending and not received:
+                pending = wait(pending, POLL_SECONDS).not_done
                 if on_progress:
                     on_progress(dict(progress))
         finally:
             stop.set()
     signals.raise_if_received(received, "Run it again to go on")
-    failed = {run.path: cause for run, future in causes.items() if (cause := future.result())}
-    return Sweep(list(runs), failed)
+    failed = {}
+    for path, future in futures.items():
+        if cause := future.result():
+            failed[path] = cause
+    return Sweep([job.run for job in jobs], failed)
 
 
-def _by_folder(configs: Sequence[Any]) -> dict[str, ConfigLike]:
-    """Each of several configs has a folder, named after its file. A single one needs none."""
-    if not configs:
-        raise ConfigError("a sweep needs at least one config")
-    if len(configs) == 1:
-        return {"": configs[0]}
-    folders: dict[str, ConfigLike] = {}
-    for number, config in enumerate(configs, 1):
-        is_file = isinstance(config, str | os.PathLike)
-        name = _folder_name(Path(config).stem) if is_file else f"config-{number}"
-        if name in folders:
-            raise ConfigError(f"two configs would share the folder {name}; rename one of them")
-        folders[name] = config
-    return folders
+def trained_in(run: Run) -> Experiment | None:
+    """The experiment of a run that has trained some turns."""
+    # A damaged run is reported when the sweep tries to train it.
+    with contextlib.suppress(InputError):
+        if run.has_begun and run.history and run.metrics:
+            return Experiment.of(run, run.metrics[-1]["turns"])
+    return None
 
 
-def _combinations(configs: dict[str, ConfigLike], grid: Grid) -> dict[str, Config]:
-    """Each run's config, by the path of its folder within the sweep's."""
-    axes = _axes(grid)
-    if (count := len(configs) * math.prod(map(len, axes.values()))) > MAX_RUNS:
-        raise _too_many(count)
-    if empty := [key for key, values in axes.items() if not len(values)]:
-        raise ConfigError(f"{empty[0]} has no values")
-    varied = [key for key, values in axes.items() if len(values) > 1 or key == "seed"]
-    runs: dict[str, Config] = {}
-    for (folder, config), *values in product(configs.items(), *axes.values()):
-        chosen = dict(zip(axes, values, strict=True))
-        typed = [f"{key}={value}" for key, value in chosen.items()]
-        resolved = load_config(config, chosen if isinstance(grid, Mapping) else typed)
-        label = ",".join(f"{key}={chosen[key]}" for key in varied) or "run"
-        name = os.path.join(folder, _folder_name(label))
-        if runs.setdefault(name, resolved) is not resolved:
-            raise ConfigError(f"{name} is listed twice; list each value once")
-    return runs
+def _try_learner(plan: "Plan") -> None:
+    from ..runs.dry_run import dry_run
 
-
-def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
-    if isinstance(grid, Mapping):
-        return {key: _values_of(literals.plain_data(given)) for key, given in grid.items()}
-    axes: dict[str, Sequence[Any]] = {}
-    for text in [grid] if isinstance(grid, str) else grid:
-        key, _, listed = (part.strip() for part in text.partition("="))
-        if not key or not listed or key in axes:
-            raise ConfigError(f"'{text[:80]}': expected each key once, as KEY=A,B,C or seed=0..4")
-        axes[key] = [value for item in literals.split_commas(listed) for value in _expanded(item)]
-    return axes
-
-
-def _values_of(given: Any) -> Sequence[Any]:
-    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
-        return [given]
-    if isinstance(given, Sequence):
-        return given
-    return literals.plain_data(list(islice(given, MAX_RUNS + 1)))
-
-
-def _expanded(item: str) -> Sequence[Any]:
-    if not (ends := _RANGE.fullmatch(item)):
-        return [item]
-    values = range(int(ends[1]), int(ends[2]) + 1)
-    if not values:
-        raise ConfigError(f"the range {item} is empty; write the lower end first")
-    if len(values) > MAX_RUNS:
-        raise _too_many(len(values))
-    return values
-
-
-def _too_many(count: int) -> ConfigError:
-    return ConfigError(f"the sweep has at least {count:,} runs; the limit is {MAX_RUNS:,}")
-
-
-def _folder_name(text: str) -> str:
-    plain = re.sub(r"[^A-Za-z0-9_.,=+-]+", "_", text)[:100]
-    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
-    return plain if plain == text else f"{plain}-{digest}"
+    try:
+        dry_run(plan)
+    except ConfigError as error:
+        # An error in the user's code may affect only this run, so the sweep goes on.
+        if error.__cause__ is None:
+            raise
 
 
 def _existing_runs(folder: Path) -> dict[str, Run]:
+    """The runs in a folder, by their settings as JSON."""
     found = {}
     for run in map(Run, sorted(folder.glob("*"))):
-        # A damaged run is reported when the sweep tries to train it.
         with contextlib.suppress(InputError):
             if run.exists() and run.history:
-                found[upgraded_config(run.config, run).model_dump_json()] = run
+                found[Experiment.of(run, 0).config.model_dump_json()] = run
     return found

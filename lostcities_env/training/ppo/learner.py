@@ -46,6 +46,7 @@ class PpoLearner:
     """
 
     gradient_path = "autograd"  # a run records it
+    takes_weights = True  # it starts from `setup.weights`, whatever a subclass then changes
 
     def __init__(self, setup: Setup) -> None:
         config = setup.config

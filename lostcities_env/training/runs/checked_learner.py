@@ -21,12 +21,14 @@ _METHODS = ("update", "weights", "state", "restore")
 
 class CheckedLearner:
     def __init__(self, setup: Setup, seed: int = 0) -> None:
-        self._env, self._opponent = setup.config.env, setup.opponent
+        self._env = setup.config.env
+        self._opponent = setup.opponent
         self._spec = setup.config.trainer
         options = copy.deepcopy(setup.config.trainer_options)
         self._seed_opponent(seed)
         self._learner: Learner = learner_class(setup.config)(setup, **options)
-        if missing := [m for m in _METHODS if not callable(getattr(self._learner, m, None))]:
+        missing = [name for name in _METHODS if not callable(getattr(self._learner, name, None))]
+        if missing:
             raise InputError(
                 f"'{self._spec}' should return a learner with the methods {', '.join(_METHODS)}. "
                 f"It returned a {type(self._learner).__name__} that lacks {', '.join(missing)}"
@@ -39,6 +41,11 @@ class CheckedLearner:
         """How the learner computes its gradients, if it says."""
         path = getattr(self._learner, "gradient_path", None)
         return path if isinstance(path, str) else None
+
+    @property
+    def takes_weights(self) -> bool:
+        """Whether the learner says that it uses `setup.weights`."""
+        return bool(getattr(self._learner, "takes_weights", False))
 
     def update(self, schedule: Schedule, seed: int) -> tuple[int, dict[str, float]]:
         self._seed_opponent(seed)
@@ -59,13 +66,15 @@ class CheckedLearner:
             if not isinstance(name, str) or name.partition("/")[0] in RUN_METRICS:
                 expected = f"metrics whose names are text, other than {', '.join(RUN_METRICS)}"
                 raise self._wrong("update", expected, name)
-            if (number := _number(value)) is None:
+            number = _number(value)
+            if number is None:
                 raise self._wrong("update", f"one number as the metric '{name}'", value)
             checked[name] = number
         return int(count), checked
 
     def weights(self) -> Stored:
-        if not isinstance(weights := self._learner.weights(), Weights | SavedAgent):
+        weights = self._learner.weights()
+        if not isinstance(weights, Weights | SavedAgent):
             expected = "SavedAgent('module:load', tensors, options), or the Weights of our network"
             raise self._wrong("weights", expected, weights)
         # The learner may go on changing its arrays, while pools and the average keep these.
@@ -79,9 +88,11 @@ class CheckedLearner:
 
     def state(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The learner's state, and that of its pools."""
-        if not isinstance(state := self._learner.state(), dict):
+        state = self._learner.state()
+        if not isinstance(state, dict):
             raise self._wrong("state", "a dict of tensors and plain values", state)
-        return on_cpu(state), self._population.state() if self._population else {}
+        pools = self._population.state() if self._population else {}
+        return on_cpu(state), pools
 
     def restore(self, state: dict[str, Any], pools: dict[str, Any]) -> None:
         self._learner.restore(state)

@@ -8,6 +8,7 @@ import shlex
 import sys
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -22,21 +23,22 @@ from ...files import PARTIAL_SUFFIX, unused, write_atomically
 from ...text import shell
 from ...version import __version__
 from ..config import Config, dump_config
-from ..config.model import BOOKKEEPING_KEYS, BUDGET_KEYS
+from ..config.model import BUDGET_KEYS
 from . import migrations
 from . import run as names
 from .checkpoints import Checkpoints
+from .experiment import MAY_CHANGE_ON_RESUME, MEASURE_KEYS, differences
 from .plan import Plan, as_trained
 from .run import Run
 
 _PACKAGES = ("torch", "numpy", "numba", "gymnasium", "stable-baselines3", "sb3-contrib")
-_MEASURES = ("evaluation.against", "evaluation.rules", "evaluation.deals")
-_MAY_CHANGE = (*BUDGET_KEYS, *_MEASURES, *BOOKKEEPING_KEYS, "evaluation.every", "device")
 
 
 class RunFolder:
     def __init__(self, path: Path, plan: Plan) -> None:
-        self.run, self._plan, self._config = Run(path), plan, plan.config
+        self.run = Run(path)
+        self._plan = plan
+        self._config = plan.config
         self.checkpoints = Checkpoints(path / names.CHECKPOINTS_NAME, plan.config.keep_checkpoints)
         self._launches: list[dict[str, Any]] = []
         self._noted = b""  # the launches as this one last wrote them
@@ -94,14 +96,18 @@ class RunFolder:
         A run may not know how long it will be, so the stretches double whenever there are too many.
         """
         self.require_own()
-        if not (limit := self._config.keep_policies):
+        limit = self._config.keep_policies
+        if not limit:
             return
-        stretch, kept = 1 << (turns // limit).bit_length(), self.run.policies
-        firsts: dict[int, int] = {}
+        stretch = _power_of_two_above(turns // limit)
+        kept = self.run.policies
+        firsts: dict[int, int] = {}  # by the number of their stretch
         for one in (*kept, turns):
             if one >= stretch:
                 firsts.setdefault(one // stretch, one)
-        wanted = {*firsts.values(), *([turns] if at_checkpoint else [])}
+        wanted = set(firsts.values())
+        if at_checkpoint:
+            wanted.add(turns)
         if turns in wanted:
             self._save(policy, names.POLICIES_NAME, f"{turns}.safetensors")
             for spare in kept.keys() - wanted:
@@ -109,10 +115,11 @@ class RunFolder:
 
     @property
     def how_to_resume(self) -> str:
-        out, config = self.run.path, self.run.path / names.CONFIG_NAME
-        options = [
-            shell.option(name, True) for name in ("resume", *["trust_code"] * self._plan.trust_code)
-        ]
+        out = self.run.path
+        config = out / names.CONFIG_NAME
+        options = [shell.option("resume", True)]
+        if self._plan.trust_code:
+            options.append(shell.option("trust_code", True))
         if shell.is_running_a_command():
             return f"To go on: {shell.command('train', config, '--out', out, *options)}"
         return f"To go on: train({str(config)!r}, {str(out)!r}, {', '.join(options)})"
@@ -124,8 +131,11 @@ class RunFolder:
         return "It has no checkpoint there to resume from"
 
     def _begin(self, resume: bool) -> dict[str, Any] | None:
-        path, launch = self.run.path, _launch() | self._plan.provenance
-        if not resume and (found := [name for name in names.FILE_NAMES if (path / name).exists()]):
+        """Write down this launch, and return the checkpoint to go on from, if there is one."""
+        path = self.run.path
+        launch = _launch() | self._plan.experiment.as_launch()
+        found = [name for name in names.FILE_NAMES if (path / name).exists()]
+        if found and not resume:
             raise RunError(
                 f"{path} already holds a run ({found[0]}). "
                 f"Pass {shell.option('resume', True)} to continue it, "
@@ -138,6 +148,7 @@ class RunFolder:
             if saved.trainer == self._config.trainer:  # a folder's own trainer is never imported
                 saved = as_trained(saved)
             self._require_same_run(saved, checkpoint["clock"])
+            self._require_turns_left(saved, checkpoint["clock"])
             launch["from_turns"] = checkpoint["clock"]["turns"]
             launch["evaluations_after"] = self._evaluations_after(checkpoint)
         elif self.run.policy.exists():
@@ -157,37 +168,40 @@ class RunFolder:
         return checkpoint
 
     def _require_same_run(self, saved: Config, clock: dict[str, Any]) -> None:
-        before, now, budget = saved.flat(), self._config.flat(), self._config.budget
-        changed = [key for key in before | now if now.get(key) != before.get(key)]
-        refused = [key for key in changed if key not in _MAY_CHANGE]
-        spent = clock["turns"], clock["seconds"] / 60
-        limits = zip(BUDGET_KEYS, saved.budget.limits, budget.limits, spent, strict=True)
-        for key, old, new, used in limits:
-            # A new limit counts as a smaller budget if it would make the schedules jump ahead.
-            if new < old and (old < math.inf or used / new > clock["progress"]):
-                refused.append(key)
-        if refused:
-            changes = "; ".join(f"{k} was {before.get(k)} and is now {now.get(k)}" for k in refused)
+        # The run plays its own copies of its agents. Its code may change, as after a crash in it.
+        experiment = self._plan.experiment
+        refused = list(
+            differences(replace(experiment, config=saved), experiment, MAY_CHANGE_ON_RESUME)
+        )
+        refused += _lowered_budgets(saved, self._config, clock)
+        if not refused:
+            return
+        before = saved.flat()
+        now = self._config.flat()
+        changes = [f"{key} was {before.get(key)} and is now {now.get(key)}" for key in refused]
+        raise RunError(
+            f"cannot resume {self.run.path} with a changed config: {'; '.join(changes)}. The "
+            "budget may grow, and the device, the evaluations and the files that are kept may "
+            f"change. {self.how_to_resume}"
+        )
+
+    def _require_turns_left(self, saved: Config, clock: dict[str, Any]) -> None:
+        """Refuse a new budget or evaluation for a run that would train no further."""
+        before = saved.flat()
+        now = self._config.flat()
+        changed = [key for key in (*BUDGET_KEYS, *MEASURE_KEYS) if before[key] != now[key]]
+        budget = self._config.budget
+        if changed and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:
+            most_turns, _ = budget.limits
+            limit = "budget.turns" if clock["turns"] >= most_turns else "budget.minutes"
             raise RunError(
-                f"cannot resume {self.run.path} with a changed config: {changes}. The budget may "
-                "grow, and the device, the evaluations and the files that are kept may change. "
-                f"{self.how_to_resume}"
-            )
-        idle = [key for key in changed if key in (*BUDGET_KEYS, *_MEASURES)]
-        if idle and budget.share_spent(clock["turns"], clock["seconds"]) >= 1:
-            limit = "budget.turns" if clock["turns"] >= budget.limits[0] else "budget.minutes"
-            raise RunError(
-                f"the new {' and '.join(idle)} would have no effect, since {limit} is already "
+                f"the new {' and '.join(changed)} would have no effect, since {limit} is already "
                 f"spent and nothing would be trained. To train on, raise {limit}"
             )
 
     def _evaluations_after(self, checkpoint: dict[str, Any]) -> int:
         """The turns up to which the logged win rates had another baseline, rules or deals."""
-        old, new = (
-            (config.evaluation.baselines[0], config.evaluation_rules, config.evaluation.deals)
-            for config in (checkpoint["config"], self._config)
-        )
-        if old != new:
+        if _measure_of(checkpoint["config"]) != _measure_of(self._config):
             return checkpoint["clock"]["turns"]
         return min(self.run.evaluations_after, checkpoint["clock"]["turns"])
 
@@ -206,14 +220,34 @@ class RunFolder:
         self._noted = noted
 
     def _write_config(self) -> None:
-        file, text = self.run.path / names.CONFIG_NAME, dump_config(self._config).encode()
+        file = self.run.path / names.CONFIG_NAME
+        text = dump_config(self._config).encode()
         old = file.read_bytes() if file.exists() else text
         if old != text and (b"#" in old or not self.run.exists()):
             file.rename(unused(file.with_stem("config.original")))  # the user wrote this one
         write_atomically(file, text)
 
 
+def _lowered_budgets(saved: Config, now: Config, clock: dict[str, Any]) -> Iterator[str]:
+    """The budget's keys that are lower. A new one counts if the schedules would jump ahead."""
+    spent = (clock["turns"], clock["seconds"] / 60)
+    limits = zip(BUDGET_KEYS, saved.budget.limits, now.budget.limits, spent, strict=True)
+    for key, old, new, used in limits:
+        was_set = old < math.inf
+        if new < old and (was_set or used / new > clock["progress"]):
+            yield key
+
+
+def _measure_of(config: Config) -> tuple[object, ...]:
+    return config.evaluation.baselines[0], config.evaluation_rules, config.evaluation.deals
+
+
+def _power_of_two_above(number: int) -> int:
+    return 2 ** number.bit_length()
+
+
 def _launch() -> dict[str, Any]:
+    """What `run.json` says of this process."""
     versions = {"lostcities-env": __version__, "python": platform.python_version()}
     for package in _PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):

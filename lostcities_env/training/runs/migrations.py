@@ -7,12 +7,14 @@ import numpy as np
 from ...agents.policy import Weights
 from ...agents.policy.file import parse_policy
 from ...agents.policy.migrations import first_release
+from ...agents.policy.stored import digest_of
+from ...agents.specs import ALIASES, Spec, copy_name
 from ...game.curriculum import Curriculum
 from ...game.vector import VectorGame
 from ...text import yaml_file
 from ..config import Config, load_config
 from ..config.model import PAST
-from .run import CONFIG_NAME, Run
+from .run import AGENTS_NAME, CONFIG_NAME, Run
 
 _TURNS_A_MINUTE = 2_000_000  # about what one worker of release 0.2.0 trained
 
@@ -32,6 +34,18 @@ def config_as_logged(config: Config, run: Run) -> Config:
     if not (config.env.is_list and _had_both_colors(run)):
         return config
     return load_config(config, {"env.rules": str(config.env.real_rules[0])})
+
+
+def agents_of(config: Config, run: Run) -> dict[str, str]:
+    """What the config's specs stood for. Before 0.5.0, only the run's copies of them say."""
+    agents = {}
+    for text in filter(None, [config.init_from, *config.opponents, *config.evaluation.baselines]):
+        agents[text] = ALIASES.get(text, text)
+        for spec in Spec.parse(text).as_files:
+            copy = run.path / AGENTS_NAME / copy_name(spec.name)
+            if copy.is_file():
+                agents[text] = spec.by_digest(digest_of(copy.read_bytes()))
+    return agents
 
 
 def upgraded_checkpoint(checkpoint: dict[str, Any], run: Run) -> dict[str, Any]:

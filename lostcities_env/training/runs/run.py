@@ -30,6 +30,9 @@ class _Launch(BaseModel, extra="allow"):
     versions: dict[str, str] | None = None
     evaluations_after: int | None = None
     from_turns: int = 0
+    settings: dict[str, Any] = {}
+    agents: dict[str, str] = {}
+    files: dict[str, str] = {}
 
 
 class _Launches(BaseModel):
@@ -110,7 +113,7 @@ class Run(Shown):
 
     @property
     def history(self) -> list[dict[str, Any]]:
-        """One entry for each start or resume: its command, versions and why it stopped."""
+        """For each start or resume: its command, versions, settings, and why it stopped."""
         file = self.path / LAUNCHES_NAME
         if not file.exists():
             return []

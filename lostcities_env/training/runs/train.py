@@ -1,6 +1,7 @@
 """The training loop. Rank 0 opens the folder and starts the other workers, and each then loops."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from ...agents.bots import Bot
@@ -45,9 +46,10 @@ def train_run(
     folder = RunFolder(out, plan)
     with (
         signals.deferred() as received,
-        folder.opened(resume) as plan.checkpoint,
+        folder.opened(resume) as checkpoint,
         progress_bar("training", progress) as show_progress,
     ):
+        plan = replace(plan, checkpoint=checkpoint)
         coordinator = Coordinator(plan, folder, on_metrics, show_progress)
         with coordinator.logger, distributed.assembled(config.workers) as workers:
             reason = loop(workers.broadcast(plan), workers, coordinator, received)
