@@ -143,6 +143,27 @@ def test_a_saved_agent_whose_loader_now_plays_otherwise_is_refused(write_module)
         lc.load_agent("a", trust_code=True)
 
 
+DRAWING_LOADER = """import lostcities_env as lc
+class Agent:
+    bot = lc.load_agent("heuristic")
+    def act(self, view):
+        return self.bot.act(view) if view.phase == "card" else {}
+def load(tensors):
+    return Agent()
+"""
+
+
+@pytest.mark.parametrize("rules", ["standard", "small"])
+@pytest.mark.parametrize("draw", ["16", "view.legal_actions[-1]"])
+def test_a_saved_agent_whose_loader_now_draws_otherwise_is_refused(write_module, rules, draw):
+    write_module("loader", DRAWING_LOADER.format("self.bot.act(view)"))
+    SavedAgent("loader:load", {}, rules=rules).save("a")
+    lc.load_agent("a", trust_code=True)
+    write_module("loader", DRAWING_LOADER.format(draw))
+    with pytest.raises(PolicyFileError, match="gives other outputs"):
+        lc.load_agent("a", trust_code=True)
+
+
 def test_a_saved_agent_that_samples_still_loads(write_module):
     write_module("loader", LOADER.format("random.choice(mask.nonzero()[0])"))
     user_code.resolve("loader:load")

@@ -65,16 +65,16 @@ class Weights(Stored, migrations.OncePickledAsTuple):
     def _is_our_tensor(self, name: str) -> bool:
         return not name.startswith(ENCODER_PREFIX)
 
-    def _take_fingerprint(self) -> list[float]:
+    def _take_fingerprint(self) -> tuple[list[Any], list[int]]:
         from .encoder import SavedEncoder
 
         assert self.shape.encoder
         encode = SavedEncoder(self.shape.encoder, self.shape.width, self.tensors)
-        return fingerprint.of_encoder(encode, encode.encoder.colors)
+        return fingerprint.of_encoder(encode, encode.encoder.colors), []
 
-    def _gives(self, outputs: list[float], loaded: Any) -> bool:
+    def _gives(self, known: Fingerprint, loaded: Any) -> bool:
         now = fingerprint.of_encoder(loaded, loaded.encoder.colors)
-        return not fingerprint.features_differ(outputs, now)
+        return not fingerprint.features_differ(known.outputs, now)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -141,7 +141,7 @@ def parse_policy(data: bytes, file: Path | None = None) -> Stored:
         header = checks.validated(_NetworkHeader, about)
         stored = _network(header, tensors)
     stored.require_sound_tensors()
-    return stored._replace(**shared).as_read(header.outputs)
+    return stored._replace(**shared).as_read(header.outputs, header.draws)
 
 
 def _metadata(data: bytes) -> dict[str, Any]:

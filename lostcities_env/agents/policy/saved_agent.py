@@ -3,7 +3,7 @@
 import ast
 import copy
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,13 +84,21 @@ class SavedAgent(Stored):
         about |= {"options": _as_stored(self.options)}
         return about | ({"bfloat16": list(self._bfloat16)} if self._bfloat16 else {})
 
-    def _take_fingerprint(self) -> list[float]:
+    def _take_fingerprint(self) -> tuple[list[Any], list[int]]:
         agent = self.loaded()
-        first, again = (fingerprint.of_agent(agent, self.rules) for _ in range(2))
-        return first if first == again else []
 
-    def _gives(self, outputs: list[float], loaded: Any) -> bool:
-        return not fingerprint.moves_differ(outputs, fingerprint.of_agent(loaded, self.rules))
+        def if_repeatable(actions_of: Callable[[Any, Rules], list[int]]) -> list[int]:
+            actions = actions_of(agent, self.rules)
+            return actions if actions == actions_of(agent, self.rules) else []
+
+        return if_repeatable(fingerprint.cards_of), if_repeatable(fingerprint.draws_of)
+
+    def _gives(self, known: Fingerprint, loaded: Any) -> bool:
+        parts = ((known.outputs, fingerprint.cards_of), (known.draws, fingerprint.draws_of))
+        for stored, actions_of in parts:
+            if stored and fingerprint.moves_differ(stored, actions_of(loaded, self.rules)):
+                return False
+        return True
 
 
 class AgentHeader(Header):

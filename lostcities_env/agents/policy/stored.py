@@ -1,11 +1,13 @@
 """What the two kinds of policy file have in common: rules, a digest, and a check of their code."""
 
+import contextlib
 import hashlib
 import json
 import os
-import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,47 +57,60 @@ class Stored(ABC):
         """The metadata that is particular to this kind of file."""
 
     @abstractmethod
-    def _take_fingerprint(self) -> list[float]:
-        """The outputs of its code, or none if they are random."""
+    def _take_fingerprint(self) -> tuple[list[Any], list[int]]:
+        """The outputs of its code, and an agent's draws. Each is empty if it is random."""
 
     @abstractmethod
-    def _gives(self, outputs: list[float], loaded: Any) -> bool:
-        """Whether the encoder or the agent that its code has made gives these outputs."""
+    def _gives(self, known: Fingerprint, loaded: Any) -> bool:
+        """Whether the encoder or the agent that its code has made has this fingerprint."""
 
     def to_bytes(self) -> bytes:
         """The content of the policy file."""
-        bare = self._packed(self._about())
+        about = self._about()
+        bare = self._packed(about)
         if not self.code:
             return bare
-        digest, known = digest_of(bare), self._fingerprint or vars(self).get("_taken")
-        if self._fingerprint is None and (known is None or known.of != digest):
-            known = vars(self)["_taken"] = Fingerprint(digest, self._own_outputs())
-        if known and known.of == digest and known.outputs:
-            return self._packed(self._about() | {"outputs": known.outputs})
-        return bare
+        digest = digest_of(bare)
+        known = self._fingerprint or self._own_fingerprint(digest)
+        if known.of != digest or not (known.outputs or known.draws):
+            return bare
+        about["outputs"] = known.outputs
+        if known.draws:
+            about["draws"] = known.draws
+        return self._packed(about)
 
     def require_same_code(self, loaded: Any) -> None:
         """Refuse the encoder or the agent that a file's code has made, if it acts otherwise now."""
         known = self._fingerprint
-        if not (known and known.outputs and known == self.as_read(known.outputs)._fingerprint):
+        if not (known and known.of and known.of == self._bare_digest()):
             return
         with user_code.running(f"trying '{self.code}'"):
-            is_same = self._gives(known.outputs, loaded)
+            is_same = self._gives(known, loaded)
         if not is_same:
             raise PolicyFileError(
                 f"'{self.code}' gives other outputs than when this policy was saved, so it would "
                 "be another agent. If that code has changed, change it back, or train again"
             )
 
-    def _own_outputs(self) -> list[float]:
-        """Saving imports nothing, and keeps the tensors even if their code fails."""
-        if str(self.code).partition(":")[0] not in sys.modules:
-            return []
-        try:
-            with user_code.running(str(self.code)):
-                return self._take_fingerprint()
-        except LostCitiesError:
-            return []
+    def _own_fingerprint(self, digest: str) -> Fingerprint:
+        """The fingerprint of a policy that was made here, taken once for these tensors.
+
+        It is empty if the code fails, so that the tensors are saved all the same.
+        """
+        if digest not in self._own_fingerprints:
+            taken = Fingerprint(digest, [])
+            with contextlib.suppress(LostCitiesError), user_code.running(str(self.code)):
+                taken = Fingerprint(digest, *self._take_fingerprint())
+            self._own_fingerprints[digest] = taken
+        return self._own_fingerprints[digest]
+
+    @cached_property
+    def _own_fingerprints(self) -> dict[str, Fingerprint]:
+        return {}
+
+    def _bare_digest(self) -> str:
+        """The digest of the file without its fingerprint."""
+        return digest_of(self._packed(self._about()))
 
     def digest(self) -> str:
         """A short hash of the policy file."""
@@ -112,10 +127,11 @@ class Stored(ABC):
         if name := self.unsound_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
 
-    def as_read(self, outputs: list[float]) -> Self:
-        """The policy, marked as coming from a file that held these outputs of its code."""
-        digest = digest_of(self._packed(self._about())) if outputs and self.code else ""
-        return self._replace(_fingerprint=Fingerprint(digest, outputs))
+    def as_read(self, outputs: list[float], draws: Sequence[int] = ()) -> Self:
+        """The policy, marked as coming from a file that held this fingerprint of its code."""
+        has_fingerprint = self.code and (outputs or draws)
+        digest = self._bare_digest() if has_fingerprint else ""
+        return self._replace(_fingerprint=Fingerprint(digest, outputs, draws))
 
     def unsound_tensor(self) -> str | None:
         """The name of the first tensor that holds a NaN, or in our network an absurd value."""
@@ -157,3 +173,4 @@ def digest_of(data: bytes) -> str:
 
 class Header(BaseModel, strict=True):
     outputs: list[int | float] = []
+    draws: list[int] = []

@@ -121,4 +121,5 @@ def _sb3_state(state: dict[str, Any], config: Config) -> dict[str, Any]:
 
 def _as_file(tensors: dict[str, Any], config: Config, heads: tuple[str, ...]) -> bytes:
     arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
-    return Weights(config.shape, arrays, heads).to_bytes()
+    # As one that was read, it is written without importing the encoder that it names.
+    return Weights(config.shape, arrays, heads).as_read([]).to_bytes()
