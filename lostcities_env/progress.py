@@ -4,18 +4,36 @@ import contextlib
 import math
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import escape
 from typing import Protocol
 
 from .text import shell
 
-_LEAST_SECONDS_BETWEEN_LINES, _MOST_SECONDS_BETWEEN_LINES, _SHARE_BETWEEN_LINES = 3, 60, 0.05
+_LEAST_SECONDS_BETWEEN_LINES = 3
+_MOST_SECONDS_BETWEEN_LINES = 60
+_SHARE_BETWEEN_LINES = 0.05
 _SECONDS_BETWEEN_REDRAWS = 0.25
 
 
 class ShowProgress(Protocol):
+    """How all work inside the package reports its progress."""
+
     def __call__(self, done: float, total: float, status: str = "") -> None: ...
+
+
+def show_nothing(done: float, total: float, status: str = "") -> None:
+    pass
+
+
+def with_total(on_progress: Callable[[int], object] | None) -> ShowProgress:
+    """A user's callback that takes only the work done, as a `ShowProgress`."""
+
+    def show(done: float, total: float, status: str = "") -> None:
+        if on_progress:
+            on_progress(int(done))
+
+    return show
 
 
 def note(message: object) -> None:
@@ -34,10 +52,15 @@ def progress_bar(unit: str, shown: bool = True) -> Iterator[ShowProgress]:
     if shown and console.is_jupyter:
         yield _NotebookBar(unit)
     elif shown and console.is_terminal:
-        about = progress.TextColumn("{task.description}", markup=False)
-        share, time_left = progress.TaskProgressColumn(), progress.TimeRemainingColumn()
-        columns = progress.BarColumn(20), share, time_left, about
-        bar = progress.Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        bar = progress.Progress(
+            progress.BarColumn(20),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+        )
         task = bar.add_task(unit, total=None)
 
         def show(done: float, total: float, status: str = "") -> None:
@@ -50,8 +73,10 @@ def progress_bar(unit: str, shown: bool = True) -> Iterator[ShowProgress]:
         finally:
             with contextlib.suppress(OSError):  # a run saves itself when its terminal closes
                 bar.stop()
+    elif shown and shell.is_running_a_command():
+        yield _Lines(unit)
     else:
-        yield _Lines(unit) if shown and shell.is_running_a_command() else _show_nothing
+        yield show_nothing
 
 
 class _NotebookBar:
@@ -60,7 +85,9 @@ class _NotebookBar:
     def __init__(self, unit: str) -> None:
         from IPython.display import DisplayHandle
 
-        self._unit, self._output, self._due = unit, DisplayHandle(), -math.inf
+        self._unit = unit
+        self._output = DisplayHandle()
+        self._due = -math.inf
 
     def __call__(self, done: float, total: float, status: str = "") -> None:
         if done < total and time.monotonic() < self._due:
@@ -76,18 +103,17 @@ class _Lines:
     """For a log file: a line for each twentieth of the work, or else each minute."""
 
     def __init__(self, unit: str) -> None:
-        self._unit, self._share, self._printed_at = unit, -math.inf, time.monotonic()
+        self._unit = unit
+        self._share = -math.inf
+        self._printed_at = time.monotonic()
 
     def __call__(self, done: float, total: float, status: str = "") -> None:
         has_moved = done / total >= self._share + _SHARE_BETWEEN_LINES
         wait = _LEAST_SECONDS_BETWEEN_LINES if has_moved else _MOST_SECONDS_BETWEEN_LINES
         if time.monotonic() > self._printed_at + wait or (status and done >= total):
-            self._printed_at, self._share = time.monotonic(), done / total
+            self._printed_at = time.monotonic()
+            self._share = done / total
             note(_text(done, total, self._unit, status))
-
-
-def _show_nothing(done: float, total: float, status: str = "") -> None:
-    pass
 
 
 def _text(done: float, total: float, unit: str, status: str) -> str:

@@ -87,6 +87,11 @@ def batch_agent(
     return agent if seed is None else agent.seeded(seed)
 
 
+def optional_agent(spec: AgentLike | None, trust_code: bool = False) -> BatchAgent | None:
+    """As `batch_agent`, for an argument that may be left out."""
+    return None if spec is None else batch_agent(spec, trust_code=trust_code)
+
+
 def learners_agent(policy: Stored, name: str, samples: bool = False) -> BatchAgent:
     """The agent of a policy that a learner in this process has made, whose code is trusted."""
     brackets = "[temperature=1]" if samples and isinstance(policy, Weights) else ""

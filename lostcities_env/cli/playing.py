@@ -11,12 +11,12 @@ import typer
 
 from .. import checks
 from ..agents.base import BatchAgent
-from ..agents.loading import batch_agent, rules_for
-from ..agents.specs import Spec, champion_for
+from ..agents.loading import batch_agent, optional_agent, rules_for
+from ..agents.specs import champion_for
 from ..errors import InputError
-from ..evaluation.human_game import TAKEN_OVER_BY, HumanGame
-from ..evaluation.judges import default_judge, judge_flags, judge_if_any, recorded_players
-from ..evaluation.paired import PERSON
+from ..evaluation.human_game import HumanGame
+from ..evaluation.judges import default_judge, judge_flags, judge_if_any
+from ..evaluation.recorded import PERSON, RecordedPlayer, recorded_players, runs_code
 from ..game import seeds
 from ..game.game import Record
 from ..game.rules import Rules
@@ -67,15 +67,14 @@ def play(
     """Play against an agent."""
     if (port is not None or tally) and not browser:
         raise InputError(f"{'--tally' if tally else '--port'} is for --browser")
-    texts = tally.split(",") if tally else []
-    margins = [
-        checks.integer("each of --tally", literals.typed(text), -9999, 9999) for text in texts
-    ]
+    margins = _margins_in(tally) if tally else []
     if out and out != resume:
         if os.path.lexists(out) or belongs_to_a_run(out.resolve()):
             raise InputError(f"cannot save the game as {out}: it exists, or it is a run's own file")
         require_suffix(out, ".json")
-    record = resume and _unfinished(resume, rules_of_flags(rules, colors=colors, rounds=rounds))
+    record = None
+    if resume:
+        record = _unfinished(resume, rules_of_flags(rules, colors=colors, rounds=rounds))
     out = out or resume or Path("game.json")
     if not os.access(out.parent, os.W_OK):
         raise InputError(f"cannot save the game as {out}: its folder is missing or not writable")
@@ -83,23 +82,19 @@ def play(
     if record and seed is not None:
         note("warning: --seed has no effect on the deal of a resumed game")
     seat = _own_seat(record, seat) if record else seat or 0
-    if record and against is None:
+    if against is not None:
+        opponent = batch_agent(against, trust_code=trust_code)
+    elif record:
         opponent = _recorded_opponent(record, 1 - seat, trust_code)
     else:
-        ours = champion_for(Rules.of(rules, colors=colors, rounds=rounds))
-        opponent = batch_agent(ours if against is None else against, None, trust_code)
+        opponent = batch_agent(champion_for(Rules.of(rules, colors=colors, rounds=rounds)))
     chosen = record.rules if record else rules_for([opponent], rules, colors=colors, rounds=rounds)
-    judging = judge_if_any(chosen, judge, [opponent], trust_code)
+    judging = judge_if_any(chosen, optional_agent(judge, trust_code), [opponent])
     adviser = batch_agent(hints or judging or "heuristic", trust_code=trust_code)
     human = HumanGame(chosen, seeds.resolve(seed), seat, opponent, adviser, out, judging)
     if record and resume:
         human.resume(record, resume)
-    human.resume_flags = [
-        *(["--against", against] if against and _runs_code(against) else []),
-        *(["--hints", hints] if hints else []),
-        *(["--judge", judge] if judge else []),
-        *["--trust-code"] * trust_code,
-    ]
+    human.resume_flags = _resume_flags(against, hints, judge, trust_code)
 
     if browser:
         _serve(human, port or 0, margins)
@@ -108,6 +103,27 @@ def play(
             play_in_terminal(human)
         finally:
             _save(human)
+
+
+def _margins_in(tally: str) -> list[int]:
+    numbers = [literals.typed(text) for text in tally.split(",")]
+    return [checks.integer("each of --tally", number, -9999, 9999) for number in numbers]
+
+
+def _resume_flags(
+    against: str | None, hints: str | None, judge: str | None, trust_code: bool
+) -> list[str]:
+    """The options that a resume needs again, since the record does not hold them."""
+    flags = []
+    if against and runs_code(against):
+        flags += ["--against", against]
+    if hints:
+        flags += ["--hints", hints]
+    if judge:
+        flags += ["--judge", judge]
+    if trust_code:
+        flags.append("--trust-code")
+    return flags
 
 
 def _unfinished(path: Path, rules: dict[str, int]) -> Record:
@@ -129,27 +145,20 @@ def _own_seat(record: Record, seat: int | None) -> int:
     """The seat that the record gives to a person. In a game between agents, either may be taken."""
     if not record.agents or PERSON not in record.agents:
         return checks.one_of("seat", seat or 0, (0, 1))
-    if seat not in (None, own := record.agents.index(PERSON)):
+    own = record.agents.index(PERSON)
+    if seat not in (None, own):
         raise InputError(f"--seat is {seat}, but you had seat {own} in that game; leave it out")
     return own
 
 
 def _recorded_opponent(record: Record, seat: int, trust_code: bool) -> BatchAgent:
-    """The agent that last played a seat. A record is data, so it never chooses code to run."""
-    names = record.agents[seat] if record.agents else champion_for(record.rules)
-    name = names.rpartition(TAKEN_OVER_BY)[2]
-    if _runs_code(name):
-        raise InputError(
-            f"the opponent, {name}, runs code. If you trust it, name it with --against"
-        )
+    if not record.agents:
+        return batch_agent(champion_for(record.rules))
     try:
-        return batch_agent(name, trust_code=trust_code)
+        return RecordedPlayer.of(record, seat).last_agent(trust_code)
     except InputError as error:
-        raise InputError(f"{error}. To go on, name the opponent with --against") from None
-
-
-def _runs_code(spec: str) -> bool:
-    return "trust_code" in spec or Spec.parse(spec).is_code
+        remedy = "To go on, name the opponent with --against, if you trust it"
+        raise InputError(f"{error}. {remedy}") from None
 
 
 def _serve(human: HumanGame, port: int, tally: list[int]) -> None:
@@ -167,8 +176,11 @@ def _serve(human: HumanGame, port: int, tally: list[int]) -> None:
             with contextlib.suppress(KeyboardInterrupt):
                 server.serve(game)
         finally:
-            for played in [*game.finished, game.human] if game else [human]:
-                _save(played, *(game.flags if game else ["--browser"]))
+            if game is None:
+                _save(human, "--browser")
+            else:
+                for played in [*game.finished, game.human]:
+                    _save(played, *game.flags)
 
 
 def _save(human: HumanGame, *flags: str) -> None:

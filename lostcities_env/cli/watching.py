@@ -8,12 +8,13 @@ import typer
 
 from .. import checks
 from ..agents.base import BatchAgent
-from ..agents.loading import batch_agent, rules_for
+from ..agents.loading import batch_agent, load_agent, optional_agent, rules_for
 from ..errors import InputError
 from ..evaluation import points_lost
-from ..evaluation.judges import judge_flags, judge_if_any, recorded_players, required_judge
+from ..evaluation.judges import judge_flags, judge_if_any, required_judge
 from ..evaluation.paired import play_game
-from ..evaluation.review import review as review_game
+from ..evaluation.recorded import recorded_players
+from ..evaluation.review import review_by
 from ..files import unused
 from ..game import seeds
 from ..game.game import Record
@@ -21,7 +22,7 @@ from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.document import HTML
 from ..pages.replay import replay_page
-from ..progress import note, progress_bar
+from ..progress import ShowProgress, note, progress_bar
 from ..text import shell
 from ..training.runs.run import LAUNCHES_NAME
 from .outputs import check_output, new_records_folder, require_suffix, write_output
@@ -86,23 +87,23 @@ def replay(
             raise InputError("--seed is for a fresh game, and a record holds its own deal")
         players = recorded_players(record)
     else:
-        players = first, second = [batch_agent(s, trust_code=trust_code) for s in (source, against)]
+        first = batch_agent(source, trust_code=trust_code)
+        second = batch_agent(against, trust_code=trust_code)
+        players = [first, second]
         record = play_game(first, second, rules_for(players, rules_text, **keys), seed or 0)
         advisers = [Adviser.of(player) for player in players]
     if policy is not None:
-        advisers = [Adviser.from_spec(policy, trust_code)] * 2
+        advisers = [Adviser.chosen(load_agent(policy, trust_code=trust_code))] * 2
     if turn is not None:
         checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
 
     choose = required_judge if with_review else judge_if_any
-    chosen = choose(record.rules, judge, players, trust_code)
-    judged, moves = None, len(record.actions)
+    chosen = choose(record.rules, optional_agent(judge, trust_code), players)
+    judged = None
     if with_review:
-        note(f"Reviewing {moves} moves")
+        note(f"Reviewing {len(record.actions)} moves")
         with progress_bar("moves") as show_progress:
-            judged = review_game(
-                record, (0, 1), lambda done: show_progress(done, moves), judge=chosen
-            )
+            judged = review_by(chosen, record, (0, 1), show_progress)
     with progress_bar("moves") as show_progress:
         page = replay_page(
             record,
@@ -110,7 +111,7 @@ def replay(
             review=judged,
             judge=chosen,
             turn=turn,
-            on_progress=lambda done: show_progress(done, moves or 1),
+            on_progress=show_progress,
         )
     write_output(out, page)
 
@@ -136,6 +137,7 @@ def review(
 ) -> None:
     """Sum the points that an agent's moves lose, by kind of move and by stage of the round."""
     keys = {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+    given_judge = optional_agent(judge, trust_code)
     if against is None:
         for name, value in {"deals": deals, "seed": seed, "save_games": save_games}.items():
             if value is not None:
@@ -143,14 +145,16 @@ def review(
         games = list(_recorded(sources, rules_of_flags(rules_text, **keys)))
         records = [game.record for game in games]
         judges = {
-            rules: required_judge(rules, judge, recorded_players(*records), trust_code)
+            rules: required_judge(rules, given_judge, recorded_players(*records))
             for rules in dict.fromkeys(record.rules for record in records)
         }
     elif len(sources) == 1:
         count = checks.integer("deals", _DEALS if deals is None else deals, 1, _MAX_DEALS)
-        pair = [(spec, batch_agent(spec, None, trust_code)) for spec in (sources[0], against)]
-        rules = rules_for((agent for _, agent in pair), rules_text, **keys)
-        judges = {rules: required_judge(rules, judge, (agent for _, agent in pair), trust_code)}
+        specs = [sources[0], against]
+        players = [batch_agent(spec, trust_code=trust_code) for spec in specs]
+        rules = rules_for(players, rules_text, **keys)
+        judges = {rules: required_judge(rules, given_judge, players)}
+        pair = list(zip(specs, players, strict=True))
         games = list(_fresh(pair, rules, count, seed or 0, save_games))
     else:
         raise InputError("with --against, name one agent and no records")
@@ -159,16 +163,23 @@ def review(
     note(f"Reviewing {len(games)} game(s)")
     with progress_bar("games") as show_progress:
         for number, (record, names, arguments) in enumerate(games):
-
-            def on_progress(done: int, before: int = number, game: Record = record) -> None:
-                show_progress(before + done / len(game.actions), len(games))
-
             chosen = judges[record.rules]
-            judged = review_game(record, names, on_progress, judge=chosen)
-            flags = [*judge_flags(chosen, record.rules), *["--trust-code"] * trust_code]
-            command = shell.command("replay", *arguments, *dict.fromkeys(flags))
+            judged = review_by(chosen, record, names, _as_part(show_progress, number, len(games)))
+            flags = judge_flags(chosen, record.rules)
+            if trust_code and "--trust-code" not in flags:
+                flags.append("--trust-code")
+            command = shell.command("replay", *arguments, *flags)
             seats += [points_lost.Seat(name, judged, seat, command) for seat, name in names.items()]
     show(points_lost.summarize(seats), as_json)
+
+
+def _as_part(show_progress: ShowProgress, games_done: int, games: int) -> ShowProgress:
+    """Show the progress within one game as a part of that of all."""
+
+    def show(done: float, total: float, status: str = "") -> None:
+        show_progress(games_done + done / total, games)
+
+    return show
 
 
 def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
@@ -184,15 +195,18 @@ def _fresh(
     pair: list[tuple[str, BatchAgent]], rules: Rules, deals: int, seed: int, folder: Path | None
 ) -> Iterator[Source]:
     """New games of two agents, each given with its spec. The first one's seat is reviewed."""
-    save, name = new_records_folder(folder) if folder else None, pair[0][1].name
+    save = new_records_folder(folder) if folder else None
+    _, reviewed = pair[0]
     rules_flag = f"--rules={rules}"
     for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
         deal_seed = word >> 32  # short enough to type
-        for seat, ((spec, first), (against, second)) in enumerate([pair, pair[::-1]]):
+        for seat, seated in enumerate([pair, pair[::-1]]):
+            (spec, first), (against, second) = seated
             record = play_game(first, second, rules, deal_seed)
             first_spec = f"./{spec}" if spec.startswith("-") else spec  # or it would be a flag
             arguments = [first_spec, "--against", against, "--seed", str(deal_seed), rules_flag]
-            yield Source(record, {seat: name}, [save(deal, seat, record)] if save else arguments)
+            how_to_show = [save(deal, seat, record)] if save else arguments
+            yield Source(record, {seat: reviewed.name}, how_to_show)
 
 
 def _load(source: str, rules: dict[str, int]) -> Record:

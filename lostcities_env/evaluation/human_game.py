@@ -19,9 +19,7 @@ from ..game.score_sheet import view_at_round_end
 from ..game.view import View, totals
 from ..game.words import describe
 from ..text import shell
-from .paired import PERSON, record_of
-
-TAKEN_OVER_BY = ", then "  # joins the names of the players who have had one seat
+from .recorded import PERSON, TAKEN_OVER_BY, RecordedPlayer, record_of
 
 
 class HumanGame:
@@ -45,8 +43,10 @@ class HumanGame:
         self.saved: Path | None = None
         self.resumed_from: Path | None = None
         self.resume_flags: Sequence[str] = ()  # the options that the record does not hold
-        self._seed, self._out = seed, out
-        self._saved_bytes, self._before_move = b"", self.game.batch.snapshot()
+        self._seed = seed
+        self._out = out
+        self._saved_bytes = b""
+        self._before_move = self.game.batch.snapshot()
         self._hint: int | None = None
         self._joint_name: str | None = None
 
@@ -97,13 +97,18 @@ class HumanGame:
         self.resumed_from = path
         self._joint_name = self._joint_name_after(record)
         if path == self._out:
-            self.saved, self._saved_bytes = path, path.read_bytes()
+            self._note_saved(path)
 
     def rematch(self) -> "HumanGame":
         """A new deal against the same opponent, with the seats swapped."""
-        seed, seat = seeds.derive(self._seed, "rematch"), 1 - self.seat
         human = HumanGame(
-            self.game.rules, seed, seat, self.opponent, self.adviser, self._out, self.judge
+            rules=self.game.rules,
+            seed=seeds.derive(self._seed, "rematch"),
+            seat=1 - self.seat,
+            against=self.opponent,
+            hints=self.adviser,
+            out=self._out,
+            judge=self.judge,
         )
         human.resume_flags = self.resume_flags
         return human
@@ -123,8 +128,10 @@ class HumanGame:
             self.hint()  # an adviser with memory has to see every move, asked or not
         snapshot = self.game.batch.snapshot()
         self.game.step(action)
-        self._hint, self._before_move = None, snapshot
-        self.drawn = next(iter(Counter(self.view.hand) - Counter(before.hand)), None)
+        self._hint = None
+        self._before_move = snapshot
+        new_cards = Counter(self.view.hand) - Counter(before.hand)
+        self.drawn = next(iter(new_cards), None)
         self._note_round_end()
 
     def take_back(self) -> None:
@@ -144,20 +151,27 @@ class HumanGame:
 
     def save(self) -> None:
         """Write the record. If another game has taken its file, it gets a new name."""
-        if (record := self.record).actions or self.saved:
-            path = self.saved
-            if path is None or (path.exists() and path.read_bytes() != self._saved_bytes):
-                path = unused(self._out)
-            record.save(path)
-            self.saved, self._saved_bytes = path, path.read_bytes()
+        record = self.record
+        if not (record.actions or self.saved):
+            return
+        path = self.saved
+        if path is None or (path.exists() and path.read_bytes() != self._saved_bytes):
+            path = unused(self._out)
+        record.save(path)
+        self._note_saved(path)
+
+    def _note_saved(self, path: Path) -> None:
+        self.saved = path
+        self._saved_bytes = path.read_bytes()
 
     def _joint_name_after(self, record: Record) -> str | None:
         """If the opponent has changed, a name for both, since neither made all of the moves."""
         if not record.agents:
             return None
-        earlier, name = record.agents[1 - self.seat], self.opponent.name
-        digest = record.digests[1 - self.seat] if record.digests else None
-        if digest == self.opponent.digest if digest else earlier == name:
+        earlier, digest = RecordedPlayer.of(record, 1 - self.seat)
+        name = self.opponent.name
+        is_same = (digest == self.opponent.digest) if digest else (earlier == name)
+        if is_same:
             return None
         if earlier.endswith(TAKEN_OVER_BY + name):
             return earlier

@@ -1,17 +1,14 @@
 """Who may judge moves: only a player that knows the rules of the game."""
 
-import contextlib
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 
 from ..agents.base import BatchAgent
 from ..agents.bots import Bot
-from ..agents.loading import AgentLike, batch_agent
 from ..agents.policy import Policy, Weights
-from ..agents.specs import CHAMPIONS, champion_for, find
+from ..agents.specs import CHAMPIONS, champion_for
 from ..errors import InputError
-from ..game.game import Record
 from ..game.par import par
 from ..game.rules import Rules
 from ..text import shell
@@ -32,17 +29,16 @@ def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgen
 
 
 def required_judge(
-    rules: Rules,
-    given: AgentLike | None = None,
-    players: Iterable[BatchAgent] = (),
-    trust_code: bool = False,
+    rules: Rules, given: BatchAgent | None = None, players: Iterable[BatchAgent] = ()
 ) -> BatchAgent:
-    judge = default_judge(rules, players)
-    if given is None or given is judge:
-        if judge:
-            return judge
+    """The judge that was given, if it is fit, or else the default one. Without one, it raises."""
+    default = default_judge(rules, players)
+    judge = given or default
+    if judge is None:
         problem = f"no player here knows the rules {rules} well enough to judge moves"
-    elif not (judge := batch_agent(given, trust_code=trust_code)).has_critic:
+    elif judge is default:
+        return judge
+    elif not judge.has_critic:
         problem = f"{judge.name} cannot judge, since it is no saved policy with a trained critic"
     elif not _knows(judge, rules):
         problem = f"{judge.name} cannot judge, since it was not trained on the rules {rules}"
@@ -56,35 +52,27 @@ def required_judge(
 
 
 def judge_if_any(
-    rules: Rules, given: AgentLike | None, players: Iterable[BatchAgent], trust_code: bool
+    rules: Rules, given: BatchAgent | None, players: Iterable[BatchAgent]
 ) -> BatchAgent | None:
     """For what can do without a judge. One that is given must still be fit."""
     if given is None:
         return default_judge(rules, players)
-    return required_judge(rules, given, trust_code=trust_code)
+    return required_judge(rules, given)
 
 
 def judge_flags(judge: BatchAgent, rules: Rules) -> list[str]:
     """The flags with which a command takes this judge."""
     if judge is default_judge(rules):
         return []
-    runs_code = isinstance(judge, Policy) and judge.weights.code is not None
-    return [f"--judge={judge.name}", *["--trust-code"] * runs_code]
+    flags = [f"--judge={judge.name}"]
+    if isinstance(judge, Policy) and judge.weights.code:
+        flags.append("--trust-code")
+    return flags
 
 
 @functools.cache
 def shipped(name: str) -> Policy:
     return Policy(Weights.load(CHAMPIONS[name]), name)
-
-
-def recorded_players(*records: Record) -> Iterator[Policy]:
-    """The policies that played these games, if their files are unchanged and name no code."""
-    seats = (zip(record.agents or (), record.digests or (), strict=False) for record in records)
-    for name, digest in dict.fromkeys(chain.from_iterable(seats)):
-        with contextlib.suppress(InputError):
-            spec = find(name)
-            if spec.digest == digest and isinstance(spec.policy, Weights) and not spec.policy.code:
-                yield Policy(spec.policy, spec.name)
 
 
 def _knows(player: BatchAgent, rules: Rules) -> bool:

@@ -1,6 +1,7 @@
 """Play each deal from both seats."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from .. import checks
 from .._core.cards import widest_margin
 from .._core.state import Array
 from ..agents.base import BatchAgent
-from ..agents.loading import AgentLike, batch_agent, rules_for
+from ..agents.loading import AgentLike, batch_agent, optional_agent, rules_for
 from ..agents.one_game import kept_apart, played_together
 from ..agents.policy import Policy
 from ..errors import InputError, LostCitiesError
@@ -18,14 +19,15 @@ from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.rules import Rules, RulesLike
 from ..game.vector import Finished
+from ..progress import ShowProgress, show_nothing, with_total
 from ..text import shell
 from ..version import __version__
 from . import luck, statistics
 from .judges import judge_if_any, shipped
+from .recorded import record_of
 from .result import Result
 
 MAX_DEALS = 10**8
-PERSON = "you"  # the name of a human player in a record
 _CHUNK = 512  # deals in play at once, which keeps memory flat
 
 
@@ -67,7 +69,8 @@ def evaluate(
     """
     keys |= {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
     adjust_luck = checks.flag("adjust_luck", adjust_luck)
-    a, b = (batch_agent(agent, trust_code=trust_code) for agent in (a, b))
+    a = batch_agent(a, trust_code=trust_code)
+    b = batch_agent(b, trust_code=trust_code)
     rules = rules_for((a, b), rules, **keys)
     if judge is not None and not adjust_luck:
         raise InputError(
@@ -76,9 +79,19 @@ def evaluate(
     critic = None
     if adjust_luck:
         # No critic can add a bias, so the champion's serves where none knows the rules.
-        fit = judge_if_any(rules, judge, (a, b), trust_code)
+        fit = judge_if_any(rules, optional_agent(judge, trust_code), (a, b))
         critic = fit if isinstance(fit, Policy) else shipped("champion-v1")
-    return play_pairs(a, b, deals, rules, seed, "evaluation", on_record, on_progress, critic)
+    return play_pairs(
+        a,
+        b,
+        deals,
+        rules,
+        seed,
+        purpose="evaluation",
+        on_record=on_record,
+        on_progress=with_total(on_progress),
+        judge=critic,
+    )
 
 
 def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
@@ -90,13 +103,6 @@ def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
     return record_of(game, first, second)
 
 
-def record_of(game: Game, first: BatchAgent | None, second: BatchAgent | None) -> Record:
-    """The game's record, with each seat's name and policy digest. None stands for a person."""
-    names = first.name if first else PERSON, second.name if second else PERSON
-    digests = (first and first.digest) or "", (second and second.digest) or ""
-    return game.record(names, digests if any(digests) else None)
-
-
 def play_pairs(
     a: AgentLike,
     b: AgentLike,
@@ -105,23 +111,26 @@ def play_pairs(
     seed: int,
     purpose: str,
     on_record: Callable[[int, int, Record], Any] | None = None,
-    on_progress: Callable[[int], None] | None = None,
+    on_progress: ShowProgress = show_nothing,
     judge: Policy | None = None,
 ) -> Result:
     """Play each deal from both seats, as `evaluate` does. With a judge, also adjust for luck.
 
     Each `purpose` has deals of its own, so a run's evaluations never see those of `evaluate`.
     """
-    deals, seed = checks.integer("deals", deals, 1, MAX_DEALS), seeds.resolve(seed)
+    deals = checks.integer("deals", deals, 1, MAX_DEALS)
+    seed = seeds.resolve(seed)
     first, second = _seated(a, b, seed)
     margins = np.empty((deals, 2), np.int32)
     totals = {name: np.zeros(2) for name in ("scores", "expeditions", "wagers")}
-    turns = closed = 0
+    turns = 0
+    closed = 0
     lucks = []
 
     for start in range(0, deals, _CHUNK):
+        stop = min(start + _CHUNK, deals)
         # Games 2i and 2i + 1 have the same cards.
-        deal_seeds = seeds.series(seed, purpose, min(_CHUNK, deals - start), start).repeat(2)
+        deal_seeds = seeds.series(seed, purpose, stop - start, start).repeat(2)
         batch = Batch.dealt(rules, deal_seeds, logged=bool(judge or on_record))
         batch.deal_seeds = deal_seeds
         seats = (batch.rows % 2).astype(np.int8)
@@ -130,26 +139,26 @@ def play_pairs(
         sides = {name: _own_first(getattr(finished, name)) for name in totals}
         for name, total in totals.items():
             total += sides[name].sum(axis=0)
-        stop = start + len(seats) // 2
-        margins[start:stop] = (sides["scores"] @ [1, -1]).reshape(-1, 2)
+        own_scores, other_scores = sides["scores"].T
+        margins[start:stop] = (own_scores - other_scores).reshape(-1, 2)
         turns += int(finished.turns.sum())
         closed += int(finished.closed_rounds.sum())
         if judge:
-            lucks.append(np.array(luck.luck_of(batch, judge)).reshape(2, -1, 2) @ [0.5, -0.5])
+            lucks.append(_luck_by_deal(batch, judge))
         if on_record:
             for row, seat in enumerate(seats.tolist()):
                 seated = (second, first) if seat else (first, second)
                 on_record(start + row // 2, seat, record_of(Game.of(batch, row), *seated))
-        if on_progress:
-            on_progress(stop)
+        on_progress(stop, deals)
 
-    games, points = 2 * deals, statistics.pair_points(margins)
+    games = 2 * deals
+    points = statistics.pair_points(margins)
     rounds_played = games * rules.rounds
     widest = float(widest_margin(rules))
     score, opponent_score = (totals["scores"] / games).tolist()
     expeditions, opponent_expeditions = (totals["expeditions"] / rounds_played).tolist()
     wagers, opponent_wagers = (totals["wagers"] / rounds_played).tolist()
-    return Result(
+    result = Result(
         agent=first.name,
         opponent=second.name,
         rules=rules,
@@ -173,20 +182,32 @@ def play_pairs(
         length=turns / rounds_played,
         piles_closed=closed / rounds_played,
         margins=margins,
-        judge=judge.name if judge else None,
-        **(_adjusted(margins, luck.Luck(*np.hstack(lucks)), widest) if lucks else {}),
     )
+    if judge is None:
+        return result
+    return _adjusted(result, luck.Luck(*np.hstack(lucks)), judge, widest)
 
 
-def _adjusted(margins: Array, luck_of_deals: luck.Luck, widest: float) -> dict[str, Any]:
-    points = statistics.pair_points(margins) - luck_of_deals.wins
-    leads = margins.mean(axis=1) - luck_of_deals.points
-    return {
-        "adjusted_win_rate": float(points.mean().clip(0, 1)),
-        "adjusted_win_rate_ci": statistics.win_rate_interval(points),
-        "adjusted_margin": float(leads.mean()),
-        "adjusted_margin_ci": statistics.margin_interval(leads, margins, widest),
-    }
+def _luck_by_deal(batch: Batch, judge: Policy) -> Array:
+    """The first agent's luck in points and in wins, as the mean of a deal's games, [2, deals]."""
+    for_seat_0 = np.array(luck.luck_of(batch, judge))
+    as_seat_0 = for_seat_0[:, 0::2]
+    as_seat_1 = -for_seat_0[:, 1::2]
+    return (as_seat_0 + as_seat_1) / 2
+
+
+def _adjusted(result: Result, luck_of_deals: luck.Luck, judge: Policy, widest: float) -> Result:
+    """The result with its estimates from which the luck is taken out."""
+    points = statistics.pair_points(result.margins) - luck_of_deals.wins
+    leads = result.margins.mean(axis=1) - luck_of_deals.points
+    return replace(
+        result,
+        adjusted_win_rate=float(points.mean().clip(0, 1)),
+        adjusted_win_rate_ci=statistics.win_rate_interval(points),
+        adjusted_margin=float(leads.mean()),
+        adjusted_margin_ci=statistics.margin_interval(leads, result.margins, widest),
+        judge=judge.name,
+    )
 
 
 def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAgent]:
@@ -200,9 +221,11 @@ def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array)
     """Play the games to their end, with `first` in each game's entry of `seats`."""
     others = 1 - seats
     for rows in played_together(batch, (first, second)):
-        turns = 1
-        while turns:
-            turns = _play(first, batch, seats, rows) + _play(second, batch, others, rows)
+        is_going = True
+        while is_going:
+            first_turns = _play(first, batch, seats, rows)
+            second_turns = _play(second, batch, others, rows)
+            is_going = first_turns + second_turns > 0
         batch.forget(rows)
 
 
@@ -215,6 +238,7 @@ def _play(player: BatchAgent, batch: Batch, seats: Array, rows: Array) -> int:
 
 
 def _own_first(by_seat: Array) -> Array:
+    """Values by seat as (the first agent's, the second's). It has seat 1 in the odd games."""
     sides = by_seat.copy()
     sides[1::2] = by_seat[1::2, ::-1]
     return sides

@@ -16,7 +16,7 @@ from .._core.actions import DISCARD, DRAW_DECK
 from .._core.cards import WAGER
 from .._core.state import Array
 from ..agents.base import BatchAgent
-from ..agents.loading import AgentLike
+from ..agents.loading import AgentLike, optional_agent
 from ..agents.policy import Policy
 from ..agents.search import Effort, Search
 from ..agents.search.decision import Decision
@@ -27,8 +27,10 @@ from ..game.game import Record
 from ..game.view import View
 from ..game.words import describe, first_twin
 from ..notebooks import Shown
+from ..progress import ShowProgress, with_total
 from . import luck
-from .judges import recorded_players, required_judge
+from .judges import required_judge
+from .recorded import recorded_players
 
 KINDS = ("opening", "wager", "play", "discard", "draw")
 STAGES = ("early", "middle", "late")  # thirds of the deck
@@ -94,11 +96,15 @@ class Review(Shown):
         A seat's part is the cost of its `mistakes`. `rest` holds the smaller slips, the moves that
         were not judged, the judge's errors, and the luck of what the opponent happened to hold.
         """
-        if (course := self.course) is None:
+        course = self.course
+        if course is None:
             raise InputError(f"the judge, {self.judge}, has no critic to tell luck from skill")
-        first, second = (sum(m.cost for m in self.mistakes if m.seat == seat) for seat in (0, 1))
-        parts = {"deal": course.deal, "draws": sum(course.draws)}
-        parts |= {"seat_0": -first, "seat_1": second}
+        parts = {
+            "deal": course.deal,
+            "draws": sum(course.draws),
+            "seat_0": -sum(move.cost for move in self.mistakes if move.seat == 0),
+            "seat_1": sum(move.cost for move in self.mistakes if move.seat == 1),
+        }
         return parts | {"rest": course.expected_margins[-1] - sum(parts.values())}
 
     def points_lost(self, seat: int) -> list[tuple[Move, float]]:
@@ -107,19 +113,20 @@ class Review(Shown):
         By the performance difference lemma, these add up on average to the margin by which the
         player loses to the judge. Costs do not, since the judge misses some better moves too.
         """
-        pairs = zip(self.moves, self._shortfalls, strict=True)
-        return [(m, lost) for m, lost in pairs if m.seat == seat and m.step in self._occasions]
+        return [
+            (move, lost)
+            for move, lost in zip(self.moves, self._shortfalls, strict=True)
+            if move.seat == seat and move.step in self._occasions
+        ]
 
     def __repr__(self) -> str:
         return f"<Review of {len(self.moves)} moves by {self.judge}: {len(self.mistakes)} mistakes>"
 
     @cached_property
     def course(self) -> luck.Course | None:
-        return (
-            luck.course_of(self.record, self.judged_by)
-            if isinstance(self.judged_by, Policy)
-            else None
-        )
+        if not isinstance(self.judged_by, Policy):
+            return None
+        return luck.course_of(self.record, self.judged_by)
 
     @cached_property
     def _occasions(self) -> dict[int, list[Move]]:
@@ -127,16 +134,18 @@ class Review(Shown):
 
         Such a card can be missed turn after turn, but lost only once. Any other move is alone.
         """
-        game, judged = self.record.replay(steps=0), {move.step: move for move in self.moves}
+        game = self.record.replay(steps=0)
+        judged = {move.step: move for move in self.moves}
         alike = defaultdict(list)
         for step, action in enumerate(self.record.actions):
             if move := judged.get(step):
                 alike[_missed_card(game.view(), move) or step].append(move)
             game.step(action)
-        return {
-            max(moves, key=lambda move: (move.is_mistake, move.cost)).step: moves
-            for moves in alike.values()
-        }
+        occasions = {}
+        for moves in alike.values():
+            worst = max(moves, key=lambda move: (move.is_mistake, move.cost))
+            occasions[worst.step] = moves
+        return occasions
 
 
 def review(
@@ -157,23 +166,32 @@ def review(
     """
     if not isinstance(record, Record):
         raise InputError(f"review needs an lc.Record, not {record!r}; use lc.Record.load(path)")
+    return review_by(optional_agent(judge), record, seats, with_total(on_progress))
+
+
+def review_by(
+    judge: BatchAgent | None, record: Record, seats: Container[int], on_progress: ShowProgress
+) -> Review:
+    """As `review`, with a judge that is already loaded."""
     require_watchable(record)
-    chosen = required_judge(record.rules, judge, recorded_players(record))
-    record.replay()
-    game, moves, shortfalls = record.replay(steps=0), [], []
+    judge = required_judge(record.rules, judge, recorded_players(record))
+    record.replay()  # a damaged record is refused before any work
+    game = record.replay(steps=0)
+    moves = []
+    shortfalls = []
     for step, action in enumerate(record.actions):
         if game.player in seats:
-            move, shortfall = _judged(chosen, game.view(), action, step)
+            move, shortfall = _judged(judge, game.view(), action, step)
             moves.append(move)
             shortfalls.append(shortfall)
         game.step(action)
-        if on_progress:
-            on_progress(step + 1)
-    return Review(record, tuple(moves), tuple(shortfalls), chosen)
+        on_progress(step + 1, len(record.actions))
+    return Review(record, tuple(moves), tuple(shortfalls), judge)
 
 
 def require_watchable(record: Record) -> None:
-    if (turns := len(record.actions) // 2) > MAX_LOGGED_TURNS:
+    turns = len(record.actions) // 2
+    if turns > MAX_LOGGED_TURNS:
         raise InputError(
             f"the record has {turns:,} turns; the limit for a replay or a review is "
             f"{MAX_LOGGED_TURNS:,}"
@@ -183,9 +201,10 @@ def require_watchable(record: Record) -> None:
 def _judged(judge: BatchAgent, view: View, action: int, step: int) -> tuple[Move, float]:
     """The move with its cost, and its shortfall from the judge's own choice."""
     decision = Search(judge, _PICKING, seed=0).decision(view, for_win=False)
-    action, judges = (first_twin(view, one) for one in (action, judge.act(view)))
+    action = first_twin(view, action)
+    judges_own = first_twin(view, judge.act(view))
     best = decision.best(also=[action], deals=_deals_at(view, _PICKING.deals))
-    gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, judges))}
+    gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, judges_own))}
     move = Move(
         step=step,
         seat=view.player,
@@ -196,7 +215,7 @@ def _judged(judge: BatchAgent, view: View, action: int, step: int) -> tuple[Move
         cost=float(gains[best].mean()),
         standard_error=_standard_error(gains[best]),
     )
-    return move, float(gains[judges].mean())
+    return move, float(gains[judges_own].mean())
 
 
 def _gains(decision: Decision, other: int, played: int) -> Array:
@@ -214,7 +233,8 @@ def _gains(decision: Decision, other: int, played: int) -> Array:
 
 def _deals_at(view: View, deals: int) -> int:
     """Fewer deals once a round drags on, so that a review of it still ends soon."""
-    return max(round(deals / max(view.turn / _USUAL_TURNS, 1) ** 2), _FEWEST_DEALS)
+    overrun = max(view.turn / _USUAL_TURNS, 1)
+    return max(round(deals / overrun**2), _FEWEST_DEALS)
 
 
 def _missed_card(view: View, move: Move) -> Hashable | None:

@@ -9,8 +9,8 @@ from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
 from ..evaluation.human_game import HumanGame
-from ..evaluation.paired import PERSON
-from ..evaluation.review import review
+from ..evaluation.recorded import PERSON
+from ..evaluation.review import review_by
 from ..game.cards import turn_text
 from ..game.view import View, last_mover
 from ..game.words import describe, obstacle
@@ -107,12 +107,12 @@ class BrowserGame:
             self._require_ended(request, "the review, which shows both hands,")
             game_id, record = self.id, self.human.record
 
-        def on_progress(done: int) -> None:
-            self._reviewed = done / len(record.actions)
+        def on_progress(done: float, total: float, status: str = "") -> None:
+            self._reviewed = done / total
 
         with self._reviewing:
             if game_id not in self.review_pages:
-                judged = review(record, on_progress=on_progress, judge=self._judge)
+                judged = review_by(self._judge, record, (0, 1), on_progress)
                 self.review_pages[game_id] = replay_page(
                     record,
                     advisers=[Adviser.of(self._judge)] * 2,

@@ -3,27 +3,26 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import checks
 from ..agents.base import BatchAgent
-from ..agents.loading import AgentLike
+from ..agents.loading import AgentLike, load_agent, optional_agent
 from ..agents.policy import Policy
 from ..errors import InputError
 from ..evaluation import luck
-from ..evaluation.judges import default_judge, judge_if_any, recorded_players
-from ..evaluation.paired import PERSON
-from ..evaluation.review import Review, require_watchable
-from ..evaluation.review import review as review_game
+from ..evaluation.judges import default_judge, judge_if_any
+from ..evaluation.recorded import PERSON, recorded_players
+from ..evaluation.review import Review, require_watchable, review_by
 from ..files import write_atomically
 from ..game.game import Record
 from ..game.score_sheet import view_at_round_end
 from ..game.view import View
 from ..game.words import describe
-from ..progress import progress_bar
+from ..progress import ShowProgress, progress_bar, show_nothing
 from .advisers import Adviser
 from .document import HTML, framed
 from .table import page, sheet_of, table_of
@@ -39,7 +38,8 @@ class Replay:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page as one HTML file, which needs nothing else."""
-        if (file := Path(path).expanduser()).suffix.lower() not in HTML:
+        file = Path(path).expanduser()
+        if file.suffix.lower() not in HTML:
             raise InputError(f"{file} would not hold what its name says; end it in .html")
         write_atomically(file, self.html.encode(errors="replace"))
 
@@ -69,20 +69,21 @@ def replay(
     """
     if not isinstance(record, Record):
         raise InputError(f"replay needs an lc.Record, such as game.record(), not {record!r:.80}")
-    advisers = None if policy is None else [Adviser.from_spec(policy, trust_code)] * 2
+    advisers = None
+    if policy is not None:
+        advisers = [Adviser.chosen(load_agent(policy, trust_code=trust_code))] * 2
     if isinstance(review, Review):
         if review.record != record or judge is not None:
             raise InputError(
                 "a Review has its own record and judge; give that record, and no judge"
             )
         return Replay(replay_page(record, advisers=advisers, review=review))
-    chosen = judge_if_any(record.rules, judge, recorded_players(record), trust_code)
-    judged, moves = None, len(record.actions)
+    given = optional_agent(judge, trust_code)
+    chosen = judge_if_any(record.rules, given, recorded_players(record))
+    judged = None
     if checks.flag("review", review):
         with progress_bar("moves") as show_progress:
-            judged = review_game(
-                record, on_progress=lambda n: show_progress(n, moves), judge=chosen
-            )
+            judged = review_by(chosen, record, (0, 1), show_progress)
     return Replay(replay_page(record, advisers=advisers, review=judged, judge=chosen))
 
 
@@ -94,7 +95,7 @@ def replay_page(
     judge: BatchAgent | None = None,
     turn: int | None = None,
     way_back: str | None = None,
-    on_progress: Callable[[int], None] = lambda _actions_done: None,
+    on_progress: ShowProgress = show_nothing,
 ) -> str:
     """The page for a record, with the probabilities of `advisers`, or else of its own players."""
     require_watchable(record)
@@ -102,22 +103,25 @@ def replay_page(
     notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
+    course = None
+    judge_name = None
+    better = {}
     if review:
-        course, judge_name = review.course, review.judge
-        # The judge weighs the moves of a player who has no policy.
-        advisers = [
-            one if one.policy or not course else Adviser(review.judged_by) for one in advisers
-        ]
-    elif isinstance(judge := judge or default_judge(record.rules), Policy):
-        course, judge_name = luck.course_of(record, judge), judge.name
+        course = review.course
+        judge_name = review.judge
+        better = {move.step: move.better for move in review.moves if move.is_mistake}
+        if course:  # the judge then weighs the moves of a player who has no policy
+            advisers = [one if one.policy else Adviser(review.judged_by) for one in advisers]
     else:
-        course = judge_name = None
+        judge = judge or default_judge(record.rules)
+        if isinstance(judge, Policy):
+            course = luck.course_of(record, judge)
+            judge_name = judge.name
 
-    better = {m.step: m.better for m in review.moves if m.is_mistake} if review else {}
     frames = []
     for frame in _frames(record, advisers, better):
         frames.append(frame)
-        on_progress(frame["step"])
+        on_progress(frame["step"], max(len(record.actions), 1))
     names = record.agents or ("seat 0", "seat 1")
     data = {
         "id": hashlib.sha256(f"{record.to_json()} {bool(review)} {turn}".encode()).hexdigest()[:16],
@@ -125,11 +129,7 @@ def replay_page(
         "frames": frames,
         "expected": course and [round(margin, 1) for margin in course.expected_margins],
         "judge": judge_name,
-        "luck": [
-            {"step": 2 * turns + 1, "points": round(points)}
-            for turns, points in enumerate(course.draws if course else ())
-            if abs(points) >= _LARGE_LUCK
-        ],
+        "luck": _large_luck(course) if course else [],
         "notices": notices,
         "firstStep": _first_step(review, turn, names),
         "turn": turn,
@@ -165,6 +165,15 @@ def _frame(step: int, first: View, second: View) -> dict[str, Any]:
     return {"step": step, "table": table_of(first, second.hand)}
 
 
+def _large_luck(course: luck.Course) -> list[dict[str, int]]:
+    """The draws that the page points out."""
+    return [
+        {"step": 2 * turns + 1, "points": round(points)}
+        for turns, points in enumerate(course.draws)
+        if abs(points) >= _LARGE_LUCK
+    ]
+
+
 def _mistakes(review: Review) -> list[dict[str, Any]]:
     return [
         mistake._asdict() | {"steps": [move.step for move in review.occasions(mistake)]}
@@ -174,11 +183,13 @@ def _mistakes(review: Review) -> list[dict[str, Any]]:
 
 def _first_step(review: Review | None, turn: int | None, names: Sequence[str]) -> int:
     """The worst mistake: of the turn asked for, or else of the person, or else of the game."""
-    if turn is None:
-        mistakes = review.mistakes if review else []
-        mistakes = [move for move in mistakes if names[move.seat] == PERSON] or mistakes
+    if review is None:
+        mistakes = []
+    elif turn is None:
+        own = [move for move in review.mistakes if names[move.seat] == PERSON]
+        mistakes = own or review.mistakes
     else:
-        mistakes = [m for m in (review.moves if review else ()) if m.is_mistake and m.turn == turn]
+        mistakes = [move for move in review.moves if move.is_mistake and move.turn == turn]
     if not mistakes:
         return 2 * (turn - 1) if turn else 0
     return max(mistakes, key=lambda move: move.cost).step

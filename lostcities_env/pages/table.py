@@ -6,7 +6,7 @@ from dataclasses import asdict
 from importlib import resources
 from typing import Any
 
-from ..evaluation.paired import PERSON
+from ..evaluation.recorded import PERSON
 from ..game.cards import COLOR_NAMES, Card
 from ..game.rules import Rules
 from ..game.score_sheet import working

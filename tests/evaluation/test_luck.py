@@ -28,7 +28,7 @@ def test_it_takes_most_of_the_variance_out_and_changes_no_plain_field():
 def test_its_intervals_cover_the_plain_results_truth(a, b, rules, monkeypatch):
     """One long evaluation is cut into 80 short ones."""
     truth, lucks = lc.evaluate(a, b, 30_000, seed=1, **rules), []
-    monkeypatch.setattr(paired, "_adjusted", lambda _margins, luck, _: lucks.append(luck) or {})
+    monkeypatch.setattr(paired, "_adjusted", lambda plain, luck, *_: lucks.append(luck) or plain)
     margins = lc.evaluate(a, b, 80 * 12, adjust_luck=True, **rules).margins
     (luck,) = lucks
     leads = (margins.mean(axis=1) - luck.points).reshape(80, -1)

@@ -193,7 +193,10 @@ def test_a_review_opens_at_your_worst_mistake_with_all_in_sight(
 def test_a_click_beside_a_marks_centre_opens_that_mark(tmp_path, open_page, reviewed):
     page = open_page(
         saved(
-            tmp_path, reviewed.record, advisers=[Adviser.from_spec("champion")] * 2, review=reviewed
+            tmp_path,
+            reviewed.record,
+            advisers=[Adviser(lc.load_agent("champion"))] * 2,
+            review=reviewed,
         )
     )
     luck = course_of(reviewed.record, lc.load_agent("champion")).draws
@@ -222,7 +225,7 @@ def test_a_reload_keeps_the_place_unless_a_turn_was_asked_for(tmp_path, open_pag
 def test_the_result_of_a_match_between_long_names_is_not_cut_off(tmp_path, open_page):
     record = replace(play_game("greedy", "heuristic", Rules(rounds=3), 0), agents=SWEPT)
     page = open_page(
-        saved(tmp_path, record, advisers=[Adviser.from_spec("champion")] * 2), 360, 640
+        saved(tmp_path, record, advisers=[Adviser(lc.load_agent("champion"))] * 2), 360, 640
     )
     page.keyboard.press("End")
     assert "wins the match" in page.inner_text("#move")
