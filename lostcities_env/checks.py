@@ -16,8 +16,11 @@ from .errors import ActionTypeError, InputError
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 
+_HUGE = 2**62
+
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest choice, with a space before it; or nothing."""
     close = difflib.get_close_matches(str(word).lower(), list(choices), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
 
@@ -25,7 +28,8 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputError(f"{name} must be an integer, not {value!r}")
-    if int(value) < low or (high is not None and int(value) > high):
+    is_too_high = high is not None and int(value) > high
+    if int(value) < low or is_too_high:
         span = f"at least {low}" if high is None else f"from {low} to {high:,}"
         raise InputError(f"{name} must be {span}, not {value}")
     return int(value)
@@ -58,11 +62,14 @@ def validated(model: type[Model], data: Any) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}") from None
+        key = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{key}: {fault['msg'].lower()}") from None
 
 
 def version(name: str, value: Any, newest: int, oldest: int = 1) -> None:
-    if not (type(value) in (int, float) and value % 1 == 0 and value >= oldest):
+    """Refuse a stored version that this release cannot read."""
+    is_whole = type(value) in (int, float) and value % 1 == 0
+    if not is_whole or value < oldest:
         raise InputError(f"{name} should be a whole number such as {oldest}, not {value!r}")
     if value > newest:
         raise InputError(
@@ -98,7 +105,8 @@ def action_array(actions: Any, count: int) -> NDArray[np.int64]:
     if array.shape != (count,):
         raise InputError(f"expected {count} actions, one for each game, not shape {array.shape}")
     if array.dtype.kind == "O" or isinstance(actions, (list, tuple)):
-        return np.array([min(max(action_index(a), -(2**62)), 2**62) for a in actions], np.int64)
+        indices = [action_index(action) for action in actions]
+        return np.array([min(max(index, -_HUGE), _HUGE) for index in indices], np.int64)
     if array.dtype.kind not in "iu":
         raise ActionTypeError(f"actions must be integers, not {array.dtype}")
     return array.astype(np.int64)  # a copy, so it is contiguous and writable, as Numba expects

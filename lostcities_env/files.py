@@ -7,7 +7,6 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -74,15 +73,20 @@ def partial_beside(target: Path) -> Path:
 
 def _replace(source: Path, target: Path) -> None:
     """Windows refuses to replace a file that a reader has open, so there this waits a little."""
-    for _ in range(_TRIES_ON_WINDOWS if sys.platform == "win32" else 0):
-        with contextlib.suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(0.1)
+    if sys.platform == "win32":
+        for _ in range(_TRIES_ON_WINDOWS):
+            with contextlib.suppress(PermissionError):
+                source.replace(target)
+                return
+            time.sleep(0.1)
     source.replace(target)
 
 
 def unused(path: Path) -> Path:
     """`path`, or the first of path-2, path-3 ... that does not exist."""
-    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(candidate for candidate in numbered if not os.path.lexists(candidate))
+    candidate = path
+    number = 1
+    while os.path.lexists(candidate):
+        number += 1
+        candidate = path.with_stem(f"{path.stem}-{number}")
+    return candidate

@@ -28,11 +28,13 @@ def running(what: str) -> Iterator[None]:
 
 
 def resolve(spec: str) -> Callable[..., Any]:
+    """The class or the function that a spec names. It is looked for in the working folder first."""
     module, _, attributes = spec.partition(":")
     with running(f"importing '{spec}'"), _working_folder_first():
         try:
             found = pkgutil.resolve_name(spec)
         except (ModuleNotFoundError, AttributeError) as error:
+            # Either the spec names something that is missing, or the module itself has failed.
             if error.name in attributes.split("."):
                 cause = f"there is no '{error.name}' in {module}"
             elif f"{module}.".startswith(f"{error.name}."):
@@ -48,7 +50,8 @@ def resolve(spec: str) -> Callable[..., Any]:
 
 def spec_of(thing: Any) -> str:
     """The `module:callable` of a class or a function, such as one from a notebook's cell."""
-    module, name = getattr(thing, "__module__", ""), getattr(thing, "__qualname__", "")
+    module = getattr(thing, "__module__", "")
+    name = getattr(thing, "__qualname__", "")
     if name and getattr(sys.modules.get(module), name, None) is thing:
         return f"{module}:{name}"
     raise InputError(
@@ -92,6 +95,7 @@ def _require_unhidden(name: str) -> None:
 
 
 def require_accepts(spec: str, /, *args: Any, **options: Any) -> None:
+    """Refuse arguments that the spec's callable does not take."""
     function = resolve(spec)
     try:
         signature = inspect.signature(function)

@@ -14,6 +14,7 @@ NUMBER = re.compile(
 )
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WORDS_AND_NULLS = _WORDS | dict.fromkeys(("null", "~"))
+# A quoted value that begins after a separator, or else any one character.
 _PIECE = re.compile(r"""(?<![^\s,=\[{])(?:"[^"]*"|'[^']*')|.""", re.DOTALL)
 
 
@@ -37,9 +38,13 @@ def pieces(text: str) -> list[str]:
 
 def split_commas(text: str) -> list[str]:
     """Split at the commas that are outside quotes and brackets."""
-    parts, depth = [""], 0
+    parts = [""]
+    depth = 0
     for piece in pieces(text):
-        depth += (piece in ("[", "{")) - (piece in ("]", "}"))
+        if piece in ("[", "{"):
+            depth += 1
+        elif piece in ("]", "}"):
+            depth -= 1
         if piece == "," and depth == 0:
             parts.append("")
         else:
@@ -58,4 +63,6 @@ def plain_data(value: Any) -> Any:
         return float(str(value)) if isinstance(value, np.floating) else value.item()
     if isinstance(value, Mapping):
         return {key: plain_data(item) for key, item in value.items()}
-    return list(map(plain_data, value)) if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    return value

@@ -44,5 +44,8 @@ def _quoted(argument: str | Path) -> str:
         text = f"./{text}"  # or it would be read as a flag
     if sys.platform != "win32":
         return shlex.quote(text)
+    if _PLAIN_ON_WINDOWS.fullmatch(text):
+        return text
     # Double quotes are the only kind that both cmd and PowerShell understand.
-    return text if _PLAIN_ON_WINDOWS.fullmatch(text) else '"{}"'.format(text.replace('"', '""'))
+    escaped = text.replace('"', '""')
+    return f'"{escaped}"'

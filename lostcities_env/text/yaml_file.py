@@ -15,7 +15,9 @@ from ..errors import ConfigError, InputError
 from ..files import read_limited
 from . import literals
 
-MAX_BYTES, MAX_DEPTH, MAX_ENTRIES = 64 * 1024, 16, 2000
+MAX_BYTES = 64 * 1024
+MAX_DEPTH = 16
+MAX_ENTRIES = 2000
 
 _ADVICE = {
     "mapping values": "check the indentation, and that each colon has a plain space after it",
@@ -40,6 +42,7 @@ def read(path: Path) -> Any:
 
 
 def parse(content: bytes | str, source: object) -> Any:
+    """The one document in the text, or None. Errors name `source`."""
     try:
         _require_limits(content)
         documents = [found for found in yaml.load_all(content, _Loader) if found != ""]
@@ -47,8 +50,9 @@ def parse(content: bytes | str, source: object) -> Any:
         problem = " ".join(filter(None, (error.context, error.problem)))
         is_unclosed = "simple key" in problem or "quoted scalar" in problem
         mark = error.context_mark if is_unclosed else error.problem_mark
-        problem += "".join(f"; {advice}" for cue, advice in _ADVICE.items() if cue in problem)
-        raise ConfigError(f"{source}, line {mark.line + 1 if mark else 1}: {problem}") from None
+        line = mark.line + 1 if mark else 1
+        remedies = [advice for cue, advice in _ADVICE.items() if cue in problem]
+        raise ConfigError(f"{source}, line {line}: {'; '.join([problem, *remedies])}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         cause = getattr(error, "reason", error)
         raise ConfigError(f"{source}: the text is not in UTF-8 ({cause}); save it so") from None
@@ -87,7 +91,8 @@ def _require_limits(content: bytes | str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = opened.pop()
             sizes[anchor] = count - start
-        count += isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent)
+        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
+            count += 1
         if len(opened) > MAX_DEPTH:
             raise _refusal(f"it is nested deeper than the limit of {MAX_DEPTH} levels", event)
         if count > 2 * MAX_ENTRIES + 1:  # an entry is a key and a value
@@ -118,8 +123,10 @@ class _Loader(yaml.CSafeLoader):
         raise _refusal(f"the tag {node.tag} is not allowed; write a plain value", node)
 
     yaml_constructors = {
-        **dict.fromkeys(("plain", "tag:yaml.org,2002:bool"), construct_plain),
-        **dict.fromkeys(("tag:yaml.org,2002:int", "tag:yaml.org,2002:float"), construct_plain),
+        "plain": construct_plain,
+        "tag:yaml.org,2002:bool": construct_plain,
+        "tag:yaml.org,2002:int": construct_plain,
+        "tag:yaml.org,2002:float": construct_plain,
         "tag:yaml.org,2002:str": yaml.SafeLoader.construct_scalar,
         "tag:yaml.org,2002:seq": yaml.SafeLoader.construct_sequence,
         "tag:yaml.org,2002:map": construct_unique_keys,
