@@ -10,7 +10,9 @@ from typing import Any
 from .jit import shared
 from .state import SLOTS
 
-DISCARD, DRAW_DECK, DRAW_PILE = SLOTS, 2 * SLOTS, 2 * SLOTS + 1
+DISCARD = SLOTS
+DRAW_DECK = 2 * SLOTS
+DRAW_PILE = 2 * SLOTS + 1
 
 
 @shared

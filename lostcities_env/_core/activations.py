@@ -5,7 +5,8 @@ import numpy as np
 from .jit import kernel
 from .state import Array
 
-_ZERO, _TWO = np.float32(0), np.float32(2)
+_ZERO = np.float32(0)
+_TWO = np.float32(2)
 
 
 @kernel
@@ -73,7 +74,9 @@ def gate_backward(z: Array, s: Array, dy: Array) -> None:
     """Overwrite the values and the gates in `z` with their gradients."""
     gates = s.shape[1]
     for row in range(len(z)):
-        u, g = z[row, :gates], z[row, gates:]
+        u = z[row, :gates]
+        g = z[row, gates:]
         for i in range(gates):
             du = dy[row, i] * s[row, i]
-            u[i], g[i] = du, du * u[i] * (_TWO - s[row, i])
+            g[i] = du * u[i] * (_TWO - s[row, i])
+            u[i] = du

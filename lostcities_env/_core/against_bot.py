@@ -34,7 +34,8 @@ def step(
             play_turns(games, logs, rows[own], bot, styles)
         # The bot's first move of a new game is rewarded with the learner's first.
         rewards[row] = 0 if restarts[row] else stepping.reward_of(s, seats[row], scheme)
-        done[row], illegal[row] = s.done, s.forfeiter != NOBODY
+        done[row] = s.done
+        illegal[row] = s.forfeiter != NOBODY
         scores[row, 0], scores[row, 1] = s.scores[0], s.scores[1]
     observations, floats, masks = seen
     stepping.observe(games, rows, seats, observations, floats, masks, whole_turn)

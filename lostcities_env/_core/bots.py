@@ -39,16 +39,20 @@ def _greedy_action(s: State) -> int:
     """Play the smallest step up; with nothing to play, discard the lowest card. Draw blind."""
     if s.laid != NO_CARD:
         return DRAW_DECK
-    best, best_cost = DISCARD, 100
+    best = DISCARD
+    best_cost = 100
     for slot in range(s.hand_size):
         card = s.hands[s.player, slot]
         if fits(s, s.player, card):
             top = max(LOWEST[FITS[s.expeditions[s.player, color_of(card)]]] - 1, 0)
-            action, cost = slot, value_of(card) - top
+            action = slot
+            cost = value_of(card) - top
         else:
-            action, cost = DISCARD + slot, 20 + value_of(card)
+            action = DISCARD + slot
+            cost = 20 + value_of(card)
         if cost < best_cost:
-            best, best_cost = action, cost
+            best = action
+            best_cost = cost
     return best
 
 

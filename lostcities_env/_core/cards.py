@@ -17,7 +17,8 @@ from .jit import helper, shared
 
 WAGER = 0
 VALUES = (WAGER, *range(2, 11))
-MAX_COLORS, MAX_WAGERS = 6, 3
+MAX_COLORS = 6
+MAX_WAGERS = 3
 MAX_CARDS_PER_COLOR = MAX_WAGERS + len(VALUES) - 1
 NO_CARD = -1
 
@@ -27,7 +28,8 @@ NUMBERS = EVERY_CARD - WAGERS
 
 _sets = np.arange(EVERY_CARD + 1)
 _counts = np.stack([_sets & WAGERS, *(_sets >> value & 1 for value in VALUES[1:])], axis=1)
-_size, _points = _counts.sum(axis=1), _counts @ VALUES
+_size = _counts.sum(axis=1)
+_points = _counts @ VALUES
 _top = ((_counts > 0) * VALUES).max(axis=1)
 
 COUNTS = _counts.astype(np.int8)  # [set, 10]: how many cards of each of VALUES

@@ -10,7 +10,9 @@ from .state import SLOTS, Array
 
 # A colour's scores: playing each of its cards, discarding each, its pile, and the deck.
 RANKS = 10
-PILE_OUTPUT, DECK_OUTPUT, OUTPUTS = 2 * RANKS, 2 * RANKS + 1, 2 * RANKS + 2
+PILE_OUTPUT = 2 * RANKS
+DECK_OUTPUT = 2 * RANKS + 1
+OUTPUTS = 2 * RANKS + 2
 ILLEGAL = -1e9
 
 _TABLE = layout.record(layout.TABLE_PARTS)
@@ -30,14 +32,17 @@ def fill_logits(
 
     Returns whether every score that it read is finite.
     """
-    colors, total = len(scores), 0.0
+    colors = len(scores)
+    total = 0.0
     for game in range(len(observations)):
         table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
         previous = (-1, -1)
         for slot in range(SLOTS):
-            # Adding 0 widens them to int64.
-            color, rank = table.slot_colors[slot] + 0, table.slot_ranks[slot] + 0
-            offered = 0 <= color < colors and 0 <= rank < RANKS and (color, rank) != previous
+            # Adding 0 widens the colour and the rank to int64.
+            color = table.slot_colors[slot] + 0
+            rank = table.slot_ranks[slot] + 0
+            is_card = 0 <= color < colors and 0 <= rank < RANKS
+            offered = is_card and (color, rank) != previous  # of identical wagers, only the first
             previous = color, rank
             for action in (slot, DISCARD + slot):
                 output = card_output(rank, action >= DISCARD)
@@ -67,7 +72,8 @@ def logits_backward(d_cards: Array, d_draws: Array, observations: Array, d_score
             d_scores[color, game, DECK_OUTPUT] = d_draws[game, 0] / colors
         table = observations[game][colors * layout.COLOR_WIDTH :].view(_TABLE)[0]
         for slot in range(SLOTS):
-            color, rank = table.slot_colors[slot], table.slot_ranks[slot]
+            color = table.slot_colors[slot]
+            rank = table.slot_ranks[slot]
             if 0 <= color < colors and 0 <= rank < RANKS:
                 d_scores[color, game, card_output(rank, 0)] += d_cards[game, slot]
                 d_scores[color, game, card_output(rank, 1)] += d_cards[game, DISCARD + slot]
@@ -78,7 +84,8 @@ def best_turns(cards: Array, draws: Array, masks: Array, turns: Array) -> None:
     """The legal card with the highest logit, and then the best draw that it allows."""
     colors = draws.shape[1] - 1
     for game in range(len(turns)):
-        card, draw = DISCARD, 0
+        card = DISCARD
+        draw = 0
         for other in range(DRAW_DECK):
             ahead = cards[game, other] - cards[game, card]
             if cards[game, other] > ILLEGAL and (ahead > 0 or (ahead == 0 and other < card)):

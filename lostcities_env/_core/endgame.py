@@ -8,7 +8,8 @@ from .jit import helper, kernel
 from .rules import draw, is_legal, lay
 from .state import SLOTS, STATE, Array, State
 
-MAX_DECK, PILE_DRAWS = 4, 1
+MAX_DECK = 4
+PILE_DRAWS = 1
 _DEPTH = 2 * (MAX_DECK + PILE_DRAWS) + 2
 _UNBOUNDED = 10**6
 _FRAME = np.dtype([(name, "i8") for name in ("action", "floor", "ceiling", "pile_draws")])
@@ -31,19 +32,26 @@ def _solve_all(games: Array, round_: int, states: Array, frames: Array, leads: A
 @helper
 def _solve(round_: int, states: Array, frames: Array) -> int:
     """Alpha-beta, with a stack of its own: Numba cannot cache a recursive function."""
-    depth, root = 0, frames[0]
-    root.action, root.floor, root.ceiling, root.pile_draws = -1, -_UNBOUNDED, _UNBOUNDED, PILE_DRAWS
+    depth = 0
+    root = frames[0]
+    root.action = -1
+    root.floor = -_UNBOUNDED
+    root.ceiling = _UNBOUNDED
+    root.pile_draws = PILE_DRAWS
     while True:
-        s, frame = states[depth], frames[depth]
+        s = states[depth]
+        frame = frames[depth]
         if s.done or s.round != round_:
             lead = s.scores[0] - s.scores[1]
         elif frame.floor >= frame.ceiling or not _next_action(s, frame):
             lead = frame.floor if s.player == 0 else frame.ceiling
         else:
             depth += 1
-            states[depth], frames[depth] = s, frame
+            states[depth] = s
+            frames[depth] = frame
             frames[depth].action = -1
-            frames[depth].pile_draws -= frame.action >= DRAW_PILE
+            if frame.action >= DRAW_PILE:
+                frames[depth].pile_draws -= 1
             if frame.action < DRAW_DECK:
                 lay(states[depth], frame.action)
             else:
@@ -61,6 +69,7 @@ def _solve(round_: int, states: Array, frames: Array) -> int:
 
 @helper
 def _next_action(s: State, frame: State) -> bool:
+    """Move the frame on to the next action worth trying. Returns whether there is one."""
     last = DRAW_DECK + (s.colors if frame.pile_draws > 0 else 0)
     frame.action = max(frame.action + 1, 0 if s.laid == NO_CARD else DRAW_DECK)
     while frame.action <= last and not (is_legal(s, frame.action) and _is_new(s, frame.action)):

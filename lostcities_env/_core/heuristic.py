@@ -60,7 +60,8 @@ class Style(NamedTuple):
 @helper
 def _prospect(s: State, style: Any, expedition: int, held: int, unknown: int, crowd: int) -> float:
     """The expected final score of one colour. `crowd` counts the other open expeditions."""
-    ready, to_come = held & FITS[expedition], unknown & FITS[expedition] & NUMBERS
+    ready = held & FITS[expedition]
+    to_come = unknown & FITS[expedition] & NUMBERS
     draws = max(s.deck_size - 2, 0)
     reach = style.reach * draws / (draws + style.reach_delay)
     points = POINTS[expedition] + style.held_share * POINTS[ready] + reach * POINTS[to_come]
@@ -103,6 +104,7 @@ def _in_time(held: int, expedition: int, turns: int) -> int:
 
 @helper
 def _gift(s: State, style: Any, card: int) -> float:
+    """What discarding this card would give the opponent."""
     you = 1 - s.player
     if s.deck_size <= 2 or not fits(s, you, card):
         return 0.0
@@ -113,19 +115,26 @@ def _gift(s: State, style: Any, card: int) -> float:
 
 @helper
 def choose_card(s: State, style: Any) -> int:
-    me, turns = s.player, (s.deck_size + 1) // 2
+    """The play or the discard that is worth most."""
+    me = s.player
+    turns = (s.deck_size + 1) // 2
     opened, queued = _survey(s)
     spare = turns - queued - style.future_cards * (turns - 1)
     price = style.turn_price + style.hurry / (1 + max(spare, 0.0))
 
-    best, best_worth, previous = DISCARD, -1e9, NO_CARD
+    best = DISCARD
+    best_worth = -1e9
+    previous = NO_CARD
     for slot in range(s.hand_size):
         card = s.hands[me, slot]
         if card == previous:
             continue
-        color, previous = color_of(card), card
-        mine, unknown = s.expeditions[me, color], unseen(s, me, color)
-        crowd, rest = opened - (mine != 0), s.held[me, color] - set_of(card)
+        previous = card
+        color = color_of(card)
+        mine = s.expeditions[me, color]
+        unknown = unseen(s, me, color)
+        crowd = opened - (mine != 0)
+        rest = s.held[me, color] - set_of(card)
         plan = _in_time(s.held[me, color], mine, turns)
         now = _prospect(s, style, mine, plan, unknown, crowd)
 
@@ -134,38 +143,46 @@ def choose_card(s: State, style: Any) -> int:
             kept = _in_time(rest, mine, turns - 1)
             worth += _prospect(s, style, mine, kept, unknown, crowd) - now - style.clutter
             after = mine + set_of(card)
-            play = (
-                _prospect(s, style, after, _in_time(rest, after, turns - 1), unknown, crowd) - now
-            )
+            still_held = _in_time(rest, after, turns - 1)
+            play = _prospect(s, style, after, still_held, unknown, crowd) - now
             if mine != 0 and contains(plan, card):
                 # Short of turns, the cards that score most go first.
                 play += price + (queued > turns) * value_of(card) * multiplier(mine)
             elif spare > 0:
                 play += style.turn_price + style.unloading * (SIZE[plan] - 1)
             if play > best_worth:
-                best, best_worth = slot, play
+                best = slot
+                best_worth = play
         if worth > best_worth:
-            best, best_worth = DISCARD + slot, worth
+            best = DISCARD + slot
+            best_worth = worth
     return best
 
 
 @helper
 def choose_draw(s: State, style: Any) -> int:
+    """The pile whose card is worth most, or the deck if none is worth enough."""
     me = s.player
     opened, queued = _survey(s)
     turns = s.deck_size // 2  # the mover's turns left, if it draws from a pile
     short = queued > (s.deck_size - 1) // 2
 
-    best, best_worth = DRAW_DECK, style.take - style.take_late * 8 / (8 + s.deck_size)
+    best = DRAW_DECK
+    best_worth = style.take - style.take_late * 8 / (8 + s.deck_size)
     for color in range(s.colors):
         if not can_take(s, color):
             continue
-        card, worth = top_of_pile(s, color), style.stall * short
+        card = top_of_pile(s, color)
+        worth = style.stall * short
         if turns > 0 and fits(s, me, card):
-            mine, held, unknown = s.expeditions[me, color], s.held[me, color], unseen(s, me, color)
-            crowd, more = opened - (mine != 0), held + set_of(card)
+            mine = s.expeditions[me, color]
+            held = s.held[me, color]
+            unknown = unseen(s, me, color)
+            crowd = opened - (mine != 0)
+            more = held + set_of(card)
             worth += _prospect(s, style, mine, _in_time(more, mine, turns), unknown, crowd)
             worth -= _prospect(s, style, mine, _in_time(held, mine, turns), unknown, crowd)
         if worth > best_worth:
-            best, best_worth = DRAW_PILE + color, worth
+            best = DRAW_PILE + color
+            best_worth = worth
     return best

@@ -49,7 +49,8 @@ def _side(prefix: str, whose: str) -> tuple[Part, ...]:
     )
 
 
-OWN_SIDE, OPPONENT_SIDE = _side("", "your"), _side("opponent_", "the opponent's")
+OWN_SIDE = _side("", "your")
+OPPONENT_SIDE = _side("opponent_", "the opponent's")
 COLOR_INPUTS = (
     _cards("hand", "cards in your hand"),
     _cards("playable", "those that fit your expedition"),
@@ -135,7 +136,8 @@ def record(parts: tuple[Part, ...]) -> np.dtype[np.void]:
     return np.dtype([(part.name, "i1", (part.size,) if part.size > 1 else ()) for part in parts])
 
 
-COLOR_WIDTH, TABLE_WIDTH = width(COLOR_PARTS), width(TABLE_PARTS)
+COLOR_WIDTH = width(COLOR_PARTS)
+TABLE_WIDTH = width(TABLE_PARTS)
 PRIVILEGED_WIDTH = width(PRIVILEGED_PARTS)
 
 

@@ -16,22 +16,26 @@ from .jit import helper, kernel
 from .state import Array
 
 _UNSEEN = layout.spans(layout.COLOR_PARTS)["unseen"].start
-_DECK, _TOP = (layout.spans(layout.PRIVILEGED_PARTS)[name].start for name in ("deck", "deck_top"))
+_DECK = layout.spans(layout.PRIVILEGED_PARTS)["deck"].start
+_TOP = layout.spans(layout.PRIVILEGED_PARTS)["deck_top"].start
 # Plain numbers would widen the arithmetic to float64.
 _float32: Any = np.float32
-_ZERO, _ONE = _float32(0), _float32(1)
+_ZERO = _float32(0)
+_ONE = _float32(1)
 
 
 @helper
 def _softmax(logits: Array, p: Array) -> None:
     """Fill `p` with the probabilities, and turn the legal logits into their logarithms."""
-    top, total = logits[0], _ZERO
+    top = logits[0]
+    total = _ZERO
     for logit in logits:
         top = max(top, logit)
     for i in range(len(logits)):
         p[i] = math.exp(logits[i] - top) if logits[i] > ILLEGAL else _ZERO
         total += p[i]
-    shift, share = top + math.log(total), _ONE / total
+    shift = top + math.log(total)
+    share = _ONE / total
     for i in range(len(logits)):
         p[i] *= share
         logits[i] = logits[i] - shift if logits[i] > ILLEGAL else _float32(ILLEGAL)
@@ -48,7 +52,8 @@ def _mask_draws(draws: Array, mask: Array, card: int) -> None:
 def _sample(logits: Array, p: Array, uniform: float) -> int:
     """Sample by inversion. Whatever the rounding, the choice has a probability above 0."""
     _softmax(logits, p)
-    choice, left = 0, _ONE - uniform
+    choice = 0
+    left = _ONE - uniform
     for i in range(len(logits)):
         choice = i if p[i] > 0 and left > 0 else choice
         left -= p[i]
@@ -110,11 +115,14 @@ def policy_terms(
     The surrogate is -min(r A, clip(r) A). Its gradient in log p is -r A, or 0 where clipped.
     Returns the sums of the surrogate, the KL estimate, the clipped ratios and the entropy.
     """
-    clip, entropy_weight, barrier = settings[0], settings[1], settings[2]
+    clip = settings[0]
+    entropy_weight = settings[1]
+    barrier = settings[2]
     surrogate = kl = clipped_ratios = entropy = 0.0
     for game in range(len(turns)):
         card, draw_action = split_turn(turns[game], draws.shape[1] - 1)
-        draw, advantage = draw_action - DRAW_DECK, advantages[game]
+        draw = draw_action - DRAW_DECK
+        advantage = advantages[game]
         _mask_draws(draws[game], masks[game], card)
         _softmax(cards[game], p[0])
         _softmax(draws[game], p[1])
@@ -148,9 +156,11 @@ def belief_term(heads: Array, observations: Array, privileged: Array, weight: fl
     With x the log-odds of being in the hand, a card's loss is in_deck x - unseen log sigmoid(x),
     and its gradient is in_deck - unseen sigmoid(-x).
     """
-    colors, total = len(heads), 0.0
+    colors = len(heads)
+    total = 0.0
     for game in range(len(observations)):
-        seen, hidden = observations[game], privileged[game]
+        seen = observations[game]
+        hidden = privileged[game]
         deck_size = _count(hidden, colors, layout.PRIVILEGED_WIDTH, _DECK)
         in_hand = _count(seen, colors, layout.COLOR_WIDTH, _UNSEEN) - deck_size
         chance = math.log(max(in_hand, _float32(0.5)) / deck_size)
@@ -160,7 +170,8 @@ def belief_term(heads: Array, observations: Array, privileged: Array, weight: fl
             unseen = seen[color * layout.COLOR_WIDTH + _UNSEEN :]
             in_deck = hidden[color * layout.PRIVILEGED_WIDTH + _DECK :]
             for rank in range(RANKS):
-                x, copies = beliefs[rank] + chance, _float32(unseen[rank])
+                x = beliefs[rank] + chance
+                copies = _float32(unseen[rank])
                 small = math.exp(-abs(x))
                 # log sigmoid(x) = min(x, 0) - log(1 + small), which cannot overflow.
                 total += _float32(in_deck[rank]) * x - copies * min(x, _ZERO)
@@ -182,12 +193,15 @@ def draw_luck(worths: Array, privileged: Array, turns: Array, luck: Array) -> No
     """
     colors = len(worths)
     for game in range(len(turns)):
-        from_deck = _float32(split_turn(turns[game], colors)[1] == DRAW_DECK)
+        _, draw_action = split_turn(turns[game], colors)
+        from_deck = _float32(draw_action == DRAW_DECK)
         chance = _ONE / _count(privileged[game], colors, layout.PRIVILEGED_WIDTH, _DECK)
         for color in range(colors):
-            block, total = privileged[game, color * layout.PRIVILEGED_WIDTH :], _ZERO
+            block = privileged[game, color * layout.PRIVILEGED_WIDTH :]
+            total = _ZERO
             for rank in range(RANKS):
-                drawn, in_deck = _float32(block[_TOP + rank]), _float32(block[_DECK + rank])
+                drawn = _float32(block[_TOP + rank])
+                in_deck = _float32(block[_DECK + rank])
                 beyond_chance = (drawn - in_deck * chance) * from_deck
                 total += worths[color, game, rank] * beyond_chance
                 worths[color, game, rank] = beyond_chance

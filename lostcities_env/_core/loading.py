@@ -28,16 +28,17 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
     `sizes` holds the length of each of those lists. The game comes blank, with its rules set; the
     other hand and the decks stay blank.
     """
-    s, f = games[0], facts[0]
-    me, you = f.player, 1 - f.player
-    _load_progress(s, f)
+    s = games[0]
+    me = facts[0].player
+    you = 1 - me
+    _load_progress(s, facts[0])
     left = s.held[you]  # the other hand's field serves as scratch space for the unseen cards
     for color in range(s.colors):
         left[color] = whole_color(s)
 
     at = 0
     for stack in range(3 * s.colors):
-        place, color = divmod(stack, s.colors)
+        place, color = divmod(stack, s.colors)  # the viewer's side, the other side, and the piles
         for _ in range(sizes[3 + stack]):
             if not (values[at] == WAGER or 2 <= values[at] <= s.max_value):
                 return NO_SUCH_CARD
@@ -54,7 +55,9 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
             else:
                 return OUT_OF_ORDER
 
-    hand, known, their_known = sizes[0], sizes[1], sizes[2]
+    hand = sizes[0]
+    known = sizes[1]
+    their_known = sizes[2]
     drawing = s.laid != NO_CARD
     face_down = 2 * s.hand_size - drawing - hand - their_known
     seen = len(values) + hand + their_known
@@ -90,26 +93,36 @@ def load_view(games: Array, facts: Array, sizes: bytes, cards: bytes, values: by
     legal = 0
     for action in range(DRAW_PILE + s.colors):
         legal |= (s.player == me and is_legal(s, action)) << action
-    return POSSIBLE if legal == f.legal_actions else OTHER_ACTIONS
+    return POSSIBLE if legal == facts[0].legal_actions else OTHER_ACTIONS
 
 
 @helper
-def _load_progress(s: State, f: State) -> None:
+def _load_progress(s: State, facts: State) -> None:
+    """Fill in all but the cards."""
+    me = facts.player
     s.is_sampled = True
-    s.starter, s.round, s.turn, s.deck_size = f.starter, f.round, f.turn, f.deck_size
-    s.laid, s.blocked_pile = f.laid, f.blocked_pile
-    s.last_laid, s.last_discarded, s.last_taken = f.last_laid, f.last_discarded, f.last_taken
-    s.scores[f.player] = s.banked[f.player] = f.banked
-    s.scores[1 - f.player] = s.banked[1 - f.player] = f.opponent_banked
-    s.done, s.forfeiter = f.deck_size == 0 or f.forfeited, f.player if f.forfeited else NOBODY
-    if f.deck_size == 0:
-        s.player = (f.starter + f.turn) % 2
+    s.starter = facts.starter
+    s.round = facts.round
+    s.turn = facts.turn
+    s.deck_size = facts.deck_size
+    s.laid = facts.laid
+    s.blocked_pile = facts.blocked_pile
+    s.last_laid = facts.last_laid
+    s.last_discarded = facts.last_discarded
+    s.last_taken = facts.last_taken
+    s.scores[me] = s.banked[me] = facts.banked
+    s.scores[1 - me] = s.banked[1 - me] = facts.opponent_banked
+    s.done = facts.deck_size == 0 or facts.forfeited
+    s.forfeiter = me if facts.forfeited else NOBODY
+    if facts.deck_size == 0:
+        s.player = (facts.starter + facts.turn) % 2
     else:
-        s.player = f.player if f.legal_actions or f.forfeited else 1 - f.player
+        s.player = me if facts.legal_actions or facts.forfeited else 1 - me
 
 
 @helper
 def _take(left: Array, card: int) -> bool:
+    """Take a card out of those that are left. Returns whether it was among them."""
     found = contains(left[color_of(card)], card)
     left[color_of(card)] -= found * set_of(card)
     return found

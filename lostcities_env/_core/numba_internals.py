@@ -46,7 +46,8 @@ def _cache_class() -> Any:
 
         def load_overload(self, sig: Any, target_context: Any) -> Any:
             try:
-                if (compiled := super().load_overload(sig, target_context)) is not None:
+                compiled = super().load_overload(sig, target_context)
+                if compiled is not None:
                     return compiled
             except Exception:  # unpickling a damaged file can raise anything
                 with contextlib.suppress(OSError):

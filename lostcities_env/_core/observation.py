@@ -26,8 +26,10 @@ from .layout import COLOR_WIDTH, DECK_STEPS, LIMIT
 from .rules import NO_PILE, can_take, fits, top_of_deck, unseen
 from .state import SLOTS, Array, State
 
-_COLOR, _TABLE = layout.record(layout.COLOR_PARTS), layout.record(layout.TABLE_PARTS)
-_SIDE, _PRIVILEGED = layout.record(layout.OWN_SIDE), layout.record(layout.PRIVILEGED_PARTS)
+_COLOR = layout.record(layout.COLOR_PARTS)
+_TABLE = layout.record(layout.TABLE_PARTS)
+_SIDE = layout.record(layout.OWN_SIDE)
+_PRIVILEGED = layout.record(layout.PRIVILEGED_PARTS)
 _SIDES_START = layout.spans(layout.COLOR_PARTS)["started"].start
 _SIDES_END = _SIDES_START + 2 * _SIDE.itemsize
 
@@ -75,17 +77,24 @@ def write_observation(s: State, me: int, out: Array) -> None:
         blocks[color_of(s.last_taken)].last_taken = _shown(s.last_taken)
     if s.laid != NO_CARD:
         now = blocks[color_of(s.laid)]
-        now.laid, now.blocked = _shown(s.laid), s.blocked_pile != NO_PILE
+        now.laid = _shown(s.laid)
+        now.blocked = s.blocked_pile != NO_PILE
 
 
 @helper
 def _write_color(s: State, me: int, color: int, share: int, blocks: Array) -> None:
     has_usual_scoring = (s.cost, s.bonus, s.bonus_length) == _USUAL
-    held, known = _set(s.held[me, color]), _set(s.known[me ^ 1, color])
-    mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
-    unknown, piled = _set(unseen(s, me, color)), _set(s.piled[color])
-    playable, to_come = held & FITS[mine], unknown & FITS[mine]
-    out, pile, size = blocks[0], s.piles[color], s.pile_sizes[color]
+    held = _set(s.held[me, color])
+    known = _set(s.known[me ^ 1, color])
+    mine = _set(s.expeditions[me, color])
+    theirs = _set(s.expeditions[me ^ 1, color])
+    unknown = _set(unseen(s, me, color))
+    piled = _set(s.piled[color])
+    playable = held & FITS[mine]
+    to_come = unknown & FITS[mine]
+    out = blocks[0]
+    pile = s.piles[color]
+    size = s.pile_sizes[color]
     top = _set(set_of(pile[max(size - 1, 0)]) * (size > 0))
     second = _set(set_of(pile[max(size - 2, 0)]) * (size > 1))
 
@@ -130,12 +139,18 @@ def _write_side(
     out: Any, expedition: int, held: int, unknown: int, top: int, second: int, pile: int
 ) -> None:
     fitting = FITS[expedition]
-    ready, to_come = held & fitting, unknown & fitting
-    out.started, out.wagers = expedition != 0, multiplier(expedition) - 1
-    out.length, out.points = SIZE[expedition], _QUARTER_POINTS[expedition]
-    out.ready_count, out.ready_points = SIZE[ready], _QUARTER_POINTS[ready]
-    out.to_come_count, out.to_come_points = SIZE[to_come], _QUARTER_POINTS[to_come]
-    out.pile_top_fits, out.pile_second_fits = top & fitting != 0, second & fitting != 0
+    ready = held & fitting
+    to_come = unknown & fitting
+    out.started = expedition != 0
+    out.wagers = multiplier(expedition) - 1
+    out.length = SIZE[expedition]
+    out.points = _QUARTER_POINTS[expedition]
+    out.ready_count = SIZE[ready]
+    out.ready_points = _QUARTER_POINTS[ready]
+    out.to_come_count = SIZE[to_come]
+    out.to_come_points = _QUARTER_POINTS[to_come]
+    out.pile_top_fits = top & fitting != 0
+    out.pile_second_fits = second & fitting != 0
     out.pile_top_points = _quarter(POINTS[top & fitting] * multiplier(expedition))
     out.pile_points = _QUARTER_POINTS[pile & fitting]
 
@@ -143,14 +158,16 @@ def _write_side(
 @helper
 def _write_scores(s: State, out: Any, expedition: int, held: int, unknown: int, share: int) -> None:
     with_ready = _set(expedition + (held & FITS[expedition]))
-    out.score, out.ready_score = _fifth(score(s, expedition)), _fifth(score(s, with_ready))
+    out.score = _fifth(score(s, expedition))
+    out.ready_score = _fifth(score(s, with_ready))
     out.outlook = _outlook(s, with_ready, unknown & FITS[expedition], share)
 
 
 @helper
 def _write_usual_scores(out: Any, expedition: int, held: int, unknown: int, share: int) -> None:
     with_ready = _set(expedition + (held & FITS[expedition]))
-    out.score, out.ready_score = _USUAL_FIFTHS[expedition], _USUAL_FIFTHS[with_ready]
+    out.score = _USUAL_FIFTHS[expedition]
+    out.ready_score = _USUAL_FIFTHS[with_ready]
     out.outlook = _outlook(_USUAL, with_ready, unknown & FITS[expedition], share)
 
 
@@ -158,18 +175,23 @@ def _write_usual_scores(out: Any, expedition: int, held: int, unknown: int, shar
 def _write_table(s: State, me: int, out: Any) -> None:
     queued = opponent_queued = 0
     for color in range(s.colors):
-        mine, theirs = _set(s.expeditions[me, color]), _set(s.expeditions[me ^ 1, color])
+        mine = _set(s.expeditions[me, color])
+        theirs = _set(s.expeditions[me ^ 1, color])
         queued += SIZE[_set(s.held[me, color]) & FITS[mine]] * (mine != 0)
         opponent_queued += SIZE[_set(s.known[me ^ 1, color]) & FITS[theirs]] * (theirs != 0)
-    out.queued, out.opponent_queued = queued, opponent_queued
+    out.queued = queued
+    out.opponent_queued = opponent_queued
     out.spare_turns = min(max((s.deck_size + 1) // 2 - queued, -4), 4)
     deck_size = s.deck_size
     _copy(out.deck_at_most, _DECK_AT_MOST, deck_size)
-    out.deck_fours, out.deck_odd = min(deck_size // 4, LIMIT), deck_size % 2
+    out.deck_fours = min(deck_size // 4, LIMIT)
+    out.deck_odd = deck_size % 2
 
-    lead, banked_lead = s.scores[me] - s.scores[1 - me], s.banked[me] - s.banked[1 - me]
+    lead = s.scores[me] - s.scores[1 - me]
+    banked_lead = s.banked[me] - s.banked[1 - me]
     out.round_lead = _clip((lead - banked_lead + 5) // 10)
-    out.banked_lead, out.lead = _clip((banked_lead + 5) // 10), _clip(lead // 2)
+    out.banked_lead = _clip((banked_lead + 5) // 10)
+    out.lead = _clip(lead // 2)
     for i in range(2):
         out.rounds_to_follow[i] = s.rounds - s.round - 1 > i
 
@@ -177,8 +199,10 @@ def _write_table(s: State, me: int, out: Any) -> None:
         card = s.hands[me, slot]
         out.slot_colors[slot] = color_of(card)
         out.slot_ranks[slot] = max(value_of(card) - 1, 0) * (card != NO_CARD)
-    out.to_move, out.drawing = s.player == me and not s.done, s.laid != NO_CARD
-    out.started_round, out.round = s.starter == me, s.round
+    out.to_move = s.player == me and not s.done
+    out.drawing = s.laid != NO_CARD
+    out.started_round = s.starter == me
+    out.round = s.round
     _write_digits(out.deck_size, deck_size)
     _write_digits(out.turn, s.turn)
     _write_digits(out.turns_until_close, max(s.piles_close_after - s.turn, 0))
@@ -190,7 +214,8 @@ def _write_table(s: State, me: int, out: Any) -> None:
 def write_privileged(s: State, me: int, block: Array) -> None:
     colors = block.view(_PRIVILEGED)
     for color in range(s.colors):
-        out, held = colors[color], s.held[1 - me, color]
+        out = colors[color]
+        held = s.held[1 - me, color]
         theirs = s.expeditions[1 - me, color]
         playable = held & FITS[theirs]
         deck = unseen(s, me, color) + s.known[1 - me, color] - held
@@ -215,7 +240,8 @@ def write_mask(s: State, me: int, whole_turn: bool, out: Array) -> None:
         _write_turn_mask(s, out)
     elif s.laid == NO_CARD:
         for slot in range(s.hand_size):
-            out[slot], out[DISCARD + slot] = fits(s, me, s.hands[me, slot]), 1
+            out[slot] = fits(s, me, s.hands[me, slot])
+            out[DISCARD + slot] = 1
     else:
         out[DRAW_DECK] = 1
         for color in range(s.colors):
@@ -229,7 +255,8 @@ def _write_turn_mask(s: State, out: Array) -> None:
         playable = fits(s, s.player, card)
         play = join_turn(slot, DRAW_DECK, s.colors)
         discard = join_turn(DISCARD + slot, DRAW_DECK, s.colors)
-        out[play], out[discard] = playable, 1
+        out[play] = playable
+        out[discard] = 1
         for color in range(s.colors):
             is_open = can_take(s, color)
             out[play + 1 + color] = is_open & playable

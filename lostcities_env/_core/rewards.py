@@ -19,12 +19,17 @@ def _shaped(s: State, scheme: Array, points: int, expeditions: int, wagers: int)
 def settle(s: State, scheme: Array) -> float:
     """The reward for all that has happened since the last call."""
     points = s.scores[0] - s.scores[1]
-    expeditions, wagers = s.opened[0] - s.opened[1], s.wagered[0] - s.wagered[1]
+    expeditions = s.opened[0] - s.opened[1]
+    wagers = s.wagered[0] - s.wagered[1]
     margin = _shaped(s, scheme, points, expeditions, wagers)
     paid = _shaped(s, scheme, s.paid[0], s.paid[1], s.paid[2])
-    s.paid[0], s.paid[1], s.paid[2] = points, expeditions, wagers
+    s.paid[0] = points
+    s.paid[1] = expeditions
+    s.paid[2] = wagers
     if s.forfeiter != NOBODY:
         margin = (2 * s.forfeiter - 1) * (widest_margin(s) + 1.0)
     if scheme[BY_SCORE]:
         return margin - paid
-    return 1.0 * (margin > 0) - (margin < 0) if s.done else 0.0
+    if not s.done or margin == 0:
+        return 0.0
+    return 1.0 if margin > 0 else -1.0

@@ -32,7 +32,8 @@ NO_PILE = -1
 @helper
 def shuffle_decks(s: State) -> None:
     for round_ in range(s.rounds):
-        deck, per_color = s.decks[round_, : card_count(s)], cards_per_color(s)
+        deck = s.decks[round_, : card_count(s)]
+        per_color = cards_per_color(s)
         for place in range(per_color):
             value = nth_value(s, place)
             for color in range(s.colors):
@@ -43,7 +44,9 @@ def shuffle_decks(s: State) -> None:
 @helper
 def start_game(s: State) -> None:
     s.round = s.turns = s.closed_rounds = s.starter = 0
-    s.done, s.forfeiter, s.is_sampled = False, NOBODY, False
+    s.done = False
+    s.forfeiter = NOBODY
+    s.is_sampled = False
     for seat in range(2):
         s.scores[seat] = s.opened[seat] = s.wagered[seat] = 0
     s.paid[0] = s.paid[1] = s.paid[2] = 0
@@ -61,9 +64,11 @@ def _start_round(s: State) -> None:
         for size in range(s.hand_size):
             add_to_hand(s, seat, s.decks[s.round, seat * s.hand_size + size], size)
     s.deck_size = card_count(s) - 2 * s.hand_size
-    s.player, s.turn = s.starter, 0
+    s.player = s.starter
+    s.turn = 0
     s.laid = s.last_laid = s.last_taken = NO_CARD
-    s.blocked_pile, s.last_discarded = NO_PILE, False
+    s.blocked_pile = NO_PILE
+    s.last_discarded = False
 
 
 @helper
@@ -128,7 +133,8 @@ def is_legal_turn(s: State, action: int) -> bool:
 
 @helper
 def lay(s: State, action: int) -> None:
-    me, slot = s.player, action % SLOTS
+    me = s.player
+    slot = action % SLOTS
     card = s.hands[me, slot]
     color = color_of(card)
     for later in range(slot, SLOTS - 1):
@@ -137,7 +143,8 @@ def lay(s: State, action: int) -> None:
     s.held[me, color] -= set_of(card)
     if contains(s.known[me, color], card):
         s.known[me, color] -= set_of(card)
-    s.laid, s.card_action = card, action
+    s.laid = card
+    s.card_action = action
 
     if action >= DISCARD:
         s.piles[color, s.pile_sizes[color]] = card
@@ -155,7 +162,9 @@ def lay(s: State, action: int) -> None:
 @helper
 def unlay(s: State) -> None:
     """Take back the card laid in this turn, in the fields that the mover's observation reads."""
-    me, card, color = s.player, s.laid, color_of(s.laid)
+    me = s.player
+    card = s.laid
+    color = color_of(s.laid)
     if s.blocked_pile == NO_PILE:
         s.scores[me] -= score(s, s.expeditions[me, color])
         s.expeditions[me, color] -= set_of(card)
@@ -164,14 +173,16 @@ def unlay(s: State) -> None:
         s.pile_sizes[color] -= 1
         s.piled[color] -= set_of(card)
     add_to_hand(s, me, card, s.hand_size - 1)
-    s.laid, s.blocked_pile = NO_CARD, NO_PILE
+    s.laid = NO_CARD
+    s.blocked_pile = NO_PILE
 
 
 @helper
 def draw(s: State, action: int) -> None:
     me = s.player
     if action == DRAW_DECK:
-        card, s.last_taken = top_of_deck(s), NO_CARD
+        card = top_of_deck(s)
+        s.last_taken = NO_CARD
         s.deck_size -= 1
     else:
         color = action - DRAW_PILE
@@ -181,9 +192,12 @@ def draw(s: State, action: int) -> None:
         s.known[me, color] += set_of(card)
     add_to_hand(s, me, card, s.hand_size - 1)
 
-    s.last_laid, s.last_discarded = s.laid, s.blocked_pile != NO_PILE
+    s.last_laid = s.laid
+    s.last_discarded = s.blocked_pile != NO_PILE
     s.last_action = join_turn(s.card_action, action, s.colors)
-    s.laid, s.blocked_pile, s.player = NO_CARD, NO_PILE, 1 - me
+    s.laid = NO_CARD
+    s.blocked_pile = NO_PILE
+    s.player = 1 - me
     s.turn += 1
     s.turns += 1
     if s.deck_size == 0:
@@ -197,6 +211,9 @@ def _end_round(s: State) -> None:
         s.done = True
         return
     lead = s.scores[0] - s.scores[1]
-    s.starter = 1 - s.starter if lead == 0 else int(lead < 0)
+    if lead == 0:
+        s.starter = 1 - s.starter
+    else:
+        s.starter = 0 if lead > 0 else 1
     s.round += 1
     _start_round(s)

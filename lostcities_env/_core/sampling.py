@@ -10,9 +10,11 @@ from .state import Array
 def place_hidden(games: Array, you: int, orders: Array) -> None:
     """Deal the unseen cards in the order of each row of `orders`: to `you`, and then the deck."""
     for row in range(len(games)):
-        s, order = games[row], orders[row]
+        s = games[row]
+        order = orders[row]
         shuffle_decks(s)  # for the rounds to come
-        size, in_hand = 0, len(order) - s.deck_size
+        size = 0
+        in_hand = len(order) - s.deck_size
         s.hands[you, s.hand_size - 1] = NO_CARD
         for color in range(s.colors):
             s.held[you, color] = 0

@@ -63,7 +63,8 @@ def step(games: Array, logs: Array, rows: Array, actions: Array, whole_turn: boo
         if _allowed(s, actions[i], whole_turn):
             _apply(s, logs[rows[i]], actions[i], whole_turn)
         elif not s.done:
-            s.done, s.forfeiter = True, s.player
+            s.done = True
+            s.forfeiter = s.player
 
 
 @kernel
@@ -72,7 +73,8 @@ def step_one(
 ) -> tuple[bool, int, bool, int, int, float]:
     """Step a lone game if the action is legal, and report all that an environment needs."""
     s = games[0]
-    legal, reward = _allowed(s, action, whole_turn), 0.0
+    legal = _allowed(s, action, whole_turn)
+    reward = 0.0
     if legal:
         _apply(s, logs[0], action, whole_turn)
     if legal or action == PASS:
@@ -82,6 +84,7 @@ def step_one(
 
 @kernel
 def take_back(games: Array) -> None:
+    """Return each game in its draw phase to the start of that turn, as the mover observes it."""
     for s in games:
         if s.laid != NO_CARD:
             unlay(s)
@@ -111,7 +114,8 @@ def collect(
     for row in range(len(games)):
         s = games[row]
         rewards[row] = reward_of(s, seats[row], scheme)
-        done[row], illegal[row] = s.done, s.forfeiter != NOBODY
+        done[row] = s.done
+        illegal[row] = s.forfeiter != NOBODY
         scores[row, 0], scores[row, 1] = s.scores[0], s.scores[1]
 
 
@@ -130,7 +134,8 @@ def observe(
     If `floats` has rows, they get the observations, by way of the first row of `observations`.
     """
     for i in range(len(rows)):
-        s, seat = games[rows[i]], seats[rows[i]]
+        s = games[rows[i]]
+        seat = seats[rows[i]]
         seat = s.player if seat < 0 else seat
         observation = observations[0 if len(floats) else i]
         write_observation(s, seat, observation)
