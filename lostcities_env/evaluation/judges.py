@@ -9,7 +9,7 @@ from ..agents.bots import Bot
 from ..agents.policy import Policy, Weights
 from ..agents.specs import CHAMPIONS, champion_for
 from ..errors import InputError
-from ..game.par import par
+from ..game.averages import heuristic_averages
 from ..game.rules import Rules
 from ..text import shell
 
@@ -25,7 +25,7 @@ def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgen
     for player in chain([shipped(champion_for(rules))], players):
         if player.has_critic and _knows(player, rules):
             return player
-    return None if par(rules).repays else _HEURISTIC
+    return None if heuristic_averages(rules).repays else _HEURISTIC
 
 
 def required_judge(

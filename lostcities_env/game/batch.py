@@ -37,7 +37,8 @@ class Report(NamedTuple):
 
     @classmethod
     def empty(cls, count: int) -> Self:
-        rewards, done = np.empty(count, np.float32), np.empty(count, np.bool_)
+        rewards = np.empty(count, np.float32)
+        done = np.empty(count, np.bool_)
         return cls(rewards, done, np.empty((count, 2), np.int32), np.empty(count, np.bool_))
 
 
@@ -67,7 +68,9 @@ class Batch(OwnsGames):
     _inherited: Array | None = None  # the totals that games had at their start positions
 
     def __init__(self, rules: Rules, games: Array, logged: bool = False, threads: int = 1) -> None:
-        self.rules, self.games, self.threads = rules, games, threads
+        self.rules = rules
+        self.games = games
+        self.threads = threads
         affordable = _MAX_LOG_BYTES // max(len(games), 1)
         capacity = min(rules.longest_game, MAX_LOGGED_TURNS, affordable) if logged else 0
         self.logs = np.zeros((len(games), capacity), np.int8)  # whole-turn actions
@@ -145,7 +148,8 @@ class Batch(OwnsGames):
 
     def leads(self, seats: Array | int = 0) -> Array:
         """How many points `seats` are ahead in each game."""
-        return self.scores @ [1, -1] * (1 - 2 * seats)
+        seat_0_leads = self.scores[:, 0].astype(np.int64) - self.scores[:, 1]
+        return seat_0_leads * (1 - 2 * seats)
 
     def agent_seed(self) -> int:
         return int(self.games["agent_rng"][0, 0])
@@ -186,6 +190,7 @@ class Batch(OwnsGames):
         self.forget(rows)
 
     def forget(self, rows: Array) -> None:
+        """Drop what is kept beside these games: their start positions, and agents' memories."""
         if self._inherited is not None:
             self._inherited[rows] = 0
         for _, players in self._memories:
@@ -246,7 +251,8 @@ class Batch(OwnsGames):
 
     def earned(self, rows: Array) -> Array:
         """Points, expeditions and wagers by seat since any start position, [games, 3, 2]."""
-        return self._totals(rows) - (0 if self._inherited is None else self._inherited[rows])
+        totals = self._totals(rows)
+        return totals if self._inherited is None else totals - self._inherited[rows]
 
     def _totals(self, rows: Array) -> Array:
         return np.stack([self.games[name][rows] for name in ("scores", "opened", "wagered")], 1)
@@ -266,7 +272,8 @@ class Batch(OwnsGames):
 
         The one under way counts by the share of its deck that is left.
         """
-        games, rules = self.games, self.rules
+        games = self.games
+        rules = self.rules
         return rules.rounds - 1 - games["round"] + games["deck_size"] / rules.deck_size
 
     def view(self, row: int, seat: int | None = None) -> View:
@@ -280,8 +287,15 @@ class Batch(OwnsGames):
         sides = self._movers if seats is None else seats
 
         def observe(part: slice) -> None:
-            seen = observations[part], floats[part], masks[part]
-            stepping.observe(self.games, rows[part], sides, *seen, whole_turn)
+            stepping.observe(
+                self.games,
+                rows[part],
+                sides,
+                observations[part],
+                floats[part],
+                masks[part],
+                whole_turn,
+            )
 
         self.in_parts(len(rows), observe)
         return {"observation": observations if dtype is np.int8 else floats, "action_mask": masks}
@@ -298,15 +312,29 @@ class Batch(OwnsGames):
     ) -> tuple[Report, Observation]:
         """Step `seats`, or deal the games that `restarts` marks. Then the bot plays the others."""
         report = Report.empty(len(actions))
-        observations, floats, masks = seen = self._room_to_observe(len(actions), whole_turn, dtype)
-        moves = self.rows, seats, actions, restarts, whole_turn
-        against_bot.step(self.games, self.logs, *moves, *bot, scheme, tuple(report), seen)
+        observations, floats, masks = self._room_to_observe(len(actions), whole_turn, dtype)
+        number, styles = bot
+        against_bot.step(
+            self.games,
+            self.logs,
+            self.rows,
+            seats,
+            actions,
+            restarts,
+            whole_turn,
+            number,
+            styles,
+            scheme,
+            tuple(report),
+            (observations, floats, masks),
+        )
         observations = observations if dtype is np.int8 else floats
         return report, {"observation": observations, "action_mask": masks}
 
     def _room_to_observe(
         self, count: int, whole_turn: bool, dtype: Any
     ) -> tuple[Array, Array, Array]:
+        """Arrays for the observations in int8, for the same as floats, and for the masks."""
         size, actions = _sizes(self.rules.colors, whole_turn)
         floats = _NO_FLOATS if dtype is np.int8 else np.empty((count, size), np.float32)
         return np.empty((count, size), np.int8), floats, np.empty((count, actions), np.int8)
@@ -325,6 +353,7 @@ class Batch(OwnsGames):
         return features
 
     def first_illegal(self, rows: Array, actions: Array, whole_turn: bool) -> int | None:
+        """The place in `actions` of the first that is illegal, if one is."""
         position = stepping.first_illegal(self.games, rows, actions, whole_turn)
         return None if position < 0 else position
 
@@ -345,7 +374,8 @@ class Batch(OwnsGames):
     def waiting_on(self, seats: Array, rows: Array) -> Array:
         """Those of `rows` in which it is the turn of that game's entry of `seats`."""
         found = np.empty(len(rows), np.int64)
-        return found[: stepping.waiting_on(self.games, rows, seats, found)]
+        count = stepping.waiting_on(self.games, rows, seats, found)
+        return found[:count]
 
     def report(self, seats: Array, scheme: Array) -> Report:
         """Where the games stand, with the rewards of `seats` since the last report."""
@@ -362,7 +392,8 @@ class Batch(OwnsGames):
         if parts <= 1:
             work(slice(None))
             return
-        first, *others = (slice(*p) for p in pairwise(count * i // parts for i in range(parts + 1)))
+        bounds = [count * part // parts for part in range(parts + 1)]
+        first, *others = [slice(start, stop) for start, stop in pairwise(bounds)]
         pending = [_pool(self.threads - 1, os.getpid()).submit(work, part) for part in others]
         work(first)
         for future in pending:

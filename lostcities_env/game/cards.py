@@ -48,7 +48,8 @@ def card_name(card: tuple[int, int]) -> str:
 def turn_text(turn: Turn) -> str:
     card, discarded, taken = turn
     drawn = "drew from the deck" if taken is None else f"took {card_name(taken)}"
-    return f"{'discarded' if discarded else 'played'} {card_name(card)} and {drawn}"
+    verb = "discarded" if discarded else "played"
+    return f"{verb} {card_name(card)} and {drawn}"
 
 
 def expedition_score(values: Sequence[int], rules: Rules = STANDARD) -> int:

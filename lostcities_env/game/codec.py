@@ -20,12 +20,26 @@ from .cards import CARDS, CODES, VALUES_IN, Card, Turn, card_name, full_set
 from .rules import Rules, rules_of
 from .view import Piles, View
 
-_MAX_DECK, _MAX_BANKED = 70, 5000  # no rules allow more
+# No rules allow more than these.
+_MAX_DECK = 70
+_MAX_BANKED = 5000
 _ACTION_BITS = {action: 1 << action for action in range(DRAW_PILE + MAX_COLORS)}
+_NO_SUCH_ACTION = 2**40  # as a bit among those of `_ACTION_BITS`
 _FACT_NAMES = (
-    *("player", "starter", "round", "turn", "deck_size"),
-    *("banked", "opponent_banked", "legal_actions", "forfeited"),
-    *("laid", "blocked_pile", "last_laid", "last_discarded", "last_taken"),
+    "player",
+    "starter",
+    "round",
+    "turn",
+    "deck_size",
+    "banked",
+    "opponent_banked",
+    "legal_actions",
+    "forfeited",
+    "laid",
+    "blocked_pile",
+    "last_laid",
+    "last_discarded",
+    "last_taken",
 )
 _FACTS = np.dtype([(name, "i8") for name in _FACT_NAMES])
 _FACTS_STRUCT = struct.Struct(f"{len(_FACT_NAMES)}q")
@@ -69,10 +83,12 @@ def seed_agents(games: Array, words: Any) -> None:
 def last_cards(games: Array) -> tuple[Array, Array, Array]:
     """Each game's last turn: the card laid, and whether it discarded and drew from the deck."""
     laid = games["last_laid"]
-    return laid, games["last_discarded"], (games["last_taken"] == NO_CARD) & (laid != NO_CARD)
+    from_deck = (games["last_taken"] == NO_CARD) & (laid != NO_CARD)
+    return laid, games["last_discarded"], from_deck
 
 
 def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
+    """A user's decks as the core's cards. Each must be a full set."""
     try:
         coded = [[_code(card, rules) for card in deck] for deck in decks]
     except TypeError:
@@ -84,26 +100,35 @@ def encode_decks(decks: Any, rules: Rules) -> list[list[int]]:
     every_card = [CODES[card] for card in full_set(rules)]
     for number, deck in enumerate(coded):
         if sorted(deck) != every_card:
-            have, want = Counter(deck), Counter(every_card)
-            faults = (("lacks", want - have), ("has too many of", have - want))
             raise InputError(
-                f"deck {number} is not a full set of {want.total()} cards, as the rules {rules} "
-                f"have: it has {len(deck)}, and "
-                + " and ".join(f"{fault} {_some(codes)}" for fault, codes in faults if codes)
+                f"deck {number} is not a full set of {len(every_card)} cards, as the rules {rules} "
+                f"have: it has {len(deck)}, and {_faults_of(Counter(deck), Counter(every_card))}"
             )
     return coded
 
 
+def _faults_of(deck: Counter[int], full: Counter[int]) -> str:
+    faults = []
+    if missing := full - deck:
+        faults.append(f"lacks {_some(missing)}")
+    if extra := deck - full:
+        faults.append(f"has too many of {_some(extra)}")
+    return " and ".join(faults)
+
+
 def _some(codes: Counter[int]) -> str:
     names = [card_name(CARDS[code]) for code in sorted(codes)]
-    return ", ".join(names[:4] + ["..."] * (len(names) > 4))
+    if len(names) > 4:
+        names[4:] = ["..."]
+    return ", ".join(names)
 
 
 def _code(card: Any, rules: Rules) -> int:
     try:
         color, value = card
         if type(color) is not int or type(value) is not int:
-            color, value = checks.integer("color", color, 0), checks.integer("value", value, 0)
+            color = checks.integer("color", color, 0)
+            value = checks.integer("value", value, 0)
         if color < rules.colors and value <= rules.max_value:
             return CODES[color, value]
     except (TypeError, ValueError, KeyError):
@@ -125,10 +150,14 @@ def legal_actions(
 def read_view(game: Array, rules: Rules, seat: int | None = None) -> View:
     """The view of a lone game from `seat`, by default the mover's."""
     s: dict[str, Any] = dict(zip(STATE.names or (), game.item(), strict=True))
-    me, colors = s["player"] if seat is None else seat, rules.colors
-    expeditions, known = s["expeditions"].tolist(), s["known"].tolist()
-    piles = zip(value_of(s["piles"][:colors]).tolist(), s["pile_sizes"].tolist(), strict=False)
-    last, banked = CARDS.get(s["last_laid"]), s["banked"].tolist()
+    me = s["player"] if seat is None else seat
+    colors = rules.colors
+    expeditions = s["expeditions"].tolist()
+    known = s["known"].tolist()
+    pile_values = value_of(s["piles"][:colors]).tolist()
+    piles = zip(pile_values, s["pile_sizes"].tolist(), strict=False)
+    last = CARDS.get(s["last_laid"])
+    banked = s["banked"].tolist()
     return View(
         colors=colors,
         player=me,
@@ -165,32 +194,36 @@ def _cards(by_color: list[int]) -> tuple[Card, ...]:
 def write_view(view: View) -> Array:
     """A lone game that holds this view, with the other hand and the decks left blank."""
     try:
-        facts = _facts(view, rules := rules_of(view))
-        hands = view.hand, view.known, view.opponent_known
+        rules = rules_of(view)
+        facts = _facts(view, rules)
+        hands = (view.hand, view.known, view.opponent_known)
         stacks = (*view.expeditions, *view.opponent_expeditions, *view.piles)
         if not len(stacks) / 3 == len(view.expeditions) == len(view.piles) == view.colors:
             raise InputError("it must have expeditions and a pile for each colour")
-        sizes = bytes(map(len, (*hands, *stacks)))
+        sizes = bytes(map(len, hands + stacks))
         cards = bytes([_code(card, rules) for hand in hands for card in hand])
         values = bytes(chain.from_iterable(stacks))
     except (AttributeError, TypeError, ValueError, struct.error) as error:
         raise InputError(f"not a view of a possible game: {error}") from None
-    game = blank_games(rules, 1)
-    if (problem := loading.load_view(game, facts, sizes, cards, values)) != loading.POSSIBLE:
+    game = np.frombuffer(bytearray(_blank(rules)), STATE)
+    problem = loading.load_view(game, facts, sizes, cards, values)
+    if problem != loading.POSSIBLE:
         cause = _PROBLEMS.get(problem) or f"it has too many of {card_name(CARDS[problem])}"
         raise InputError(f"not a view of a possible game: {cause}")
     return game
 
 
 def _facts(view: View, rules: Rules) -> Array:
-    last_round, colors = view.round == rules.rounds - 1, rules.colors
+    """All of a view but its stacks of cards, as the record that the core reads."""
+    colors = rules.colors
+    may_be_over = view.round == rules.rounds - 1 and view.laid is None
     own, other = view.banked
     for name, value, low, high in (
         ("player", view.player, 0, 1),
         ("starter", view.starter, 0, 1),
         ("round", view.round, 0, rules.rounds - 1),
         ("turn", view.turn, 0, 2**30),
-        ("deck_size", view.deck_size, 0 if last_round and view.laid is None else 1, _MAX_DECK),
+        ("deck_size", view.deck_size, 0 if may_be_over else 1, _MAX_DECK),
         ("blocked_pile", view.blocked_pile or 0, 0, colors - 1),
         ("banked", own, -_MAX_BANKED, _MAX_BANKED),
         ("banked", other, -_MAX_BANKED, _MAX_BANKED),
@@ -200,10 +233,18 @@ def _facts(view: View, rules: Rules) -> Array:
     if view.phase != ("card" if view.laid is None else "draw"):
         raise InputError(f"its phase is {view.phase!r}, and the card laid is {view.laid}")
     last, discarded, taken = view.last_turn or (None, False, None)
-    legal = sum(map(_ACTION_BITS.get, view.legal_actions, repeat(2**40)))
+    legal = sum(map(_ACTION_BITS.get, view.legal_actions, repeat(_NO_SUCH_ACTION)))
+    is_forfeited = len(view.hand) < rules.hand_size and not legal
     packed = _FACTS_STRUCT.pack(
-        *(view.player, view.starter, view.round, view.turn, view.deck_size),
-        *(own, other, legal, len(view.hand) < rules.hand_size and not legal),
+        view.player,
+        view.starter,
+        view.round,
+        view.turn,
+        view.deck_size,
+        own,
+        other,
+        legal,
+        is_forfeited,
         NO_CARD if view.laid is None else _code(view.laid, rules),
         NO_PILE if view.blocked_pile is None else view.blocked_pile,
         NO_CARD if last is None else _code(last, rules),

@@ -14,6 +14,5 @@ class OwnsGames:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib and Ray unpickle arrays from shared, read-only memory.
-        vars(self).update(
-            {name: v.copy() if isinstance(v, np.ndarray) else v for name, v in state.items()}
-        )
+        for name, value in state.items():
+            self.__dict__[name] = value.copy() if isinstance(value, np.ndarray) else value

@@ -5,19 +5,24 @@ import math
 from .. import checks
 from .._core.cards import cards_per_color
 from .._core.state import NOBODY, Array
+from .averages import heuristic_averages
 from .batch import Batch
-from .par import par
 from .rules import Rules
 
-_SLACK_SHARE, _BONUS_SHARE = 0.1, 0.3  # of an expedition's real cost
+_SLACK_SHARE = 0.1  # of an expedition's real cost
+_BONUS_SHARE = 0.3  # of the same
 _FLOOR_SHARE = 2 / 11  # of the wagers in the deck, which makes two in the standard game
-# Sound play of the rules bounds the shaping. Where it opens less than half of the colours, the
+# The heuristic's play bounds the shaping. Where it opens less than half of the colours, the
 # largest discount on an expedition shrinks in proportion. The floor stays below its wagers.
-_USUAL_SHARE_OPENED, _LEAST_REACH, _MOST_OF_PAR = 0.5, 0.5, 0.85
+_USUAL_SHARE_OPENED = 0.5
+_LEAST_REACH = 0.5
+_MOST_OF_USUAL = 0.85
 _SHORTEST_MEMORY = 64  # rounds; fewer would let luck move the cost by several points
 # The shortfall starts high, because wagers die out sooner than finished games can show it. Its
 # limit keeps a long shortfall from winding the bonus up past any use.
-_FIRST_SHORTFALL, _MOST_SHORTFALL, _SHORTFALL_RATE = 1.0, 3.0, 0.25
+_FIRST_SHORTFALL = 1.0
+_MOST_SHORTFALL = 3.0
+_SHORTFALL_RATE = 0.25
 
 
 class Curriculum:
@@ -35,14 +40,18 @@ class Curriculum:
     _most_discount = math.inf
 
     def __init__(self, rules: Rules, num_envs: int = 1) -> None:
-        self._real_cost, sound = float(rules.cost), par(rules)
-        usual_expeditions = _USUAL_SHARE_OPENED * min(rules.colors, rules.deck_size / 2)
-        reach = max(sound.expeditions / usual_expeditions, _LEAST_REACH) if sound.repays else 0
-        self._most_discount = reach * rules.cost
+        self._real_cost = float(rules.cost)
         self.slack = _SLACK_SHARE * self._real_cost
-        wagers_in_deck = rules.deck_size * rules.wager_cards / cards_per_color(rules)
-        most_wagers = sound.repays * _MOST_OF_PAR * sound.wagers
-        self.wager_floor = min(_FLOOR_SHARE * wagers_in_deck, most_wagers)
+        usual = heuristic_averages(rules)
+        if usual.repays:
+            half_of_the_colors = _USUAL_SHARE_OPENED * min(rules.colors, rules.deck_size / 2)
+            reach = max(usual.expeditions / half_of_the_colors, _LEAST_REACH)
+            self._most_discount = reach * rules.cost
+            wagers_in_deck = rules.deck_size * rules.wager_cards / cards_per_color(rules)
+            self.wager_floor = min(_FLOOR_SHARE * wagers_in_deck, _MOST_OF_USUAL * usual.wagers)
+        else:
+            self._most_discount = 0.0
+            self.wager_floor = 0.0
         self._rounds_per_game = rules.rounds
         self._memory = max(checks.integer("num_envs", num_envs, 1), _SHORTEST_MEMORY)
         # These are moving means for one round. They start as those of a learner that never plays.
@@ -82,11 +91,13 @@ class Curriculum:
     def follow_games(self, batch: Batch, rows: Array, seats: Array | None) -> None:
         """Take in games that have ended, for the learner's `seats` or else for both."""
         whole = batch.games["forfeiter"][rows] == NOBODY  # a forfeit leaves expeditions unfinished
-        if rounds := int(whole.sum()) * self._rounds_per_game:
-            by_seat = batch.earned(rows).swapaxes(1, 2)
-            own = by_seat[whole].mean(axis=1) if seats is None else by_seat[whole, seats[whole]]
-            score, expeditions, wagers = (own.mean(axis=0) / self._rounds_per_game).tolist()
-            self.follow(score, expeditions, wagers, rounds)
+        rounds = int(whole.sum()) * self._rounds_per_game
+        if not rounds:
+            return
+        by_seat = batch.earned(rows).swapaxes(1, 2)
+        own = by_seat[whole].mean(axis=1) if seats is None else by_seat[whole, seats[whole]]
+        score, expeditions, wagers = (own.mean(axis=0) / self._rounds_per_game).tolist()
+        self.follow(score, expeditions, wagers, rounds)
 
     def state(self) -> list[float]:
         """The curriculum's moving means and its controller's state, for a checkpoint."""
@@ -97,5 +108,6 @@ class Curriculum:
         self._score, self._expeditions, self._wagers, self._shortfall = state
 
     def __repr__(self) -> str:
-        cost, bonus = self.expedition_cost, self.wager_bonus
+        cost = self.expedition_cost
+        bonus = self.wager_bonus
         return f"Curriculum(expedition_cost={cost:.1f}, wager_bonus={bonus:.1f})"

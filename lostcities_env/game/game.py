@@ -133,11 +133,12 @@ class Game(Shown):
 
     def step(self, action: int) -> None:
         """Apply an action. An illegal one raises `IllegalActionError` and changes nothing."""
-        action, batch = checks.action_index(action), self.batch
-        in_range = 0 <= action < 256
-        if not (
-            in_range and stepping.step_one(batch.games, batch.logs, action, False, _PLAIN_SCHEME)[0]
-        ):
+        action = checks.action_index(action)
+        batch = self.batch
+        is_legal = False
+        if 0 <= action < 256:  # a larger number might not fit the core's integers
+            is_legal = stepping.step_one(batch.games, batch.logs, action, False, _PLAIN_SCHEME)[0]
+        if not is_legal:
             raise IllegalActionError(batch.why_illegal(0, action, whole_turn=False))
 
     def forfeit(self) -> None:
@@ -158,17 +159,22 @@ class Game(Shown):
         self, agents: tuple[str, str] | None = None, digests: tuple[str, str] | None = None
     ) -> "Record":
         """All that is needed to replay the game so far. It shows the hidden cards."""
-        s, log, rules = self.batch.games[0], self.batch.logs[0], self.rules
+        s = self.batch.games[0]
+        log = self.batch.logs[0]
+        rules = self.rules
         if s["is_sampled"] or len(log) == 0:
             raise RecordError("a game that was sampled from a view has no record")
         if s["turns"] > len(log):
             raise RecordError(f"a game of over {len(log):,} turns has no record")
-        actions = np.column_stack(split_turn(log[: s["turns"]], rules.colors)).ravel().tolist()
+        card_actions, draw_actions = split_turn(log[: s["turns"]], rules.colors)
+        actions = np.column_stack([card_actions, draw_actions]).ravel().tolist()
+        if s["laid"] != NO_CARD:
+            actions.append(int(s["card_action"]))
         decks = s["decks"][: rules.rounds, : card_count(rules)].tolist()
         return Record(
             **rules.as_fields(),
             decks=tuple(tuple(CARDS[code] for code in deck) for deck in decks),
-            actions=(*actions, *([] if s["laid"] == NO_CARD else [int(s["card_action"])])),
+            actions=tuple(actions),
             scores=self.scores,
             forfeiter=None if s["forfeiter"] == NOBODY else int(s["forfeiter"]),
             agents=agents,

@@ -16,7 +16,8 @@ from .rules import KEYS, Rules, RulesLike  # earlier releases' pickles look for 
 
 MAX_NUM_ENVS = 1_000_000
 # The libraries' checkers take a few steps without the mask, and stay far below these.
-_FORFEITS_IN_A_ROW, _FORFEITS_FOR_EACH_GAME = 100, 10
+_FORFEITS_IN_A_ROW = 100
+_FORFEITS_FOR_EACH_GAME = 10
 
 
 class Options(OwnsGames):
@@ -28,9 +29,17 @@ class Options(OwnsGames):
     _forfeits_in_a_row: int = 0
     _has_warned: bool = False
     NAMES = (
-        *("rules", *KEYS),
-        *("whole_turn", "reward", "on_illegal", "render_mode", "expedition_cost", "wager_bonus"),
-        *("curriculum", "observation_dtype", "scores_as_array"),
+        "rules",
+        *KEYS,
+        "whole_turn",
+        "reward",
+        "on_illegal",
+        "render_mode",
+        "expedition_cost",
+        "wager_bonus",
+        "curriculum",
+        "observation_dtype",
+        "scores_as_array",
     )
 
     def __init__(
@@ -116,7 +125,10 @@ class Options(OwnsGames):
         if not (self.follows_games and len(rows)):
             return
         are_forfeits = batch.games["forfeiter"][rows].min() != NOBODY
-        self._forfeits_in_a_row = self._forfeits_in_a_row + len(rows) if are_forfeits else 0
+        if are_forfeits:
+            self._forfeits_in_a_row += len(rows)
+        else:
+            self._forfeits_in_a_row = 0
         if self.curriculum:
             self.curriculum.follow_games(batch, rows, seats)
 

@@ -12,7 +12,8 @@ from . import codec
 from .cards import CARDS
 from .rules import BASIC_KEYS, Rules
 
-FORMAT, VERSION = "lostcities-record", 3
+FORMAT = "lostcities-record"
+VERSION = 3
 MAX_BYTES = 2**20
 
 
@@ -31,11 +32,16 @@ class _Content(BaseModel):
 
 def encode(fields: dict[str, Any], rules: Rules) -> str:
     """The record as JSON, in the lowest version that holds it: 2 adds `digests`, 3 `rules`."""
-    version = 3 if not rules.is_standard else 2 if fields["digests"] else 1
-    left_out = {"variant"} if fields["digests"] else {"variant", "digests"}
+    header: dict[str, Any] = {"format": FORMAT, "version": 1}
+    left_out = {"variant"}
+    if fields["digests"]:
+        header["version"] = 2
+    else:
+        left_out.add("digests")
+    if not rules.is_standard:
+        header["version"] = 3
+        header["rules"] = asdict(rules)
     fields = {key: value for key, value in fields.items() if key not in left_out}
-    header = {"format": FORMAT, "version": version}
-    header |= {} if rules.is_standard else {"rules": asdict(rules)}
     return json.dumps(header | fields, separators=(",", ":"))
 
 

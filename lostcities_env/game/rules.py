@@ -13,11 +13,19 @@ from ..errors import InputError
 from ..text import literals
 
 MAX_PILES_CLOSE_AFTER = 10**9
-COLOR_COUNTS, STANDARD_COLOR_COUNTS = range(2, MAX_COLORS + 1), (5, 6)
+COLOR_COUNTS = range(2, MAX_COLORS + 1)
+STANDARD_COLOR_COUNTS = (5, 6)
 NAMED = {
     "standard": {},
-    "small": {"colors": 3, "max_value": 7, "wager_cards": 2, "hand_size": 5}
-    | {"cost": 10, "bonus": 10, "bonus_length": 5},
+    "small": {
+        "colors": 3,
+        "max_value": 7,
+        "wager_cards": 2,
+        "hand_size": 5,
+        "cost": 10,
+        "bonus": 10,
+        "bonus_length": 5,
+    },
 }
 # Views, records and configs have a field of their own for each of these.
 BASIC_KEYS = ("colors", "rounds", "piles_close_after")
@@ -62,7 +70,9 @@ class Rules:
     bonus_length: int = 8
 
     def __post_init__(self) -> None:
-        vars(self).update({key: _checked(key, value) for key, value in vars(self).items()})
+        for key in KEYS:
+            # A NumPy integer becomes a plain one. The class is frozen, hence this way to set it.
+            object.__setattr__(self, key, _checked(key, getattr(self, key)))
         if self.deck_size < 1:
             raise InputError(
                 f"too few cards: colors={self.colors}, max_value={self.max_value} and "
@@ -97,9 +107,12 @@ class Rules:
 
     def __str__(self) -> str:
         """The rules as `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
-        name = min(NAMED, key=lambda name: len(self._changes_from(Rules.of(name))))
-        changes = [f"{key}={value}" for key, value in self._changes_from(Rules.of(name)).items()]
-        return ",".join(changes if changes and name == "standard" else [name, *changes])
+        changes_from = {name: self._changes_from(Rules.of(name)) for name in NAMED}
+        nearest = min(changes_from, key=lambda name: len(changes_from[name]))
+        changes = [f"{key}={value}" for key, value in changes_from[nearest].items()]
+        if changes and nearest == "standard":
+            return ",".join(changes)
+        return ",".join([nearest, *changes])
 
     def _changes_from(self, other: "Rules") -> dict[str, int]:
         return {
@@ -122,7 +135,8 @@ class Rules:
         return {key: getattr(self, key) for key in BASIC_KEYS} | {"variant": self.variant}
 
     def in_words(self) -> str:
-        return f"{self.colors} colours, {self.rounds} round{'s' * (self.rounds > 1)}, rules {self}"
+        rounds = "1 round" if self.rounds == 1 else f"{self.rounds} rounds"
+        return f"{self.colors} colours, {rounds}, rules {self}"
 
 
 RulesLike: TypeAlias = Rules | Mapping[str, int] | str | None
@@ -157,7 +171,10 @@ def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
     checks.known_options([*(rules or ()), *keys], KEYS)
     found = {key: _checked(key, value) for key, value in (rules or {}).items()}
     for key, value in keys.items():
-        if value is not None and found.setdefault(key, _checked(key, value)) != value:
+        if value is None:
+            continue
+        found.setdefault(key, _checked(key, value))
+        if found[key] != value:
             raise InputError(
                 f"{key} is {value}, but the rules set it to {found[key]}. Give it in one place"
             )
@@ -165,8 +182,9 @@ def stated(rules: RulesLike, **keys: Any) -> dict[str, int]:
 
 
 def _parsed(text: str) -> dict[str, Any]:
-    first, *others = parts = literals.split_commas(text)
-    name, settings = ("standard", parts) if "=" in first else (first, others)
+    """The keys that text such as "small,cost=15" sets."""
+    settings = literals.split_commas(text)
+    name = "standard" if "=" in settings[0] else settings.pop(0)
     if name not in NAMED:
         raise InputError(
             f"unknown rules {name!r}.{checks.suggestion(name, NAMED)} The names are "
@@ -174,7 +192,7 @@ def _parsed(text: str) -> dict[str, Any]:
         )
     keys: dict[str, Any] = {}
     for setting in settings:
-        key, _, value = (part.strip() for part in setting.partition("="))
+        key, value = literals.key_and_value(setting)
         if not value or key in keys:
             raise InputError(f"rules {text!r}: expected each key once, as in colors=3,cost=15")
         keys[key] = literals.typed(value)
@@ -185,8 +203,9 @@ def rules_of(holder: Any) -> Rules:
     """The rules of a view or a record, which users may write as plain data."""
     # A view that a user's own engine makes may have no `variant`, or lists in place of tuples.
     variant = getattr(holder, "variant", ())
-    basic = holder.colors, holder.rounds, holder.piles_close_after
-    return _cached_rules(*basic, **dict(variant)) if variant else _cached_rules(*basic)
+    if not variant:
+        return _cached_rules(holder.colors, holder.rounds, holder.piles_close_after)
+    return _cached_rules(holder.colors, holder.rounds, holder.piles_close_after, **dict(variant))
 
 
 _cached_rules = functools.lru_cache(maxsize=64, typed=True)(Rules)

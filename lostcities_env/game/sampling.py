@@ -29,13 +29,16 @@ def sample_games(
 
     `belief` [colors, 10] adds to each card's log-odds of being in the other hand.
     """
-    game, rules = codec.write_view(view), rules_of(view)
+    game = codec.write_view(view)
+    rules = rules_of(view)
     copies = observe(view)["observation"][_UNSEEN[rules.colors]]
-    colors, ranks = np.divmod(np.repeat(np.arange(copies.size), copies.ravel()), len(VALUES))
+    places = np.repeat(np.arange(copies.size), copies.ravel())  # one for each unseen card
+    colors, ranks = np.divmod(places, len(VALUES))
     cards = card_of(colors, np.take(VALUES, ranks)).astype(np.int8)
 
     # Pareto sampling: the cards with the highest noisy log-odds make up the hand.
-    keys = rng.logistic(0 if belief is None else belief[colors, ranks], size=(count, len(cards)))
+    log_odds = 0 if belief is None else belief[colors, ranks]
+    keys = rng.logistic(log_odds, size=(count, len(cards)))
     orders = cards[np.argsort(-keys, axis=1)]
     deck = orders[:, len(cards) - view.deck_size :]
     rng.permuted(deck, axis=1, out=deck)

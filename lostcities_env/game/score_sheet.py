@@ -29,6 +29,7 @@ def view_at_round_end(game: Game, seat: int) -> View:
 
 
 def working(expedition: Sequence[int], rules: Rules) -> str:
+    """How an expedition's score comes about, such as "(23 - 20) x 2"."""
     if not expedition:
         return "-"
     bonus = f" + {rules.bonus}" if len(expedition) >= rules.bonus_length else ""
@@ -36,13 +37,20 @@ def working(expedition: Sequence[int], rules: Rules) -> str:
 
 
 def score_sheet(view: View) -> str:
-    def line(label: str, *cells: tuple[str, int]) -> str:
-        return f"{label:<9}" + "".join(f"{how:>22}{points:>6}" for how, points in cells)
+    """Both seats' scores for a round, as text."""
 
-    lines = [f"{f'Round {view.round + 1}':<9}{'you':>28}{'opponent':>28}"]
-    for name, *both in zip(COLOR_NAMES, view.expeditions, view.opponent_expeditions, strict=False):
-        cells = ((working(own, view.rules), expedition_score(own, view.rules)) for own in both)
-        lines.append(line(name, *cells))
+    def line(label: str, own: int, other: int, own_how: str = "", other_how: str = "") -> str:
+        return f"{label:<9}{own_how:>22}{own:>6}{other_how:>22}{other:>6}"
+
+    rules = view.rules
+    title = f"Round {view.round + 1}"
+    lines = [f"{title:<9}{'you':>28}{'opponent':>28}"]
+    for name, own, other in zip(
+        COLOR_NAMES, view.expeditions, view.opponent_expeditions, strict=False
+    ):
+        scores = expedition_score(own, rules), expedition_score(other, rules)
+        lines.append(line(name, *scores, working(own, rules), working(other, rules)))
     if view.round > 0:
-        lines.append(line("earlier", *(("", points) for points in view.banked)))
-    return "\n".join([*lines, line("total", *(("", points) for points in totals(view)))])
+        lines.append(line("earlier", *view.banked))
+    lines.append(line("total", *totals(view)))
+    return "\n".join(lines)

@@ -67,7 +67,9 @@ class VectorBase(WithOptions):
         A game that has no record, such as one that went on from `Game.from_view`, gives None.
         """
         games = self._finished_games
-        return [_record_if_any(Game.of(games, int(row))) for row in games.rows] if games else []
+        if games is None:
+            return []
+        return [_record_if_any(Game.of(games, int(row))) for row in games.rows]
 
     def _game(self, index: int) -> Game:
         return Game.of(self.batch, checks.integer("index", index, 0, self.num_envs - 1))
@@ -79,11 +81,13 @@ class VectorBase(WithOptions):
         return Batch.dealt(self.options.rules, deal_seeds, logged=True, threads=self.threads)
 
     def _object_to_illegal(self, rows: Array, actions: Array) -> None:
-        batch, whole_turn = self.batch, self.options.whole_turn
-        minds = self.options.minds_illegal_actions
-        if minds and (i := batch.first_illegal(rows, actions, whole_turn)) is not None:
-            reason = batch.why_illegal(rows[i], int(actions[i]), whole_turn)
-            self.options.object_to(f"game {rows[i]}: {reason}")
+        if not self.options.minds_illegal_actions:
+            return
+        whole_turn = self.options.whole_turn
+        wrong = self.batch.first_illegal(rows, actions, whole_turn)
+        if wrong is not None:
+            reason = self.batch.why_illegal(rows[wrong], int(actions[wrong]), whole_turn)
+            self.options.object_to(f"game {rows[wrong]}: {reason}")
 
 
 class VectorGame(VectorBase):
@@ -128,7 +132,8 @@ class VectorGame(VectorBase):
 
     def observe(self) -> Observation:
         """The movers' observations and masks, in new arrays."""
-        batch, options = self.batch, self.options
+        batch = self.batch
+        options = self.options
         return batch.observe(batch.rows, options.whole_turn, None, options.observation_dtype)
 
     def state(self) -> Array:

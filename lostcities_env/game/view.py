@@ -59,7 +59,8 @@ def points(view: View, expeditions: Piles) -> list[int]:
 
 def totals(view: View) -> tuple[int, int]:
     """The viewer's total and the opponent's, with the round under way."""
-    own, other = (sum(points(view, side)) for side in (view.expeditions, view.opponent_expeditions))
+    own = sum(points(view, view.expeditions))
+    other = sum(points(view, view.opponent_expeditions))
     return view.banked[0] + own, view.banked[1] + other
 
 
@@ -70,12 +71,20 @@ def last_mover(view: View) -> int:
 
 def last_to_lay(view: View) -> int:
     """The seat that laid the newest card, which may be in the turn under way."""
-    return last_mover(view) ^ (view.laid is not None)
+    return last_mover(view) if view.laid is None else 1 - last_mover(view)
+
+
+def was_discarded(view: View) -> bool:
+    """Whether the newest card went to a pile."""
+    if view.laid is not None:
+        return view.blocked_pile is not None
+    return bool(view.last_turn and view.last_turn[1])
 
 
 def stage_text(view: View) -> str:
     stage = f"Round {view.round + 1} of {view.rounds}, turn" if view.rounds > 1 else "Turn"
-    return f"{stage} {view.turn + (view.deck_size > 0)}"
+    turn = view.turn + 1 if view.deck_size else view.turn  # a finished game has no next turn
+    return f"{stage} {turn}"
 
 
 def status_text(view: View) -> str:
@@ -99,8 +108,8 @@ def table_text(view: View, color: bool = False) -> str:
     rows = [("", "your hand", "your expedition", "pile (top last)", "opponent's")]
     for c, name in enumerate(COLOR_NAMES[: view.colors]):
         held = _values([value for card_color, value in view.hand if card_color == c])
-        sides = view.expeditions[c], view.opponent_expeditions[c]
-        mine, theirs = (_scored(values, view.rules) for values in sides)
+        mine = _scored(view.expeditions[c], view.rules)
+        theirs = _scored(view.opponent_expeditions[c], view.rules)
         rows.append((name, held, mine, _values(view.piles[c]), theirs))
     header, *lines = aligned(rows)
     if color:
@@ -112,8 +121,8 @@ def table_text(view: View, color: bool = False) -> str:
     if view.opponent_known:
         lines.append(f"The opponent holds {', '.join(map(card_name, view.opponent_known))}.")
     if view.last_turn:
-        yours = last_mover(view) == view.player
-        lines.append(f"{'You' if yours else 'The opponent'} {turn_text(view.last_turn)}.")
+        mover = "You" if last_mover(view) == view.player else "The opponent"
+        lines.append(f"{mover} {turn_text(view.last_turn)}.")
     if not view.rules.is_standard:
         lines.append(f"Rules: {view.rules}.")
     if view.turn >= view.piles_close_after:

@@ -28,9 +28,19 @@ class Fixed:
 class WithOptions(OwnsGames):
     options: Options
 
-    whole_turn, reward, on_illegal, observation_dtype = Fixed(), Fixed(), Fixed(), Fixed()
-    colors, rounds, piles_close_after, max_value = Fixed(), Fixed(), Fixed(), Fixed()
-    wager_cards, hand_size, cost, bonus, bonus_length = Fixed(), Fixed(), Fixed(), Fixed(), Fixed()
+    whole_turn = Fixed()
+    reward = Fixed()
+    on_illegal = Fixed()
+    observation_dtype = Fixed()
+    colors = Fixed()
+    rounds = Fixed()
+    piles_close_after = Fixed()
+    max_value = Fixed()
+    wager_cards = Fixed()
+    hand_size = Fixed()
+    cost = Fixed()
+    bonus = Fixed()
+    bonus_length = Fixed()
 
     @property
     def rules(self) -> Rules:

@@ -17,21 +17,27 @@ _EXAMPLES = "try 'play red 7', 'discard blue wager', 'draw deck' or 'draw green'
 _AROUND_A_MOVE = " \t\r\n.!\"'\u2018\u2019\u201c\u201d"
 _TURN_EXAMPLES = "try 'play red 7, draw deck' or 'discard blue wager, draw green'"
 _BETWEEN_MOVES = re.compile(r"(?:[,;.]|\band\b|\bthen\b)+|(?=\b(?:draw|take)\b)")
+_VALUES_BY_TEXT = {str(value): value for value in VALUES}
 _FILLER = {"from", "the", "pile", "a", "card"}
 
 
 def describe(view: View, action: int, whole_turn: bool = False) -> str:
     """An action in words, such as "play red 7", or as a whole turn "play red 7, draw deck"."""
-    action, whole_turn = checks.action_index(action), _checked_whole_turn(view, whole_turn)
-    if not 0 <= action < (count := action_count(view.colors, whole_turn)):
+    action = checks.action_index(action)
+    whole_turn = _checked_whole_turn(view, whole_turn)
+    count = action_count(view.colors, whole_turn)
+    if not 0 <= action < count:
         raise IllegalActionError(f"actions run from 0 to {count - 1}, not {action}")
     if whole_turn:
         return ", ".join(describe(view, part) for part in split_turn(action, view.colors))
-    if action >= DRAW_DECK:
-        return f"draw {'deck' if action == DRAW_DECK else COLOR_NAMES[action - DRAW_PILE]}"
+    if action == DRAW_DECK:
+        return "draw deck"
+    if action >= DRAW_PILE:
+        return f"draw {COLOR_NAMES[action - DRAW_PILE]}"
     if action % SLOTS >= len(view.hand):
         raise IllegalActionError(f"action {action} names an empty slot of the hand")
-    return f"{'play' if action < DISCARD else 'discard'} {card_name(view.hand[action % SLOTS])}"
+    verb = "play" if action < DISCARD else "discard"
+    return f"{verb} {card_name(view.hand[action % SLOTS])}"
 
 
 def _checked_whole_turn(view: View, whole_turn: bool) -> bool:
@@ -68,7 +74,7 @@ def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
         raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {examples}")
     legal = _legal_turns(view) if whole_turn else view.legal_actions
     if action not in legal:
-        reason = (_turn_obstacle if whole_turn else obstacle)(view, action)
+        reason = _turn_obstacle(view, action) if whole_turn else obstacle(view, action)
         raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {reason}")
     return action
 
@@ -86,17 +92,22 @@ def _parse_step(view: View, words: list[str]) -> int | None:
 
 
 def _parse_turn(view: View, text: str) -> int | None:
-    parts = [words for part in _BETWEEN_MOVES.split(text) if (words := _words(part))]
+    parts = [_words(part) for part in _BETWEEN_MOVES.split(text)]
+    parts = [words for words in parts if words]
     if len(parts) != 2:
         return None
-    card, draw = _parse_card(view, parts[0]), _parse_draw(view, parts[1])
-    return None if card is None or draw is None else join_turn(card, draw, view.colors)
+    card = _parse_card(view, parts[0])
+    draw = _parse_draw(view, parts[1])
+    if card is None or draw is None:
+        return None
+    return join_turn(card, draw, view.colors)
 
 
 def _is_draw(view: View, words: list[str]) -> bool:
     if words[:1] in (["draw"], ["take"], ["deck"]):
         return True
-    return view.phase == "draw" and (len(words) == 1 or (len(words) == 2 and words[0] == "d"))
+    is_short_form = len(words) == 1 or (len(words) == 2 and words[0] == "d")
+    return view.phase == "draw" and is_short_form
 
 
 def _color(view: View, word: str) -> int | None:
@@ -119,8 +130,9 @@ def _parse_card(view: View, words: list[str]) -> int | None:
         words = [words[0], *words[1]]
     if len(words) != 3:
         return None
-    verb, color = words[0], _color(view, words[1])
-    value = 0 if "wager".startswith(words[2]) else {str(v): v for v in VALUES}.get(words[2])
+    verb = words[0]
+    color = _color(view, words[1])
+    value = 0 if "wager".startswith(words[2]) else _VALUES_BY_TEXT.get(words[2])
     plays = "play".startswith(verb)
     if color is None or value is None or not (plays or "discard".startswith(verb)):
         return None
@@ -134,8 +146,10 @@ def obstacle(view: View, action: int) -> str:
     """The rule that stands in the way of an action that is in range."""
     if not view.legal_actions:
         return "it is not your turn" if view.deck_size else "the game is over"
-    if (action >= DRAW_DECK) != (view.phase == "draw"):
-        return "a card must be drawn now" if view.phase == "draw" else "a card must be laid first"
+    if view.phase == "draw" and action < DRAW_DECK:
+        return "a card must be drawn now"
+    if view.phase != "draw" and action >= DRAW_DECK:
+        return "a card must be laid first"
     if action < DRAW_DECK and action % SLOTS >= len(view.hand):
         return f"that slot is empty, since a hand holds {len(view.hand)}"
     if action < DISCARD:
@@ -167,6 +181,8 @@ def why_illegal(view: View, action: int, legal: Sequence[int], whole_turn: bool 
         return f"action {action} is illegal: the game is over"
     if not 0 <= action < count:
         reason = f"actions run from 0 to {count - 1}"
+    elif whole_turn:
+        reason = _turn_obstacle(view, action)
     else:
-        reason = (_turn_obstacle if whole_turn else obstacle)(view, action)
+        reason = obstacle(view, action)
     return f"action {action} is illegal: {reason}. The legal actions are {list(legal)}"

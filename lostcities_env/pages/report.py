@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
-from ..game.par import par
+from ..game.averages import heuristic_averages
 from ..training.experiments import tables
 from ..training.experiments.comparison import Comparison
 from ..training.experiments.groups import Group
@@ -85,7 +85,9 @@ def _yardstick(metric: str, lines: Sequence[Line]) -> str:
     rules = {rules for line in lines for rules in line.group.logs[0].config.env.real_rules}
     if metric not in ("score", "expeditions", "wagers") or len(rules) > 1:
         return ""
-    return f" Under these rules the heuristic has {getattr(par(*rules), metric):.1f}."
+    return (
+        f" Under these rules the heuristic has {getattr(heuristic_averages(*rules), metric):.1f}."
+    )
 
 
 def _group_health(group: Group) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from ..game.par import par
+from ..game.averages import heuristic_averages
 from ..game.rules import STANDARD, Rules
 from .config import Config
 from .metrics import PLAY_METRICS, Row
@@ -36,7 +36,7 @@ _TRAP_CURE = "unset any shaping keys, so that it paces itself; if none is set, t
 
 def _traps(rules: Rules, suffix: str) -> list[Symptom]:
     """The two habits, each at a small share of what sound play of these rules has."""
-    if not (sound := par(rules)).repays:
+    if not (sound := heuristic_averages(rules)).repays:
         return []
     return [
         Symptom("never playing", f"expeditions{suffix}", _TRAP_CURE, low=sound.expeditions / 8),
@@ -48,7 +48,7 @@ def health(rows: Sequence[Row], config: Config) -> list[str]:
     """What is amiss at the end of a run's metrics."""
     symptoms, needed = [], []
     for suffix, rules in config.env.listed_rules.items():
-        most_closed = par(rules).piles_closed + 0.25
+        most_closed = heuristic_averages(rules).piles_closed + 0.25
         symptoms += [
             *_traps(rules, suffix),
             Symptom("playing at a loss", f"score{suffix}", _TRAP_CURE, low=-rules.cost / 4),

@@ -10,8 +10,8 @@ from ..agents.loading import learners_agent
 from ..agents.policy import Stored
 from ..evaluation.paired import play_pairs
 from ..game import seeds
+from ..game.averages import heuristic_averages
 from ..game.curriculum import Curriculum
-from ..game.par import par
 from ..game.rules import Rules
 from .config.model import USUAL_WAGER_BONUS, Config
 from .learner import Schedule
@@ -105,7 +105,9 @@ class Scheduler:
         What the policy learns on those keeps it playing on the others. A discount that lingered on
         the hardest would only teach it to ignore their cost.
         """
-        shaped = [rules for rules in self._curricula if rules.cost and par(rules).repays]
+        shaped = [
+            rules for rules in self._curricula if rules.cost and heuristic_averages(rules).repays
+        ]
         shares = [self._curricula[rules].expedition_cost / rules.cost for rules in shaped]
         return median_low(shares) if len(shares) > 2 else 0.0
 

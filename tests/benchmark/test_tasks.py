@@ -10,7 +10,7 @@ import lostcities_env as lc
 from lostcities_env.agents.specs import CHAMPIONS
 from lostcities_env.benchmark import TASKS, score, scoring
 from lostcities_env.game import seeds
-from lostcities_env.game.par import par
+from lostcities_env.game.averages import heuristic_averages
 from lostcities_env.training import load_config, train
 
 from helpers import ROOT, TINY
@@ -38,7 +38,7 @@ def test_a_task_never_changes(name):
 def test_the_transfer_task_holds_out_rules_on_which_expeditions_repay():
     task = TASKS["transfer-2m-v1"]
     assert not set(task.rules) & set(task.test_rules)
-    assert all(par(rules).repays for rules in task.rules + task.test_rules)
+    assert all(heuristic_averages(rules).repays for rules in task.rules + task.test_rules)
 
 
 def test_a_score_is_against_the_heuristic_and_the_reference_player_without_torch():

@@ -1,4 +1,4 @@
-"""What sound play makes of some rules, as `heuristic-v1` shows it against itself."""
+"""What competent play makes of some rules: the averages of `heuristic-v1` against itself."""
 
 import functools
 from dataclasses import replace
@@ -16,7 +16,7 @@ _GAMES = 1024
 _FEWEST_EXPEDITIONS = 0.05
 
 
-class Par(NamedTuple):
+class Averages(NamedTuple):
     """Means for one seat and one round."""
 
     score: float
@@ -31,12 +31,18 @@ class Par(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def par(rules: Rules) -> Par:
+def heuristic_averages(rules: Rules) -> Averages:
     closing = min(rules.piles_close_after, Rules.piles_close_after)
     one_round = replace(rules, rounds=1, piles_close_after=closing)
     batch = Batch.dealt(one_round, seeds.series(0, "par", _GAMES))
     styles = bots.styles(Style())
-    while len(rows := np.flatnonzero(~batch.done)):
-        bots.play_turns(batch.games, batch.logs, rows, bots.HEURISTIC, styles)
-    names = "scores", "opened", "wagered", "closed_rounds"
-    return Par(*(float(batch.games[name].mean()) for name in names))
+    while not batch.done.all():
+        bots.play_turns(
+            batch.games, batch.logs, np.flatnonzero(~batch.done), bots.HEURISTIC, styles
+        )
+    return Averages(
+        score=float(batch.games["scores"].mean()),
+        expeditions=float(batch.games["opened"].mean()),
+        wagers=float(batch.games["wagered"].mean()),
+        piles_closed=float(batch.games["closed_rounds"].mean()),
+    )
