@@ -34,7 +34,8 @@ def score(agent: AgentLike, task: Task | str, *, trust_code: bool = False) -> Sc
         task: One of `TASKS`, or its name.
         trust_code: Lets the agent's policy file import the code that it names.
     """
-    task, agent = task_named(task), batch_agent(agent, trust_code=trust_code)
+    task = task_named(task)
+    agent = batch_agent(agent, trust_code=trust_code)
     results = {
         opponent: _play(agent, opponent, task)
         for opponent in dict.fromkeys([OPPONENT, task.reference_player])
@@ -42,9 +43,11 @@ def score(agent: AgentLike, task: Task | str, *, trust_code: bool = False) -> Sc
     # The test rules share their deals' seeds, so each seed is one sample.
     margins = np.mean([result.margins for result in results[task.reference_player]], axis=0)
     widest = max(float(widest_margin(rules)) for rules in task.test_rules)
+    win_rate, win_rate_ci = mean_win_rate(results[OPPONENT])
     return Score(
-        task.name,
-        *mean_win_rate(results[OPPONENT]),
+        task=task.name,
+        win_rate=win_rate,
+        win_rate_ci=win_rate_ci,
         margin=float(margins.mean()),
         margin_ci=statistics.margin_interval(margins.mean(axis=1), margins, widest),
         results=tuple(result for played in results.values() for result in played),

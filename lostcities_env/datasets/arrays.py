@@ -44,8 +44,11 @@ def collect(
 
 
 def _gathered(episodes: Episodes, progress: bool = True) -> Data:
+    """All the episodes, in one set of arrays."""
     data: Data = {}
-    finals, filled, most_rows = [], 0, episodes.turns + episodes.rules.longest_game
+    finals = []
+    filled = 0
+    most_rows = episodes.turns + episodes.rules.longest_game
     with progress_bar("turns", progress) as show_progress:
         for part in episodes:
             finals.append(part.pop("final_observations"))
@@ -77,7 +80,8 @@ def _require_room(episodes: Episodes) -> None:
     observation = layout.observation_size(rules.colors)
     finals = 2 * observation / (rules.deck_size * rules.rounds)
     row = observation + rules.action_count(whole_turn=True) + _OTHER_BYTES + finals
-    if (size := (episodes.turns + rules.longest_game) * row) > MAX_BYTES:
+    size = (episodes.turns + rules.longest_game) * row
+    if size > MAX_BYTES:
         raise InputError(
             f"{episodes.turns:,} turns, and a last game of up to {rules.longest_game:,}, would "
             f"take {size / 2**30:,.1f} GiB; the limit is {MAX_BYTES // 2**30} GiB. Collect in "

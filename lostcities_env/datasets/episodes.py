@@ -1,5 +1,6 @@
 """Play games a batch at a time, and give each seat's turns as an episode."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
@@ -53,9 +54,13 @@ class Episodes:
 
     def __iter__(self) -> Iterator[Data]:
         """Yield the episodes of whole games, a batch at a time, until there are enough turns."""
-        rules, games, episodes, wanted = self.rules, 0, 0, self.turns
+        rules = self.rules
+        games = 0
+        episodes = 0
+        wanted = self.turns
         while wanted > 0:
-            enough = -(-wanted // (rules.deck_size * rules.rounds))  # even of the shortest games
+            shortest_game = rules.deck_size * rules.rounds
+            enough = math.ceil(wanted / shortest_game)
             count = min(enough, _BATCH_ROUNDS // rules.rounds)
             deal_seeds = seeds.series(self.seed, "data set", count, games)
             batch = Batch.dealt(rules, deal_seeds)
@@ -66,7 +71,8 @@ class Episodes:
             needed = int(np.searchsorted(batch.turns.cumsum(), wanted)) + 1
             data = _as_episodes(turns, batch, places, needed)
             data["episodes"] += episodes
-            games, episodes = games + count, episodes + len(data["final_observations"])
+            games += count
+            episodes += len(data["final_observations"])
             wanted -= len(data["actions"])
             yield data
 
@@ -77,7 +83,8 @@ class Episodes:
         for games in played_together(batch, self._players.values()):
             while not batch.done[games].all():
                 for (seat, place), player in self._players.items():
-                    rows = batch.waiting_on(seats[seat], games[places[games, seat] == place])
+                    its_games = games[places[games, seat] == place]
+                    rows = batch.waiting_on(seats[seat], its_games)
                     if not len(rows):
                         continue
                     seen = batch.observe(rows, whole_turn=True)
@@ -94,7 +101,8 @@ class Episodes:
 def _as_episodes(turns: dict[str, list[Array]], batch: Batch, places: Array, games: int) -> Data:
     """Sort the turns of the first so many games by their side, which is 2 * game + seat."""
     sides = np.concatenate(turns.pop("sides"))
-    order = np.argsort(sides, kind="stable")[: np.count_nonzero(sides < 2 * games)]
+    kept = np.count_nonzero(sides < 2 * games)
+    order = np.argsort(sides, kind="stable")[:kept]
     data = {name: np.concatenate(turns.pop(name))[order] for name in list(turns)}
     sides = sides[order]
     is_last = np.append(sides[1:] != sides[:-1], True)

@@ -15,6 +15,7 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
+from ..agents.loading import AgentLike
 from ..agents.specs import champion_for
 from ..errors import InputError
 from ..evaluation.judges import shipped
@@ -35,15 +36,22 @@ def write_minari(episodes: Episodes, dataset_id: str) -> None:
         namespace, _, _ = parse_dataset_id(dataset_id)
     except (ValueError, TypeError):  # the second is Minari's answer to a missing version
         raise InputError(f"a Minari id is like lostcities/mix-v0, not {dataset_id!r}") from None
-    if os.path.lexists(target := get_dataset_path(dataset_id)):
+    target = get_dataset_path(dataset_id)
+    if os.path.lexists(target):
         raise InputError(
             f"the data set {dataset_id} exists already, in {target}; name a new version"
         )
     if namespace and namespace not in list_local_namespaces():
         create_namespace(namespace)
 
-    options: Any = {"whole_turn": True, "reward": "score", "observation_dtype": "int8"}
-    env = gymnasium.make("LostCities-v0", opponent=_OPPONENT, rules=str(episodes.rules), **options)
+    env = gymnasium.make(
+        "LostCities-v0",
+        opponent=_OPPONENT,
+        rules=str(episodes.rules),
+        whole_turn=True,
+        reward="score",
+        observation_dtype="int8",
+    )
     partial = partial_beside(target.absolute())  # Minari cannot measure a relative folder
     partial.mkdir()
     try:
@@ -96,10 +104,13 @@ def _about(episodes: Episodes, dataset_id: str) -> dict[str, Any]:
 
 def _reference_scores(rules: Rules) -> dict[str, Any]:
     """The mean margins of `random`, and of our best player, in the recovered environment."""
-    worst, best = (
-        play_pairs(agent, _OPPONENT, _REFERENCE_DEALS, rules, 0, "reference scores").margin
-        for agent in ("random-v1", shipped(champion_for(rules)))
-    )
-    # Where the champion does not know the rules, the heuristic is better: it draws with itself.
-    scores = {"ref_min_score": worst, "ref_max_score": max(best, 0.0)}
-    return scores | {"num_episodes_average_score": 2 * _REFERENCE_DEALS}
+
+    def margin_of(agent: AgentLike) -> float:
+        return play_pairs(agent, _OPPONENT, _REFERENCE_DEALS, rules, 0, "reference scores").margin
+
+    return {
+        "ref_min_score": margin_of("random-v1"),
+        # Where the champion does not know the rules, the heuristic is better: it draws with itself.
+        "ref_max_score": max(margin_of(shipped(champion_for(rules))), 0.0),
+        "num_episodes_average_score": 2 * _REFERENCE_DEALS,
+    }

@@ -42,7 +42,8 @@ class LostCitiesAEC(OneGameEnv, AECEnv[str, Observation, Any]):  # type: ignore[
         rng = self._rng if seed is None else np.random.default_rng(seeds.resolve(seed))
         self._deal(seed, rng, options)
         self._rng = rng
-        self.agents, self.agent_selection = list(AGENTS), AGENTS[self.game.player]
+        self.agents = list(AGENTS)
+        self.agent_selection = AGENTS[self.game.player]
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
@@ -62,7 +63,8 @@ class LostCitiesAEC(OneGameEnv, AECEnv[str, Observation, Any]):  # type: ignore[
             raise ResetNeededError("no game is under way: call reset()")
         agent = self.agent_selection
         observation = self._observe(_SEATS[agent]) if observe else None
-        reward, terminated = self._cumulative_rewards[agent], self.terminations[agent]
+        reward = self._cumulative_rewards[agent]
+        terminated = self.terminations[agent]
         return observation, reward, terminated, self.truncations[agent], self.infos[agent]
 
     def step(self, action: Any) -> None:

@@ -36,7 +36,9 @@ def check_reset_options(options: dict[str, Any] | None, known: Sequence[str]) ->
 
     Other unknown options pass in silence, since libraries and wrappers send their own.
     """
-    for name in (name for name in options or () if name not in known):
+    for name in options or ():
+        if name in known:
+            continue
         if name in (*Options.NAMES, "opponent", "seat"):
             remedy = "Give it when the environment is made"
         elif name == "seed":
@@ -106,7 +108,9 @@ class OneGameEnv(WithOptions):
         return np.array(scores, np.int32) if self.options.scores_as_array else scores
 
     def _apply(self, action: Any) -> Outcome:
-        action, batch, options = checks.action_index(action), self.game.batch, self.options
+        action = checks.action_index(action)
+        batch = self.game.batch
+        options = self.options
         legal, player, done, first, second, reward = stepping.step_one(
             batch.games,
             batch.logs,

@@ -76,7 +76,9 @@ class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]
         if self.render_mode == "human":
             self.render()
         info = self._info(scores, illegal=forfeiter is not None)
-        return self._observe(self.seat), 0.0 - reward if self.seat else reward, done, False, info
+        if self._seat == 1:
+            reward = 0.0 - reward  # it was seat 0's; unlike -reward, this never gives -0.0
+        return self._observe(self._seat), reward, done, False, info
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""

@@ -25,9 +25,11 @@ class FloatBox(spaces.Box):
 
 def _box(parts: tuple[layout.Part, ...], options: Options) -> spaces.Box:
     dtype = options.observation_dtype
-    bounds = np.repeat([(p.low, p.high) for p in parts], [p.size for p in parts], axis=0)
+    sizes = [part.size for part in parts]
+    lows = np.repeat([part.low for part in parts], sizes).astype(dtype)
+    highs = np.repeat([part.high for part in parts], sizes).astype(dtype)
     box = spaces.Box if dtype is np.int8 else FloatBox
-    return box(*bounds.T.astype(dtype, order="C"), dtype=dtype)
+    return box(lows, highs, dtype=dtype)
 
 
 def _observed(options: Options) -> tuple[layout.Part, ...]:

@@ -15,7 +15,7 @@ from ..agents.mixture import Opponent
 from ..agents.one_game import require_many_games
 from ..errors import InputError
 from ..game import seeds
-from ..game.batch import Observation, Report
+from ..game.batch import Batch, Observation, Report
 from ..game.game import Record
 from ..game.options import Options
 from ..game.vector import Finished, VectorBase
@@ -95,27 +95,27 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         start_seat = seat_at(start, self._fixed_seat) if start else None
         listed = self._listed_seeds(seed)
         rng = self.np_random if seed is None else np.random.default_rng(_one_seed(seed, listed))
-        if (partial := options.get("reset_mask")) is not None:
-            chosen = self._checked_reset_mask(partial, options)
-            batch, rows = self.batch, np.flatnonzero(chosen)
-            if seed is not None:
-                fresh = self._new_batch(int(rng.bit_generator.random_raw()), listed)
-                batch.restore(fresh.stored(), rows)
-            else:
-                batch.deal(rows)
-        else:
+        if options.get("reset_mask") is None:
             chosen = np.ones(self.num_envs, np.bool_)
-            batch = self._new_batch(int(rng.bit_generator.random_raw()), listed)
-            if options.get("decks") is not None:
-                batch.deal_decks(options["decks"])
+            self.batch = self._fresh_batch(rng, listed, options.get("decks"))
             if seed is not None:
-                self._np_random, self._np_random_seed = rng, _one_seed(seed, listed)
+                self._np_random = rng
+                self._np_random_seed = _one_seed(seed, listed)
                 self.seed_opponent(seeds.derive(self._np_random_seed, "opponent"))
-        self.batch, rows = batch, np.flatnonzero(chosen)
+        else:
+            chosen = self._checked_reset_mask(options["reset_mask"], options)
+            if seed is None:
+                self.batch.deal(np.flatnonzero(chosen))
+            else:
+                self.batch.restore(self._fresh_batch(rng, listed).stored(), np.flatnonzero(chosen))
+
+        batch = self.batch
+        rows = np.flatnonzero(chosen)
         seats = rng.random(len(rows)) < 0.5
-        for place, row in enumerate(rows.tolist() if listed else []):
-            if row in listed:
-                seats[place] = np.random.default_rng(listed[row]).integers(2)
+        if listed:  # a game with a seed of its own has the seat that a single environment draws
+            for place, row in enumerate(rows.tolist()):
+                if row in listed:
+                    seats[place] = np.random.default_rng(listed[row]).integers(2)
         if start:
             batch.set_games(rows, start)
             seats[:] = start_seat
@@ -125,7 +125,16 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         scores = batch.scores.astype(np.int32)
         return self._observe(), self._info(scores, np.zeros(self.num_envs, np.bool_), chosen)
 
+    def _fresh_batch(
+        self, rng: np.random.Generator, listed: dict[int, int], decks: Any = None
+    ) -> Batch:
+        batch = self._new_batch(int(rng.bit_generator.random_raw()), listed)
+        if decks is not None:
+            batch.deal_decks(decks)
+        return batch
+
     def _listed_seeds(self, seed: Seeds) -> dict[int, int]:
+        """The games that have a seed of their own, by row."""
         if not isinstance(seed, list | tuple | np.ndarray):
             return {}
         if len(seed) != self.num_envs:
@@ -143,13 +152,15 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, Info]:
         self._require_live()
-        actions, batch = checks.action_array(actions, self.num_envs), self.batch
+        actions = checks.action_array(actions, self.num_envs)
+        batch = self.batch
         ended = self._ended.nonzero()[0]
         live = (~self._ended).nonzero()[0] if len(ended) else batch.rows
         if len(ended) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeededError(f"game {ended[0]} is over: reset it with a reset_mask")
         self._object_to_illegal(live, actions[live])
-        (rewards, terminated, scores, illegal), observation = self._advance(actions, live, ended)
+        report, observation = self._advance(actions, live, ended)
+        rewards, terminated, scores, illegal = report
         info = self._info(scores, illegal, self._everyone)
         if self.options.follows_games:
             self.options.follow(batch, terminated.nonzero()[0], self.seats[terminated])
@@ -170,28 +181,41 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
 
     def _advance(self, actions: Array, live: Array, ended: Array) -> tuple[Report, Observation]:
         """Step the live games and deal the others again, each up to the learner's next move."""
-        batch, options, opponent = self.batch, self.options, self.opponent
-        whole_turn, scheme = options.whole_turn, options.current_scheme()
+        batch = self.batch
+        options = self.options
+        opponent = self.opponent
+        whole_turn = options.whole_turn
+        scheme = options.current_scheme()
         # With few games, the calls cost more than the games do, so a bot's step is one call.
         if type(opponent) is Bot and self.threads == 1:
             if len(ended):
                 self._take_seats(ended, self.np_random.random(len(ended)) < 0.5)
                 batch.forget(ended)
-            moves = self.seats, actions, self._ended, whole_turn
-            return batch.step_against(opponent.in_core, *moves, scheme, options.observation_dtype)
+            return batch.step_against(
+                opponent.in_core,
+                self.seats,
+                actions,
+                self._ended,
+                whole_turn,
+                scheme,
+                options.observation_dtype,
+            )
 
         batch.step(live, actions[live], whole_turn)
         self._reply(live)
         report = batch.report(self.seats, scheme)
         if len(ended):
             self._restart(ended)
-            report.rewards[ended], report.done[ended] = 0, False
-            report.scores[ended], report.illegal[ended] = batch.scores[ended], False
+            report.rewards[ended] = 0
+            report.done[ended] = False
+            report.scores[ended] = batch.scores[ended]
+            report.illegal[ended] = False
         return report, self._observe()
 
     def _restart_at_once(self, done: Array, observation: Observation, info: Info) -> None:
         """Gymnasium's same-step mode: show the new games, and move their endings into `info`."""
-        if not len(rows := done.nonzero()[0]):
+        rows = done.nonzero()[0]
+        if not len(rows):
             return
         final = np.full(self.num_envs, None, object)
         for row in rows:
@@ -202,7 +226,8 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         self._restart(rows)
         for name, array in self._observe(rows).items():
             observation[name][rows] = array
-        info["scores"][rows], info["illegal"][rows] = self.batch.scores[rows], False
+        info["scores"][rows] = self.batch.scores[rows]
+        info["illegal"][rows] = False
         info["seat"][rows] = self.seats[rows]
 
     def finished_records(self) -> list[Record | None]:
@@ -252,7 +277,8 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         self._live = True
 
     def _observe(self, rows: Array | None = None) -> Observation:
-        rows, options = self.batch.rows if rows is None else rows, self.options
+        rows = self.batch.rows if rows is None else rows
+        options = self.options
         return self.batch.observe(rows, options.whole_turn, self.seats, options.observation_dtype)
 
     def _info(self, scores: Array, illegal: Array, present: Array) -> Info:

@@ -11,8 +11,13 @@ class Suit(NamedTuple):
 
 
 def _polygon(sides: int, inner: float = 1.0) -> tuple[tuple[float, float], ...]:
-    corners = (-1j * 1j ** (4 * i / sides) * (inner if i % 2 else 1) for i in range(sides))
-    return tuple((round(corner.real, 3), round(corner.imag, 3)) for corner in corners)
+    """Corners around the unit circle from its top. With `inner`, every other one makes a star."""
+    corners = []
+    for number in range(sides):
+        radius = inner if number % 2 else 1
+        corner = -1j * 1j ** (4 * number / sides) * radius
+        corners.append((round(corner.real, 3), round(corner.imag, 3)))
+    return tuple(corners)
 
 
 SUITS = (
@@ -23,4 +28,8 @@ SUITS = (
     Suit("#cc4236", "#ffffff", "R", ((-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8))),
     Suit("#8355c2", "#ffffff", "P", _polygon(10, inner=0.48)),
 )
-TABLE, LANE, TEXT, MUTED, HIGHLIGHT = "#141b24", "#1e2835", "#e9edf2", "#94a3b6", "#5fe0d0"
+TABLE = "#141b24"
+LANE = "#1e2835"
+TEXT = "#e9edf2"
+MUTED = "#94a3b6"
+HIGHLIGHT = "#5fe0d0"

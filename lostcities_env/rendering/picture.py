@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.state import Array
 from ..game.cards import COLOR_NAMES, Card
-from ..game.view import View, last_to_lay, points, stage_text, status_text, totals
+from ..game.view import View, last_to_lay, points, stage_text, status_text, totals, was_discarded
 from .palette import HIGHLIGHT, LANE, MUTED, SUITS, TABLE, TEXT
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would print to stdout
@@ -16,9 +16,13 @@ import pygame
 
 WIDTH, HEIGHT = 960, 704  # multiples of 16, which video encoders want
 _SCALE = 2  # drawn this much larger and shrunk, for smooth edges
-_CARD_WIDTH, _CARD_HEIGHT = 50, 68
-_MARGIN, _LANES_TOP, _LANES_HEIGHT = 20, 132, 462
-_SPREAD, _PILE_LEFT = 296, 436  # an expedition's room, and where the piles start
+_CARD_WIDTH = 50
+_CARD_HEIGHT = 68
+_MARGIN = 20
+_LANES_TOP = 132
+_LANES_HEIGHT = 462
+_SPREAD = 296  # an expedition's room
+_PILE_LEFT = 436
 
 
 def draw(view: View) -> pygame.Surface:
@@ -26,7 +30,8 @@ def draw(view: View) -> pygame.Surface:
     own, other = totals(view)
     waiting_to_draw = view.phase == "draw" and not view.legal_actions
     face_down = view.rules.hand_size - waiting_to_draw - len(view.opponent_known)
-    _draw_player(canvas, 20, "Opponent", other, [*view.opponent_known, *[None] * face_down])
+    backs = [None] * face_down
+    _draw_player(canvas, 20, "Opponent", other, [*view.opponent_known, *backs])
     _draw_player(canvas, 614, f"You, seat {view.player}", own, view.hand)
 
     canvas.card(WIDTH - _MARGIN - _CARD_WIDTH, 20, None)
@@ -63,7 +68,8 @@ def _draw_player(
 
 def _draw_lane(canvas: "_Canvas", view: View, color: int) -> None:
     height = _LANES_HEIGHT // view.colors
-    top, suit = _LANES_TOP + color * height, SUITS[color]
+    top = _LANES_TOP + color * height
+    suit = SUITS[color]
     middle = top + (height - 3) // 2
     y = middle - _CARD_HEIGHT // 2
     canvas.box(_MARGIN, top, WIDTH - 2 * _MARGIN, height - 3, LANE)
@@ -74,13 +80,10 @@ def _draw_lane(canvas: "_Canvas", view: View, color: int) -> None:
         step = min(_CARD_WIDTH + 4, (room - _CARD_WIDTH) / max(len(values) - 1, 1))
         for i, value in enumerate(values):
             card = Card(color, value)
-            canvas.card(
-                x + i * step, y, card, is_newest and i == len(values) - 1 and card == newest
-            )
+            is_marked = is_newest and i == len(values) - 1 and card == newest
+            canvas.card(x + i * step, y, card, is_marked)
 
-    discarded = (
-        view.blocked_pile is not None if view.laid else bool(view.last_turn and view.last_turn[1])
-    )
+    discarded = was_discarded(view)
     yours = last_to_lay(view) == view.player
     sides = ((view.expeditions, 96, 56, yours), (view.opponent_expeditions, 590, 910, not yours))
     for expeditions, x, score_x, just_moved in sides:

@@ -11,7 +11,8 @@ from ..game.view import View, table_text
 
 class Renderer:
     def __init__(self, mode: str | None, fps: Any) -> None:
-        self.mode, self.fps = mode, fps
+        self.mode = mode
+        self.fps = fps
         self._window: Any = None
 
     def render(self, view: View) -> Array | str | None:

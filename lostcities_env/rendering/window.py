@@ -5,7 +5,8 @@ import pygame
 
 class Window:
     def __init__(self, fps: int) -> None:
-        self._fps, self._clock = fps, pygame.time.Clock()
+        self._fps = fps
+        self._clock = pygame.time.Clock()
         self._dismissed = False
 
     def show(self, picture: pygame.Surface) -> None:
