@@ -38,7 +38,7 @@ INNER = {
     ),
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
     *("reseed", "state_holder", "not_for_many_games"),
-    *("require_same_code", "require_sound_tensors", "shape", "state_after", "tensors"),
+    *("require_same_code", "require_finite_tensors", "shape", "state_after", "tensors"),
     *(
         "trained_heads",
         "trained_on",

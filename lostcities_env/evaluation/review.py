@@ -25,7 +25,7 @@ from ..game.batch import MAX_LOGGED_TURNS
 from ..game.cards import COLOR_NAMES
 from ..game.game import Record
 from ..game.view import View
-from ..game.words import describe, first_twin
+from ..game.words import describe, first_identical
 from ..notebooks import Shown
 from ..progress import ShowProgress, with_total
 from . import luck
@@ -201,8 +201,8 @@ def require_watchable(record: Record) -> None:
 def _judged(judge: BatchAgent, view: View, action: int, step: int) -> tuple[Move, float]:
     """The move with its cost, and its shortfall from the judge's own choice."""
     decision = Search(judge, _PICKING, seed=0).decision(view, for_win=False)
-    action = first_twin(view, action)
-    judges_own = first_twin(view, judge.act(view))
+    action = first_identical(view, action)
+    judges_own = first_identical(view, judge.act(view))
     best = decision.best(also=[action], deals=_deals_at(view, _PICKING.deals))
     gains = {one: _gains(decision, one, action) for one in dict.fromkeys((best, judges_own))}
     move = Move(

@@ -46,7 +46,7 @@ def _checked_whole_turn(view: View, whole_turn: bool) -> bool:
     return whole_turn
 
 
-def first_twin(view: View, action: int) -> int:
+def first_identical(view: View, action: int) -> int:
     """The same move, made with the first slot that holds an identical card. Only wagers repeat."""
     if action >= DRAW_DECK:
         return action
@@ -56,7 +56,7 @@ def first_twin(view: View, action: int) -> int:
 
 def distinct_actions(view: View) -> list[int]:
     """The legal actions, with those that lay identical wagers counted once."""
-    return [action for action in view.legal_actions if first_twin(view, action) == action]
+    return [action for action in view.legal_actions if first_identical(view, action) == action]
 
 
 def parse_action(view: View, text: str, whole_turn: bool = False) -> int:

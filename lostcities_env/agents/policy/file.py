@@ -140,7 +140,7 @@ def parse_policy(data: bytes, file: Path | None = None) -> Stored:
     else:
         header = checks.validated(_NetworkHeader, about)
         stored = _network(header, tensors)
-    stored.require_sound_tensors()
+    stored.require_finite_tensors()
     return stored._replace(**shared).as_read(header.outputs, header.draws)
 
 

@@ -118,13 +118,13 @@ class Stored(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the policy file."""
-        self.require_sound_tensors()
+        self.require_finite_tensors()
         data = self.to_bytes()
         require_within_limit(data)
         write_atomically(Path(path), data)
 
-    def require_sound_tensors(self) -> None:
-        if name := self.unsound_tensor():
+    def require_finite_tensors(self) -> None:
+        if name := self.broken_tensor():
             raise InputError(f"tensor '{name}' holds values that are not finite, or absurdly large")
 
     def as_read(self, outputs: list[float], draws: Sequence[int] = ()) -> Self:
@@ -133,7 +133,7 @@ class Stored(ABC):
         digest = self._bare_digest() if has_fingerprint else ""
         return self._replace(_fingerprint=Fingerprint(digest, outputs, draws))
 
-    def unsound_tensor(self) -> str | None:
+    def broken_tensor(self) -> str | None:
         """The name of the first tensor that holds a NaN, or in our network an absurd value."""
         for name, tensor in self.tensors.items():
             # A user's tensors may hold infinities, as an attention mask does.

@@ -10,7 +10,7 @@ from ..._core import endgame
 from ..._core.state import Array
 from ...game.sampling import sample_games
 from ...game.view import View
-from ...game.words import distinct_actions, first_twin
+from ...game.words import distinct_actions, first_identical
 from ..base import BatchAgent
 from . import racing
 from .evaluators import CriticRollouts, Evaluator, Rollouts, Solver
@@ -70,7 +70,7 @@ class Decision:
         """The moves to try, the base agent's favourite first, and their log-probabilities."""
         view, actions = self.view, np.array(distinct_actions(self.view))
         if self.prior is None:
-            own = first_twin(view, self.base.act(view))
+            own = first_identical(view, self.base.act(view))
             log_p = np.where(actions == own, 0, _BOT_LOG_PROBABILITY)
         else:
             log_p = self.prior.log_probabilities[actions]

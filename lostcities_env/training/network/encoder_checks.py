@@ -21,7 +21,7 @@ _TURNS_APART = 6
 _TOLERANCE = 2e-3  # of the largest feature; a GPU's products round that much
 
 
-def require_sound(
+def require_valid(
     encoder: Encoder, width: int, colors: Sequence[int], device: torch.device
 ) -> None:
     what = f"the encoder '{encoder.spec}'"
@@ -32,12 +32,12 @@ def require_sound(
                 raise InputError(f"{what} {fault}")
 
 
-def warn_if_unsound(
+def warn_if_invalid(
     encoder: Encoder, width: int, colors: Sequence[int], device: torch.device
 ) -> None:
     """Check an encoder, but only warn, since one that is already trained must still load."""
     try:
-        require_sound(encoder, width, colors, device)
+        require_valid(encoder, width, colors, device)
     except InputError as error:
         warnings.warn(str(error), stacklevel=3)
 

@@ -30,6 +30,6 @@ def checked_weights(network: Network, rules: RulesLike, heads: Iterable[str]) ->
     )
     if encoder := weights.shape.encoder:
         colors, cpu = [weights.rules.colors], torch.device("cpu")
-        encoder_checks.require_sound(encoder, weights.shape.width, colors, cpu)
+        encoder_checks.require_valid(encoder, weights.shape.width, colors, cpu)
     Weights.from_bytes(weights.to_bytes())  # a layer that was added or resized is refused here
     return weights

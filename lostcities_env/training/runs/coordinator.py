@@ -180,5 +180,5 @@ def _require_finite(metrics: Row, weights: Stored) -> None:
     for metric, value in metrics.items():
         if not math.isfinite(value):
             raise FloatingPointError(f"{metric} is not finite")
-    if name := weights.unsound_tensor():
+    if name := weights.broken_tensor():
         raise FloatingPointError(f"the weights of {name} are not finite, or have exploded")

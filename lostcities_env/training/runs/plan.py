@@ -101,7 +101,7 @@ def prepare(config: Config, resumed: Run | None, trust_code: bool) -> Plan:
     if isinstance(weights, Weights) and weights.shape.encoder:
         with config_key("network.encoder"):
             colors = sorted({rules.colors for rules in config.every_rules})
-            encoder_checks.require_sound(weights.shape.encoder, weights.shape.width, colors, device)
+            encoder_checks.require_valid(weights.shape.encoder, weights.shape.width, colors, device)
     if config.workers > 1 and not distributed.launchers_place():
         require_importable(config, config.opponents, "the other workers")
     config = as_trained(config)

@@ -22,7 +22,7 @@ from ...agents.policy import Policy, Weights
 from ...errors import InputError
 from ...game.rules import Rules, RulesLike
 from ..network import uncompiled, weights_of
-from ..network.encoder_checks import require_sound
+from ..network.encoder_checks import require_valid
 from ..network.seeding import seeded_globals
 from .policy import ColorSharingPolicy, colors_and_turns, rules_of_model
 
@@ -50,7 +50,7 @@ def to_agent(
     if isinstance(policy, ColorSharingPolicy):
         if normalizer and normalizer.norm_obs:
             raise InputError("ColorSharingPolicy reads raw observations, and takes no normalizer")
-        weights = _sound_weights(policy, rules)
+        weights = _checked_weights(policy, rules)
         agent: BatchAgent = Policy(weights, name, temperature=float(not deterministic))
     else:
         statistics = None if normalizer is False else _normalizer_of(model, normalizer)
@@ -99,7 +99,7 @@ def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = Non
             "only a ColorSharingPolicy fits a policy file. For another, save the model and name it "
             "as the module:callable 'lostcities_env.training.sb3:load[path=model.zip]'"
         )
-    _sound_weights(policy, Rules.of(rules or rules_of_model(model))).save(path)
+    _checked_weights(policy, Rules.of(rules or rules_of_model(model))).save(path)
 
 
 class _Scaling(NamedTuple):
@@ -188,10 +188,10 @@ def _model_of(policy: Any) -> Any:
     return next(owners, policy)
 
 
-def _sound_weights(policy: ColorSharingPolicy, rules: Rules) -> Weights:
+def _checked_weights(policy: ColorSharingPolicy, rules: Rules) -> Weights:
     shape = policy.shape
     if shape.encoder:
-        require_sound(shape.encoder, shape.width, [shape.encoder.colors], torch.device("cpu"))
+        require_valid(shape.encoder, shape.width, [shape.encoder.colors], torch.device("cpu"))
     return weights_of(policy.network)._replace(rules=rules)
 
 

@@ -19,7 +19,7 @@ from ...envs.spaces import RULES_ATTRIBUTE
 from ...errors import InputError
 from ...game.rules import COLOR_COUNTS, Rules
 from ..network import Network, turn_log_probabilities
-from ..network.encoder_checks import warn_if_unsound
+from ..network.encoder_checks import warn_if_invalid
 from ..ppo.soap import Soap
 
 _IDLE_ARGUMENTS = {
@@ -96,7 +96,7 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
                 warnings.warn(message, stacklevel=2)  # a model that was stored with it must load
         own = Encoder(encoder, encoder_options or {}, colors) if encoder else None
         if own:
-            warn_if_unsound(own, width, [colors], torch.device("cpu"))
+            warn_if_invalid(own, width, [colors], torch.device("cpu"))
         self.shape = Shape(width, blocks, gated, critic_blocks, own)
         kwargs = {"optimizer_class": Soap, "features_extractor_class": CombinedExtractor, **kwargs}
         super().__init__(observation_space, action_space, lr_schedule, **kwargs)
