@@ -47,12 +47,10 @@ class Bot(BatchAgent):
         return actions
 
     def play(self, batch: Batch, rows: Array) -> None:
-        batch.in_parts(
-            len(rows),
-            lambda part: bots.play_turns(
-                batch.games, batch.logs, rows[part], self._bot, self._styles
-            ),
-        )
+        def play(part: slice) -> None:
+            bots.play_turns(batch.games, batch.logs, rows[part], self._bot, self._styles)
+
+        batch.in_parts(len(rows), play)
 
     def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
         self.play(batch, rows)
@@ -60,5 +58,6 @@ class Bot(BatchAgent):
             return np.zeros(len(rows))
         allowed = by_card(seen["action_mask"])
         cards, _ = split_turn(batch.last_actions[rows], batch.rules.colors)
-        draws = allowed[np.arange(len(rows)), cards].sum(axis=1)
-        return -np.log(allowed.any(axis=2).sum(axis=1) * draws)
+        legal_cards = allowed.any(axis=2).sum(axis=1)
+        legal_draws = allowed[np.arange(len(rows)), cards].sum(axis=1)
+        return -np.log(legal_cards * legal_draws)

@@ -1,7 +1,7 @@
 """From a spec to an agent. A file's own code is imported only through `require_trust`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -50,16 +50,15 @@ def load_agent(
         _require_options(options, repr(spec))
         return _require_agent(spec, repr(spec))
     if spec.search is not None:
-        options = options_in(spec.search) | options
-        _require_options(options, "a search", *vars(Effort()))
-        base = batch_agent(replace(spec, search=None), trust_code=trust_code)
-        return Search(base, Effort(**options), seed)
+        return _search(spec, spec.search, seed, trust_code, options)
 
-    name, options = spec.label(options), options_in(spec.brackets) | options
+    name = spec.label(options)
+    options = options_in(spec.brackets) | options
     if spec.policy:
         trusted = checks.flag("trust_code", options.pop("trust_code", False)) or trust_code
         require_trust(spec.policy, spec.name, trusted, f"name it as '{spec.name}[trust_code=true]'")
-        _require_options(options, spec.name, *["temperature"] * isinstance(spec.policy, Weights))
+        is_network = isinstance(spec.policy, Weights)
+        _require_options(options, spec.name, allowed=["temperature"] if is_network else [])
         trained_on = () if spec.built_in else spec.policy.trained_on
         agent = _stored_agent(spec.policy, name, seed, **options)
         return _labelled(agent, name=name, digest=spec.digest, trained_on=trained_on)
@@ -99,9 +98,12 @@ def learners_agent(policy: Stored, name: str, samples: bool = False) -> BatchAge
 
 
 def require_trust(policy: Stored, name: str, trusted: bool, other_way: str | None = None) -> None:
+    """Refuse a policy that names code, unless the user has said that they trust it."""
     if policy.code and not trusted:
         part = "loader" if isinstance(policy, SavedAgent) else "encoder"
-        remedy = ", or ".join(filter(None, [f"pass {shell.option('trust_code', True)}", other_way]))
+        remedy = f"pass {shell.option('trust_code', True)}"
+        if other_way:
+            remedy += f", or {other_way}"
         raise InputError(
             f"{name} has its own {part}, {policy.code}. Loading it imports and runs that code. "
             f"If you trust it, {remedy}"
@@ -114,13 +116,16 @@ def rules_for(agents: Iterable[BatchAgent], rules: RulesLike = None, **keys: Any
         return Rules.of(rules, **keys)
     changes = stated(None, **keys)
     names = {replace(own, **changes): agent.name for agent in agents for own in agent.trained_on}
+    if not names:
+        return Rules(**changes)
+    first = next(iter(names))
     if len(names) > 1:
         trained = "; ".join(f"{own} ({name})" for own, name in names.items())
         raise InputError(
             f"the agents were trained on different rules: {trained}. Choose the game, as with "
-            f"{shell.option('rules', str(next(iter(names))))}"
+            f"{shell.option('rules', str(first))}"
         )
-    return next(iter(names)) if names else Rules(**changes)
+    return first
 
 
 def require_known_game(agent: BatchAgent, rules: Rules, remedy: str) -> None:
@@ -132,13 +137,24 @@ def require_known_game(agent: BatchAgent, rules: Rules, remedy: str) -> None:
         )
 
 
+def _search(
+    spec: Spec, brackets: str, seed: int | None, trust_code: bool, options: dict[str, Any]
+) -> Search:
+    options = options_in(brackets) | options
+    _require_options(options, "a search", allowed=list(vars(Effort())))
+    base = batch_agent(replace(spec, search=None), trust_code=trust_code)
+    return Search(base, Effort(**options), seed)
+
+
 def _stored_agent(policy: Stored, name: str, seed: int | None, temperature: float = 0.0) -> Any:
     if not isinstance(policy, SavedAgent):
         return Policy(Weights.of(policy), name, seed, temperature)
     agent = policy.loaded()
     _require_agent(agent, f"what '{policy.loader}' returned")
     policy.require_same_code(agent)
-    return agent.seeded(seed) if isinstance(agent, BatchAgent) and seed is not None else agent
+    if isinstance(agent, BatchAgent) and seed is not None:
+        return agent.seeded(seed)
+    return agent
 
 
 def _labelled(agent: Any, **label: Any) -> Any:
@@ -152,14 +168,14 @@ def _labelled(agent: Any, **label: Any) -> Any:
     return agent
 
 
-def _require_options(options: dict[str, Any], what: str, *valid: str) -> None:
-    if "temperature" in options and "temperature" not in valid:
+def _require_options(options: dict[str, Any], what: str, allowed: Sequence[str] = ()) -> None:
+    if "temperature" in options and "temperature" not in allowed:
         raise InputError(
             f"temperature applies only to a saved policy of our network, not to {what}"
         )
-    if options and not valid:
+    if options and not allowed:
         raise InputError(f"unknown option '{next(iter(options))}': {what} takes no options")
-    checks.known_options(options, valid)
+    checks.known_options(options, allowed)
 
 
 def _require_agent(agent: Any, what: str) -> Agent:

@@ -81,7 +81,8 @@ class Mixture(Delegating):
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
         choices = self._choices(batch.deal_keys[rows], batch.players[rows])
         for index, member in enumerate(self.members):
-            if (own := choices == index).any():
+            own = choices == index
+            if own.any():
                 yield member, own
 
     def _choices(self, deal_keys: Array, seats: Array) -> Array:
@@ -90,7 +91,8 @@ class Mixture(Delegating):
         A hash of the deal picks it, so none is stored.
         """
         words = deal_keys * self._salts[seats]
-        uniforms = ((words ^ words >> 32) * self._salts[0] >> 11) / 2**53
+        mixed = (words ^ (words >> 32)) * self._salts[0]
+        uniforms = (mixed >> 11) / 2**53  # the top 53 bits, as a number from 0 to 1
         return np.searchsorted(self.shares.cumsum()[:-1], uniforms, side="right")
 
 
@@ -101,6 +103,7 @@ def as_opponent(opponent: Opponent, seed: int | None = None) -> BatchAgent:
 
 
 def _shares(weights: Any, count: int) -> Array:
+    """The weights as probabilities."""
     if weights is None:
         return np.full(count, 1 / count)
     if np.shape(weights) != (count,):
@@ -108,5 +111,5 @@ def _shares(weights: Any, count: int) -> Array:
     checked = np.array([checks.number("each of the weights", w, low=0) for w in weights])
     if not checked.any():
         raise InputError("at least one of the weights must be above 0")
-    checked /= checked.max()
+    checked /= checked.max()  # so that the sum cannot overflow
     return checked / checked.sum()

@@ -38,16 +38,13 @@ class Spec:
     @classmethod
     def parse(cls, spec: str | os.PathLike[str]) -> Self:
         """Split a spec, without looking at the disk. A path object is never a built-in's name."""
-        text, search = os.fspath(spec), None
-        if isinstance(spec, str) and (match := _SEARCH.fullmatch(text)):
-            search, text = match[1] or "", match[2]
-        depth, place = 0, len(text)
-        for piece in reversed(literals.pieces(text) if text.endswith("]") else []):
-            depth += (piece == "]") - (piece == "[")
-            place -= len(piece)
-            if depth == 0:
-                break
-        name = text if depth else text[:place]
+        text = os.fspath(spec)
+        search = None
+        match = _SEARCH.fullmatch(text)
+        if match and isinstance(spec, str):
+            search = match[1] or ""
+            text = match[2]
+        name = _without_brackets(text)
         built_in = BUILT_IN.get(name) if isinstance(spec, str) else None
         return cls(name, text[len(name) :], search, built_in)
 
@@ -87,8 +84,8 @@ def find(agent: str | os.PathLike[str], copies: Path | None = None) -> Spec:
     """Parse a spec, and read the policy that it names. A run's own `copies` come first."""
     parsed = Spec.parse(agent)
     for spec in parsed.as_files:
-        if copies and (copy := copies / copy_name(spec.name)).exists():
-            return _with_policy(replace(spec, built_in=None), copy)
+        if copies and (copies / copy_name(spec.name)).exists():
+            return _with_policy(replace(spec, built_in=None), copies / copy_name(spec.name))
     for spec in parsed.as_files:
         path = os.path.expanduser(spec.name)
         if parsed.built_in and spec.name == parsed.name:
@@ -115,9 +112,10 @@ def copy_name(name: str) -> str:
 
 
 def options_in(brackets: str) -> dict[str, Any]:
+    """The options in text such as "[temperature=1]", each with the type that it looks like."""
     options: dict[str, Any] = {}
     for setting in filter(None, literals.split_commas(brackets[1:-1])):
-        key, _, text = (part.strip() for part in setting.partition("="))
+        key, text = literals.key_and_value(setting)
         if not (key.isidentifier() and text) or key in options:
             raise InputError(
                 f"{brackets}: expected each option once, as key=value, such as temperature=1 or "
@@ -128,12 +126,30 @@ def options_in(brackets: str) -> dict[str, Any]:
     return options
 
 
+def _without_brackets(text: str) -> str:
+    """The text before the brackets at its end, which may hold quotes and brackets of their own."""
+    if not text.endswith("]"):
+        return text
+    depth = 0
+    place = len(text)
+    for piece in reversed(literals.pieces(text)):
+        if piece == "]":
+            depth += 1
+        elif piece == "[":
+            depth -= 1
+        place -= len(piece)
+        if depth == 0:
+            return text[:place]
+    return text
+
+
 def _with_policy(spec: Spec, path: str | Path) -> Spec:
     policy, digest = read_policy(path)
     return replace(spec, policy=policy, digest=digest)
 
 
 def _as_text(value: Any) -> str:
+    """An option's value, written so that `options_in` reads it back."""
     if isinstance(value, str):
         is_plain = literals.typed(value) == value and re.fullmatch(r"[^\s,\[\]{}'\"]+", value)
         return value if is_plain else f"'{value}'"

@@ -36,14 +36,15 @@ class Policy(BatchAgent):
     ) -> None:
         super().__init__(name, seed)
         weights.require_present_observations()
-        self.weights, self.trained_on = weights, weights.trained_on
+        self.weights = weights
+        self.trained_on = weights.trained_on
         self.temperature = checks.number("temperature", temperature, low=0)
         self.network = Inference(weights)
         weights.require_same_code(self.network.encode)
         self.has_critic = {"margin", "luck"} <= set(weights.heads)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__ = dict(state)
         if not hasattr(self.network, "weights"):  # a pickle from before 0.4.0 holds its own layers
             self.network = Inference(self.weights)
 
@@ -57,20 +58,16 @@ class Policy(BatchAgent):
 
     def act(self, view: View) -> int:
         """The policy's action for the mover's view, in either phase."""
-        outputs = self._outputs_of(view)
-        require_move(view)
-        return int(self._noisy(_phase_logits(view, outputs)).argmax())
+        return int(self._noisy(self._logits_of(view)).argmax())
 
     def probabilities(self, view: View) -> Array:
         """The probability of each action in the view's phase, at temperature 1."""
-        outputs = self._outputs_of(view)
-        require_move(view)
-        return np.exp(_log_softmax(_phase_logits(view, outputs)))
+        return np.exp(_log_softmax(self._logits_of(view)))
 
     def log_probabilities(self, observations: Any, masks: Any) -> Array:
         """The log-probability of each whole turn at temperature 1, [games, 16 * (colors + 1)].
 
-        An illegal turn has a value below -1e4, as do the twins of a wager in later slots.
+        An illegal turn has a value below -1e4, as does a wager that repeats an earlier slot's.
 
         Args:
             observations: [games, size], from an environment with `whole_turn=True`.
@@ -90,7 +87,8 @@ class Policy(BatchAgent):
             view: Either player's, in either phase. The same view always gives the same value.
             deals: How many guesses at the hidden cards the critic's value is averaged over.
         """
-        deals, belief = checks.integer("deals", deals, 1, 100_000), self._sampling_belief(view)
+        deals = checks.integer("deals", deals, 1, 100_000)
+        belief = self._sampling_belief(view)
         games = sample_games(view, deals, rng_of_view(view, seed=0), belief)
         if games.done[0] and view.deck_size:
             raise InputError("that game was forfeited, so it has no final margin to expect")
@@ -98,7 +96,8 @@ class Policy(BatchAgent):
         if view.laid is not None and not games.done[0]:
             draws = self.seeded(0).actions(games, games.rows)
             games.step(games.rows, draws, whole_turn=False)
-        return float(self.expected_leads(games).mean()) * (1 - 2 * view.player)
+        seat_0_lead = float(self.expected_leads(games).mean())
+        return -seat_0_lead if view.player else seat_0_lead
 
     def belief(self, view: View) -> Array:
         """How far each unseen card's log-odds of being in the other hand are above chance."""
@@ -111,9 +110,11 @@ class Policy(BatchAgent):
         """
         if "margin" not in self.weights.heads:
             raise InputError(f"agent '{self.name}' has no critic that was trained on points")
-        leads, privileged = batch.leads().astype(float), batch.privileged()
+        leads = batch.leads().astype(float)
+        privileged = batch.privileged()
         live = np.flatnonzero(~batch.done)
-        for rows in (live[part] for part in chunks(len(live))):
+        for part in chunks(len(live)):
+            rows = live[part]
             observations, masks = batch.observe(rows, whole_turn=True).values()
             margins = self.outputs(observations, masks, privileged[rows]).margins
             leads[rows] = seat_0_expects(batch, margins, rows)
@@ -122,12 +123,14 @@ class Policy(BatchAgent):
     def prior(self, view: View) -> Prior:
         outputs = self._outputs_of(view)
         belief = outputs.belief[0] if "belief" in self.weights.heads else None
-        return Prior(_log_softmax(_phase_logits(view, outputs)), belief)
+        logits = _phase_logits(view, outputs.card_logits[0], outputs.draw_logits[0])
+        return Prior(_log_softmax(logits), belief)
 
     def actions(self, batch: Batch, rows: Array) -> Array:
-        starts, actions = batch.take(rows), np.empty(len(rows), np.int64)
+        starts = batch.take(rows)
+        actions = np.empty(len(rows), np.int64)
         legal = starts.masks(starts.players.copy(), whole_turn=False)
-        stepping.take_back(starts.games)
+        stepping.take_back(starts.games)  # the network decides a whole turn, from its start
         for part in chunks(len(rows)):
             observations, masks = starts.observe(starts.rows[part], whole_turn=True).values()
             outputs = self.outputs(observations, masks)
@@ -144,7 +147,8 @@ class Policy(BatchAgent):
     def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
         taken = np.zeros(len(rows))
         for part in chunks(len(rows)):
-            observations, masks = (array[part] for array in seen.values())
+            observations = seen["observation"][part]
+            masks = seen["action_mask"][part]
             outputs = self.outputs(observations, masks)
             turns = self.choose(outputs, masks)
             batch.step(rows[part], turns, whole_turn=True)
@@ -159,17 +163,31 @@ class Policy(BatchAgent):
         try:
             return self.network.outputs(observations, masks, privileged)
         except FloatingPointError as error:
-            raise AgentError(f"agent '{self.name}': {error}; its weights are damaged") from None
+            raise self._damaged(error) from None
 
     def choose(self, outputs: Outputs[Array], masks: Array) -> Array:
         """Pick a whole turn in each game: first the card, and then a draw that the card allows."""
         turns = np.empty(len(masks), np.int64)
-        cards, draws = self._noisy(outputs.card_logits), self._noisy(outputs.draw_logits)
+        cards = self._noisy(outputs.card_logits)
+        draws = self._noisy(outputs.draw_logits)
         choosing.best_turns(cards, draws, masks, turns)
         return turns
 
     def _sampling_belief(self, view: View) -> Array | None:
         return self.belief(view) if "belief" in self.weights.heads else None
+
+    def _damaged(self, error: FloatingPointError) -> AgentError:
+        return AgentError(f"agent '{self.name}': {error}; its weights are damaged")
+
+    def _logits_of(self, view: View) -> Array:
+        """The logit of each action in the mover's phase."""
+        observation, mask = observe(view, whole_turn=True).values()
+        require_move(view)
+        try:
+            cards, draws = self.network.move_logits(observation[None], mask[None])
+        except FloatingPointError as error:
+            raise self._damaged(error) from None
+        return _phase_logits(view, cards[0], draws[0])
 
     def _outputs_of(self, view: View) -> Outputs[Array]:
         observation, mask = observe(view, whole_turn=True).values()
@@ -193,13 +211,14 @@ def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def _phase_logits(view: View, outputs: Outputs[Array]) -> Array:
+def _phase_logits(view: View, cards: Array, draws: Array) -> Array:
+    """A logit for each action. Only the legal ones of the view's phase are above `ILLEGAL`."""
     logits = np.full(action_count(view.colors, whole_turn=False), ILLEGAL)
     if view.laid is None:
-        logits[:DRAW_DECK] = outputs.card_logits[0]
+        logits[:DRAW_DECK] = cards
     else:
         for action in view.legal_actions:
-            logits[action] = outputs.draw_logits[0, action - DRAW_DECK]
+            logits[action] = draws[action - DRAW_DECK]
     return logits
 
 
@@ -220,9 +239,13 @@ def _log_softmax(logits: Array) -> Array:
 
 
 def _checked_inputs(observations: Any, masks: Any) -> tuple[Array, Array]:
-    observations, masks = np.asarray(observations), np.asarray(masks)
-    sizes = [(layout.observation_size(c), action_count(c, whole_turn=True)) for c in COLOR_COUNTS]
-    shapes = [((*masks.shape[:1], size), (*masks.shape[:1], count)) for size, count in sizes]
+    observations = np.asarray(observations)
+    masks = np.asarray(masks)
+    games = masks.shape[:1]
+    shapes = [
+        ((*games, layout.observation_size(colors)), (*games, action_count(colors, whole_turn=True)))
+        for colors in COLOR_COUNTS
+    ]
     if (observations.shape, masks.shape) not in shapes:
         expected = "[games, 150 * colors + 58] and [games, 16 * (colors + 1)]"
         raise InputError(

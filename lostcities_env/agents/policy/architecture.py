@@ -14,18 +14,21 @@ from ..._core import layout
 from ..._core.choosing import OUTPUTS, RANKS
 from ..._core.state import Array
 
-MAX_WIDTH, MAX_BLOCKS = 1024, 16
+MAX_WIDTH = 1024
+MAX_BLOCKS = 16
 ENCODER_PREFIX = "encoder."  # of the tensors of a user's encoder
 # The heads other than the policy; a trainer need not train them.
 HEADS = ("margin", "luck", "belief")
 POINTS_PER_UNIT = 40  # values and rewards are in these units, which keeps them near 1
 
-COLOR_INPUTS, TABLE_INPUTS, CRITIC_INPUTS = map(
-    layout.width, (layout.COLOR_INPUTS, layout.TABLE_INPUTS, layout.CRITIC_INPUTS)
-)
-COLOR, TABLE, PRIVILEGED = map(
-    layout.spans, (layout.COLOR_PARTS, layout.TABLE_PARTS, layout.PRIVILEGED_PARTS)
-)
+# How many of a block's values the network reads.
+COLOR_INPUTS = layout.width(layout.COLOR_INPUTS)
+TABLE_INPUTS = layout.width(layout.TABLE_INPUTS)
+CRITIC_INPUTS = layout.width(layout.CRITIC_INPUTS)
+# Where each part lies in its block.
+COLOR = layout.spans(layout.COLOR_PARTS)
+TABLE = layout.spans(layout.TABLE_PARTS)
+PRIVILEGED = layout.spans(layout.PRIVILEGED_PARTS)
 
 T = TypeVar("T")
 
@@ -33,7 +36,7 @@ T = TypeVar("T")
 class Outputs(NamedTuple, Generic[T]):
     """One forward pass, in arrays or tensors. The critic's are None without privileged inputs."""
 
-    card_logits: T  # [games, 16]; ILLEGAL for an illegal card, and for all but the first of twins
+    card_logits: T  # [games, 16]; ILLEGAL for an illegal card, and for a repeated wager
     draw_logits: T  # [games, colors + 1]: the deck, then each pile; not masked
     belief: T  # [games, colors, 10]: log-odds above chance that a card is in the other hand
     margins: Any  # [games, colors]: what the mover will yet gain in the round, in POINTS_PER_UNIT
@@ -115,7 +118,8 @@ class Shape(NamedTuple):
 
     def tensors(self) -> dict[str, tuple[int, ...]]:
         """The name and shape of every tensor in a policy file, but for a user's encoder."""
-        width, critic = self.width, self.critic_width
+        width = self.width
+        critic = self.critic_width
 
         def each(name: str, count: int, *size: int) -> dict[str, tuple[int, ...]]:
             return {f"{name}.{block}": size for block in range(count)}
@@ -123,7 +127,7 @@ class Shape(NamedTuple):
         unbiased = {
             "embed": (width, COLOR_INPUTS),
             **each("own", self.blocks, self.block_width, width),
-            **each("merge", self.blocks * self.gated, width, self.gates),
+            **each("merge", self.blocks if self.gated else 0, width, self.gates),
             "critic_hidden": (critic, CRITIC_INPUTS),
             **each("critic_own", self.critic_blocks, critic, critic),
             **each("luck_own", self.critic_blocks, critic, critic),
@@ -140,9 +144,8 @@ class Shape(NamedTuple):
             "luck": (RANKS, critic),
             "odds": (2, TABLE_INPUTS),
         }
-        tensors = {
-            **{f"{name}.weight": size for name, size in (unbiased | biased).items()},
-            **{f"{name}.bias": size[:1] for name, size in biased.items()},
-        }
+        tensors = {f"{name}.weight": size for name, size in (unbiased | biased).items()}
+        tensors |= {f"{name}.bias": size[:1] for name, size in biased.items()}
+        # X
         replaced = ("embed.", "table.", "own.", "context.", "merge.") if self.encoder else ()
         return {name: size for name, size in tensors.items() if not name.startswith(replaced)}

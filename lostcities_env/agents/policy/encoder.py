@@ -30,13 +30,15 @@ def build(encoder: Encoder, width: int) -> nn.Module:
 def encode(module: nn.Module, observations: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """The module's features, [games, colors, width]."""
     values = observations.to(dtype)
-    by_color, table = color_blocks(values), table_block(values)
+    by_color = color_blocks(values)
+    table = table_block(values)
     return module(by_color * _COLOR_SCALE.to(values), table * _TABLE_SCALE.to(values))
 
 
 def checked_features(
     module: nn.Module, encoder: Encoder, width: int, observations: Tensor
 ) -> Tensor:
+    """As `encode`, but features of another shape or type, or not finite, are refused."""
     colors = color_blocks(observations).shape[1]
     what = f"the encoder '{encoder.spec}'"
     if len(observations) == 1:
@@ -68,7 +70,8 @@ class SavedEncoder:
     def __init__(self, encoder: Encoder, width: int, tensors: dict[str, Array]) -> None:
         with torch.random.fork_rng(devices=[]):
             self.module = build(encoder, width).eval()
-        self.encoder, self.width = encoder, width
+        self.encoder = encoder
+        self.width = width
         own = {
             name.removeprefix(ENCODER_PREFIX): torch.tensor(tensor)
             for name, tensor in tensors.items()

@@ -55,7 +55,8 @@ class Weights(Stored, migrations.OncePickledAsTuple):
         return self.shape.encoder.spec if self.shape.encoder else None
 
     def _about(self) -> dict[str, Any]:
-        about, encoder = self.shape.settings(), self.shape.encoder
+        about = self.shape.settings()
+        encoder = self.shape.encoder
         if encoder:
             about["colors"] = encoder.colors
         if self.heads != _unstated_heads(self.tensors):
@@ -102,8 +103,10 @@ def read_policy(path: str | os.PathLike[str]) -> tuple[Stored, str]:
     """What a policy file or a run folder holds, and the digest of its bytes."""
     file = policy_path(path)
     try:
-        if file.suffix == ".ckpt" and (beside := file.with_suffix(".safetensors")).exists():
-            raise InputError(f"a checkpoint is for resuming; its policy is {beside}")
+        if file.suffix == ".ckpt":
+            beside = file.with_suffix(".safetensors")
+            if beside.exists():
+                raise InputError(f"a checkpoint is for resuming; its policy is {beside}")
         data = read_limited(file, MAX_BYTES)
         if data.startswith(b"PK\x03\x04"):
             raise InputError(
@@ -118,6 +121,7 @@ def read_policy(path: str | os.PathLike[str]) -> tuple[Stored, str]:
 
 
 def parse_policy(data: bytes, file: Path | None = None) -> Stored:
+    """The policy in a file's content. An early file's rules come from the run around `file`."""
     require_within_limit(data)
     try:
         tensors = safetensors.numpy.load(data)
@@ -126,7 +130,8 @@ def parse_policy(data: bytes, file: Path | None = None) -> Stored:
             f"not a policy file: it is empty, truncated or damaged ({error})"
         ) from None
     about = migrations.with_rules(_metadata(data), file)
-    if not isinstance(others := about.get("other_rules", []), list):
+    others = about.get("other_rules", [])
+    if not isinstance(others, list):
         raise InputError(f"its other_rules must be a list, not {others!r}")
     shared: dict[str, Any] = {
         "observation_version": int(about["observation_version"]),
@@ -146,9 +151,10 @@ def parse_policy(data: bytes, file: Path | None = None) -> Stored:
 
 def _metadata(data: bytes) -> dict[str, Any]:
     """Our entry in the header. Safetensors has checked the header, but reads it only from files."""
-    header = data[8 : 8 + int.from_bytes(data[:8], "little")]
+    header_size = int.from_bytes(data[:8], "little")
     try:
-        about = dict(json.loads(json.loads(header)["__metadata__"][METADATA_KEY]))
+        header = json.loads(data[8 : 8 + header_size])
+        about = dict(json.loads(header["__metadata__"][METADATA_KEY]))
     except (TypeError, KeyError, ValueError, RecursionError):
         about = {}
     if about.get("format") != FORMAT:
@@ -175,8 +181,10 @@ def _network(about: _NetworkHeader, tensors: dict[str, Array]) -> Weights:
     shape = Shape(about.width, about.blocks, about.gated, about.critic_blocks, encoder)
     expected = shape.tensors()
     ours = {name for name in tensors if not (encoder and name.startswith(ENCODER_PREFIX))}
-    if odd := sorted(ours ^ expected.keys()):
-        raise InputError(f"tensor '{odd[0]}' is {'missing' if odd[0] in expected else 'unknown'}")
+    if ours != expected.keys():
+        name = min(ours ^ expected.keys())
+        fault = "missing" if name in expected else "unknown"
+        raise InputError(f"tensor '{name}' is {fault}")
     for name, size in expected.items():
         if tensors[name].dtype != np.float32 or tensors[name].shape != size:
             raise InputError(
@@ -193,4 +201,5 @@ def _unstated_heads(tensors: dict[str, Array]) -> tuple[str, ...]:
     A file from SB3 is known by its weights that are still zero. None of its heads counts, since SB3
     never trains the belief, and its critic may have learnt wins and not points.
     """
-    return HEADS if tensors["belief.weight"].any() or tensors["critic_hidden.weight"].any() else ()
+    is_from_sb3 = not (tensors["belief.weight"].any() or tensors["critic_hidden.weight"].any())
+    return () if is_from_sb3 else HEADS

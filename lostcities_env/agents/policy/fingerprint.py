@@ -16,7 +16,8 @@ from ...game.rules import Rules
 from ...game.view import View
 from ..bots import Bot
 
-_TURNS, _TURNS_APART = 48, 6
+_TURNS = 48
+_TURNS_APART = 6
 _DRAW_TURNS = 192  # most draws are from the deck, so it takes more to tell two agents apart
 _ROUNDING = 2e-3  # of the largest output
 _TIES = 2  # moves that rounding may change, where two are about as good

@@ -30,7 +30,8 @@ class BuiltInEncoder:
     """From observations to features: h = relu(embed(color) + table(table)), then the blocks."""
 
     def __init__(self, parameters: Parameters, shape: Shape) -> None:
-        self._embed, self._table = Mix(parameters, "embed"), Layer(parameters, "table")
+        self._embed = Mix(parameters, "embed")
+        self._table = Layer(parameters, "table")
         self._blocks = [
             GatedBlock(parameters, f"own.{b}", f"context.{b}", f"merge.{b}")
             if shape.gated
@@ -63,7 +64,8 @@ class Critic:
         self._luck_blocks = [
             LuckBlock(parameters, f"luck_own.{b}", f"luck_laid.{b}") for b in blocks
         ]
-        self._margin, self._luck = Layer(parameters, "margin"), Layer(parameters, "luck")
+        self._margin = Layer(parameters, "margin")
+        self._luck = Layer(parameters, "luck")
 
     def __call__(self, seen: Array, privileged: Array) -> tuple[Array, Array]:
         """The margins [colors, games], and the critic's features."""
@@ -99,10 +101,12 @@ class Inference:
     """The forward pass that plays. The critic runs only if it is given the hidden cards."""
 
     def __init__(self, weights: Weights) -> None:
-        self.weights, parameters = weights, Parameters(weights.tensors)
+        self.weights = weights
+        parameters = Parameters(weights.tensors)
         self.encode = _encoder_of(weights, parameters)
         self._critic = Critic(parameters, weights.shape)
-        self._head, self._belief = Layer(parameters, "head"), Layer(parameters, "belief")
+        self._head = Layer(parameters, "head")
+        self._belief = Layer(parameters, "belief")
         self._seen = Layer(parameters, "critic_seen")
         # Freeing one large block raises glibc's mmap threshold, so later arrays reuse their memory.
         np.empty(16 << 20, np.int8)
@@ -117,8 +121,16 @@ class Inference:
         """One forward pass."""
         features = self.encode(observations)
         cards, draws = logits(self._head(features), observations, masks)
-        critic = (None, None) if privileged is None else self.critic(features, privileged)
-        return Outputs(cards, draws, self._belief(features).swapaxes(0, 1), *critic)
+        belief = self._belief(features).swapaxes(0, 1)
+        if privileged is None:
+            return Outputs(cards, draws, belief, None, None)
+        margins, critic_features = self.critic(features, privileged)
+        return Outputs(cards, draws, belief, margins, critic_features)
+
+    @one_thread
+    def move_logits(self, observations: Array, masks: Array) -> tuple[Array, Array]:
+        """The logits of the cards and of the draws, which are all that a move needs."""
+        return logits(self._head(self.encode(observations)), observations, masks)
 
     @one_thread
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
@@ -140,9 +152,11 @@ class Inference:
         worths = self._critic.worths(critic_features, lambda: (color_of(cards), outputs))
         by_game = worths.swapaxes(0, 1)
         blocks = privileged_blocks(privileged)
-        deck, top = blocks[..., PRIVILEGED["deck"]], blocks[..., PRIVILEGED["deck_top"]]
-        drawn, total = (np.einsum("gcr,gcr->g", by_game, cards) for cards in (top, deck))
-        return (drawn - total / deck.sum(axis=(1, 2), dtype=np.float32)) * from_deck
+        deck = blocks[..., PRIVILEGED["deck"]]
+        top = blocks[..., PRIVILEGED["deck_top"]]
+        drawn = np.einsum("gcr,gcr->g", by_game, top)
+        average = np.einsum("gcr,gcr->g", by_game, deck) / deck.sum(axis=(1, 2), dtype=np.float32)
+        return (drawn - average) * from_deck
 
 
 def logits(scores: Array, observations: Array, masks: Array) -> tuple[Array, Array]:

@@ -29,12 +29,16 @@ class Parameters:
     """
 
     def __init__(self, tensors: dict[str, Array], learn: bool = False) -> None:
-        self.tensors, self.learn = tensors, learn
+        self.tensors = tensors
+        self.learn = learn
         self.layers: list[Layer] = []
 
     def gradients(self, factor: float) -> dict[str, Array]:
         """The sum over all the backward passes so far, times the factor."""
-        return dict(pair for layer in self.layers for pair in layer.gradients(factor))
+        gradients: dict[str, Array] = {}
+        for layer in self.layers:
+            gradients.update(layer.gradients(factor))
+        return gradients
 
 
 class Differentiable:
@@ -61,7 +65,8 @@ class Layer(Differentiable):
         weights = [parameters.tensors[f"{name}.weight"] for name in names]
         self._sizes = dict(zip(names, map(len, weights), strict=True))
         # The scales of raw inputs are applied to the weights, which are far fewer.
-        self._scale, self._weight_scale = scale, scale * _INPUT_SCALES.get(names[0], 1)
+        self._scale = scale
+        self._weight_scale = scale * _INPUT_SCALES.get(names[0], 1)
         self._weight = np.concatenate(weights, dtype=np.float32) * self._weight_scale
         self._transposed = np.ascontiguousarray(self._weight.T)
         self._bias = None
@@ -80,7 +85,8 @@ class Layer(Differentiable):
 
     def learn(self, dy: Array) -> None:
         """The backward pass of a layer on raw inputs, which need no gradient."""
-        x, dy = _as_rows(self._saved[0]), _as_rows(dy)
+        x = _as_rows(self._saved[0])
+        dy = _as_rows(dy)
         self._d_weight += dy.T @ x
         if self._bias is not None:
             self._d_bias += np.ones(len(dy), np.float32) @ dy  # far faster than `sum`
@@ -93,7 +99,8 @@ class Layer(Differentiable):
     def gradients(self, factor: float) -> Iterator[tuple[str, Array]]:
         start = 0
         for name, size in self._sizes.items():
-            rows, start = slice(start, start + size), start + size
+            rows = slice(start, start + size)
+            start += size
             yield f"{name}.weight", self._d_weight[rows] * (factor * self._weight_scale)
             if self._bias is not None:
                 yield f"{name}.bias", self._d_bias[rows] * (factor * self._scale)
@@ -127,10 +134,12 @@ class Residual(Differentiable):
 
     def __init__(self, parameters: Parameters, own: str, other: str) -> None:
         super().__init__(parameters)
-        self._own, self._other = Layer(parameters, own), Layer(parameters, other)
+        self._own = Layer(parameters, own)
+        self._other = Layer(parameters, other)
 
     def _forward(self, h: Array, y: Array) -> Array:
-        after, other = self._own(h), self._other(y).reshape(-1)
+        after = self._own(h)
+        other = self._other(y).reshape(-1)
         rows = after.reshape(-1, other.size)
         activations.residual(rows, other, h.reshape(rows.shape))
         self._save(after, h)
@@ -177,7 +186,8 @@ class GatedBlock(Differentiable):
 
     def __init__(self, parameters: Parameters, own: str, context: str, merge: str) -> None:
         super().__init__(parameters)
-        self._own, self._context = (Layer(parameters, name, scale=0.5) for name in (own, context))
+        self._own = Layer(parameters, own, scale=0.5)
+        self._context = Layer(parameters, context, scale=0.5)
         self._merge = Layer(parameters, merge)
 
     def __call__(self, h: Array) -> Array:
@@ -196,6 +206,7 @@ class GatedBlock(Differentiable):
 
 
 def _add_through(own: Layer, context: Layer, dz: Array, dh: Array) -> Array:
+    """Add to `dh` the gradient that comes back through a block's two layers."""
     colors = len(dz)
     shared = context.backward(np.add.reduce(dz)).reshape(-1)
     shared /= colors

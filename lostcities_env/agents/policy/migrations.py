@@ -15,7 +15,8 @@ class OncePickledAsTuple:
 
     def __new__(cls, *fields: Any, **_keywords: Any) -> Self:
         weights = super().__new__(cls)
-        vars(weights).update(zip(("shape", "tensors", "heads"), fields, strict=False))
+        for name, value in zip(("shape", "tensors", "heads"), fields, strict=False):
+            setattr(weights, name, value)
         return weights
 
 
@@ -38,8 +39,10 @@ def with_rules(about: dict[str, Any], file: Path | None) -> dict[str, Any]:
         rules = Rules.of(env.get("rules"), colors=env.get("colors"), rounds=env.get("rounds"))
     except (InputError, AttributeError) as error:
         raise InputError(f"its run's config should give its rules: {cause_of(error)}") from None
-    counts = {*STANDARD_COLOR_COUNTS} - {rules.colors} if env.get("both_colors") else ()
-    others = [asdict(replace(rules, colors=colors)) for colors in counts]
+    others = []
+    if env.get("both_colors"):
+        other_counts = set(STANDARD_COLOR_COUNTS) - {rules.colors}
+        others = [asdict(replace(rules, colors=colors)) for colors in other_counts]
     return {"rules": asdict(rules), "other_rules": others} | about
 
 

@@ -55,12 +55,17 @@ class SavedAgent(Stored):
                     f"a SavedAgent's {what} should be a mapping from names, not {came}"
                 )
         options = _plain_option(dict(self.options))
-        _options_of(_as_stored(options))
+        _options_of(_as_stored(options))  # refuses options that a file would not give back
         narrow = [name for name, tensor in self.tensors.items() if _is_bfloat16(tensor)]
-        vars(self)["_bfloat16"] = tuple(narrow) or self._bfloat16
-        arrays = {name: _as_array(name, tensor) for name, tensor in self.tensors.items()}
-        rules, *others = map(Rules.of, self.trained_on)
-        vars(self).update(tensors=arrays, options=options, rules=rules, other_rules=tuple(others))
+        converted = {
+            "tensors": {name: _as_array(name, tensor) for name, tensor in self.tensors.items()},
+            "options": options,
+            "rules": Rules.of(self.rules),
+            "other_rules": tuple(Rules.of(rules) for rules in self.other_rules),
+            "_bfloat16": tuple(narrow) or self._bfloat16,
+        }
+        for name, value in converted.items():
+            object.__setattr__(self, name, value)  # the class is frozen
 
     @property
     def code(self) -> str:
@@ -80,9 +85,14 @@ class SavedAgent(Stored):
             return user_code.call(self.loader, tensors, **copy.deepcopy(self.options))
 
     def _about(self) -> dict[str, Any]:
-        about = {"version": SAVED_AGENT_VERSION, "loader": self.loader}
-        about |= {"options": _as_stored(self.options)}
-        return about | ({"bfloat16": list(self._bfloat16)} if self._bfloat16 else {})
+        about = {
+            "version": SAVED_AGENT_VERSION,
+            "loader": self.loader,
+            "options": _as_stored(self.options),
+        }
+        if self._bfloat16:
+            about["bfloat16"] = list(self._bfloat16)
+        return about
 
     def _take_fingerprint(self) -> tuple[list[Any], list[int]]:
         agent = self.loaded()
@@ -114,7 +124,8 @@ def from_header(about: AgentHeader, tensors: dict[str, Array]) -> SavedAgent:
 
 def _as_stored(options: dict[str, Any]) -> dict[str, Any] | str:
     """The options, or their Python literal where JSON would change a tuple or a key."""
-    fits_json = repr(json.loads(json.dumps(options, skipkeys=True))) == repr(options)
+    through_json = json.loads(json.dumps(options, skipkeys=True))
+    fits_json = repr(through_json) == repr(options)
     return options if fits_json else repr(options)
 
 
@@ -146,8 +157,9 @@ def _is_bfloat16(tensor: Any) -> bool:
 
 def _as_array(name: str, tensor: Any) -> Array:
     if hasattr(tensor, "detach"):
-        # NumPy has no bfloat16, and float32 holds each of its values.
-        tensor = (tensor.float() if _is_bfloat16(tensor) else tensor).cpu().numpy(force=True)
+        if _is_bfloat16(tensor):
+            tensor = tensor.float()  # NumPy has no bfloat16, and float32 holds each of its values
+        tensor = tensor.cpu().numpy(force=True)
     if not (isinstance(tensor, np.ndarray | np.generic) and tensor.dtype.kind in "biuf"):
         came = getattr(tensor, "dtype", type(tensor).__name__)
         raise InputError(f"a SavedAgent's '{name}' should be a tensor of real numbers, not {came}")

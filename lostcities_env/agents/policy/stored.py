@@ -24,7 +24,9 @@ from ...game.rules import STANDARD, Rules
 from .fingerprint import Fingerprint
 
 FORMAT = "lostcities-policy"
-PLAIN_VERSION, ENCODER_VERSION, SAVED_AGENT_VERSION = 1, 2, 3
+PLAIN_VERSION = 1
+ENCODER_VERSION = 2
+SAVED_AGENT_VERSION = 3
 MAX_BYTES = 2**28
 MAX_WEIGHT = 1e6  # far above any that training gives
 METADATA_KEY = "lostcities"  # one key, because safetensors writes several in a random order
@@ -137,8 +139,8 @@ class Stored(ABC):
         """The name of the first tensor that holds a NaN, or in our network an absurd value."""
         for name, tensor in self.tensors.items():
             # A user's tensors may hold infinities, as an attention mask does.
-            is_ours = self._is_our_tensor(name)
-            if not (np.abs(tensor) <= (MAX_WEIGHT if is_ours else np.inf)).all():
+            limit = MAX_WEIGHT if self._is_our_tensor(name) else np.inf
+            if not (np.abs(tensor) <= limit).all():
                 return name
         return None
 
@@ -153,8 +155,13 @@ class Stored(ABC):
         return False
 
     def _packed(self, about: dict[str, Any]) -> bytes:
-        header = {"format": FORMAT, "version": about["version"]}
-        header |= {"observation_version": self.observation_version, **about}
+        """The file's bytes. The order of the header's keys is part of its digest."""
+        header = {
+            "format": FORMAT,
+            "version": about["version"],
+            "observation_version": self.observation_version,
+            **about,
+        }
         if self.rules != STANDARD:
             header["rules"] = asdict(self.rules)
         if self.other_rules:

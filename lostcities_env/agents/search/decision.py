@@ -17,7 +17,9 @@ from .evaluators import CriticRollouts, Evaluator, Rollouts, Solver
 from .utility import Utility
 
 _UNLIKELY = 7.0  # a move this far below the best in log-probability is not tried
-_LATE_DECK, _EARLY_SAVING, _FEWEST_EARLY_DEALS = 20, 4, 48
+_LATE_DECK = 20
+_EARLY_SAVING = 4
+_FEWEST_EARLY_DEALS = 48
 _BOT_DEALS = 4  # a bot gets this many times the deals: its rollouts are fast but noisy
 _BOT_LOG_PROBABILITY = -2.0  # the prior of every move but the one that the bot would make
 
@@ -47,7 +49,10 @@ class Decision:
     def __init__(
         self, view: View, base: BatchAgent, effort: Effort, rng: np.random.Generator, for_win: bool
     ) -> None:
-        self.view, self.base, self.effort, self.rng = view, base, effort, rng
+        self.view = view
+        self.base = base
+        self.effort = effort
+        self.rng = rng
         self.solves = view.deck_size <= effort.solve
         self.prior = base.prior(view)
         utility = Utility(view, for_win)
@@ -63,12 +68,15 @@ class Decision:
                 break
             outcomes = np.hstack([outcomes, self.outcomes(actions, new_deals)])
             left = racing.contenders(outcomes, self.effort.prior * log_p)
-            actions, log_p, outcomes = actions[left], log_p[left], outcomes[left]
+            actions = actions[left]
+            log_p = log_p[left]
+            outcomes = outcomes[left]
         return int(actions[0])
 
     def candidates(self, also: Sequence[int] = ()) -> tuple[Array, Array]:
         """The moves to try, the base agent's favourite first, and their log-probabilities."""
-        view, actions = self.view, np.array(distinct_actions(self.view))
+        view = self.view
+        actions = np.array(distinct_actions(self.view))
         if self.prior is None:
             own = first_identical(view, self.base.act(view))
             log_p = np.where(actions == own, 0, _BOT_LOG_PROBABILITY)

@@ -1,7 +1,6 @@
 """Three ways to value a move on determinizations of the hidden cards."""
 
 import math
-from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,13 +30,16 @@ class Rollouts:
     """The base agent plays both seats to the end of the round."""
 
     def __init__(self, utility: Utility, base: BatchAgent) -> None:
-        self.utility, self.view, self.base = utility, utility.view, base
+        self.utility = utility
+        self.view = utility.view
+        self.base = base
         self._turns = _WholeTurns(base)
 
     def outcomes(self, deals: Batch, actions: Array) -> Array:
         batch = self._turns.after(deals, actions)
         for _ in range(_LONGEST_ROLLOUT):
-            if not len(rows := _in_round(self.view, batch)):
+            rows = _in_round(self.view, batch)
+            if not len(rows):
                 break
             self.base.play(batch, rows)
         return self.utility.of_games(batch).value.reshape(len(actions), -1)
@@ -47,17 +49,22 @@ class CriticRollouts:
     """A policy plays a few turns. The result is their lambda-return, less the luck of the draws."""
 
     def __init__(self, utility: Utility, policy: Any) -> None:
-        self.utility, self.view, self.policy = utility, utility.view, policy
+        self.utility = utility
+        self.view = utility.view
+        self.policy = policy
         self._turns = _WholeTurns(policy)
-        self._root = policy.network.encode(observe(self.view, whole_turn=True)["observation"][None])
+        observation = observe(self.view, whole_turn=True)["observation"]
+        self._root = policy.network.encode(observation[None])
 
     def outcomes(self, deals: Batch, actions: Array) -> Array:
-        batch, privileged = self._turns.after(deals, actions), deals.privileged()
+        batch = self._turns.after(deals, actions)
+        privileged = deals.privileged()
         margins, critic_features = self.policy.network.critic(self._root, privileged)
         slope = self.utility.of_games(deals, seat_0_expects(deals, margins)).slope
         returns = []
         for rows in np.array_split(batch.rows, math.ceil(len(batch.rows) / CHUNK)):
-            part, deal = batch.take(rows), rows % len(privileged)
+            part = batch.take(rows)
+            deal = rows % len(privileged)
             luck = self._luck(critic_features[:, deal], privileged[deal], part.games)
             returns.append(self._lambda_return(part, slope[deal] * luck))
         return np.hstack(returns).reshape(len(actions), -1)
@@ -65,11 +72,13 @@ class CriticRollouts:
     def _lambda_return(self, batch: Batch, luck: Array) -> Array:
         values = []
         for _ in range(_CRITIC_TURNS):
-            if not len(rows := _in_round(self.view, batch)):
+            rows = _in_round(self.view, batch)
+            if not len(rows):
                 values.append(self.utility.of_games(batch).value - luck)
                 break
             observations, masks = batch.observe(rows, whole_turn=True).values()
-            privileged, leads = batch.privileged()[rows], batch.leads().astype(float)
+            privileged = batch.privileged()[rows]
+            leads = batch.leads().astype(float)
             outputs = self.policy.outputs(observations, masks, privileged)
             signs = np.where(batch.players[rows] == self.view.player, 1, -1)
             leads[rows] = seat_0_expects(batch, outputs.margins, rows)
@@ -78,7 +87,10 @@ class CriticRollouts:
             batch.step(rows, self.policy.choose(outputs, masks), whole_turn=True)
             drawn = self._luck(outputs.critic_features, privileged, batch.take(rows).games)
             luck[rows] += signs * slope[rows] * drawn
-        return reduce(lambda later, now: now + _TD_LAMBDA * (later - now), reversed(values))
+        result = values.pop()
+        for value in reversed(values):
+            result = value + _TD_LAMBDA * (result - value)
+        return result
 
     def _luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
         return POINTS_PER_UNIT * self.policy.network.draw_luck(critic_features, privileged, after)
@@ -88,7 +100,8 @@ class Solver:
     """Both sides see all the cards, and play perfectly."""
 
     def __init__(self, utility: Utility) -> None:
-        self.utility, self.view = utility, utility.view
+        self.utility = utility
+        self.view = utility.view
 
     def outcomes(self, deals: Batch, actions: Array) -> Array:
         view = self.view
@@ -99,6 +112,7 @@ class Solver:
 
 
 def _after(deals: Batch, actions: Array) -> Batch:
+    """All the deals after the first action, then all after the second, and so on."""
     batch = deals.take(np.tile(deals.rows, len(actions)))
     batch.step(batch.rows, actions.repeat(len(deals.rows)), whole_turn=False)
     return batch
@@ -115,7 +129,8 @@ class _WholeTurns:
         self._draws: dict[int, int] = {}
 
     def after(self, deals: Batch, actions: Array) -> Batch:
-        batch, count = _after(deals, actions), len(deals.rows)
+        batch = _after(deals, actions)
+        count = len(deals.rows)
         if actions[0] < DRAW_DECK:
             for action, row in zip(actions.tolist(), batch.rows[::count], strict=True):
                 if action not in self._draws:
