@@ -15,7 +15,8 @@ from .._core.state import Array
 from ..agents.policy.blas import one_thread
 
 _ELO_PER_LOGIT = 400 / math.log(10)
-_RESAMPLES, _MOST_BLOCKS = 1000, 1000
+_RESAMPLES = 1000
+_MOST_BLOCKS = 1000
 _LEAST_RATE = 1e-7  # keeps the interval finite when one agent wins every game
 _ADDED_DEALS = 0.5  # one game
 _TAIL = _RESAMPLES // 40  # the resamples beyond each end of a 95% interval
@@ -37,12 +38,14 @@ class Fit:
     def __init__(self, agents: int, points: Iterable[Array]) -> None:
         totals: list[Any] = [0.0] * agents
         for (first, second), won in zip(combinations(range(agents), 2), points, strict=True):
-            totals[first], totals[second] = totals[first] + won, totals[second] + 1 - won
+            totals[first] = totals[first] + won
+            totals[second] = totals[second] + 1 - won
         by_deal = np.transpose(totals)
         # As for a win rate, each pairing gets one more won pair and one more lost.
         sums = (by_deal.sum(axis=0) + agents - 1) / (len(by_deal) + 2)
         self._logits = _solve(sums[None], np.zeros(agents))[0]
-        self._response = np.linalg.inv(_curvature(_expected(self._logits[None]))[0])
+        (curvature,) = _curvature(_expected(self._logits[None]))
+        self._response = np.linalg.inv(curvature)  # of the ratings to a change in the sums
 
         # Pairings share their deals, so the bootstrap weights whole deals, or blocks of them.
         blocks = np.array_split(by_deal, min(len(by_deal), _MOST_BLOCKS))
@@ -63,7 +66,8 @@ class Fit:
     @one_thread
     def _estimate(self, contrast: Array) -> Estimate:
         logit = float(self._logits @ contrast)
-        low, high = min(self._lower_end(contrast), logit), max(-self._lower_end(-contrast), logit)
+        low = min(self._lower_end(contrast), logit)
+        high = max(-self._lower_end(-contrast), logit)
         return Estimate(_ELO_PER_LOGIT * logit, (_ELO_PER_LOGIT * low, _ELO_PER_LOGIT * high))
 
     def _lower_end(self, contrast: Array) -> float:
@@ -71,14 +75,16 @@ class Fit:
 
         With many agents, only the resamples that a linear estimate ranks near it are fitted.
         """
-        agents, slopes = len(contrast), self._response @ contrast
+        agents = len(contrast)
+        slopes = self._response @ contrast
         virtual_wins = (np.sign(slopes - slopes[:, None]).sum(axis=1) + agents - 1) / 2
         sums = (self._points + self._added * virtual_wins) / (self._deals + self._added)
         sums = (1 - 2 * _LEAST_RATE) * sums + _LEAST_RATE * (agents - 1)
         count = max(_EFFORT // agents**2, 1)
         skipped = max(_TAIL - count // 2, 0)
         near = np.argsort(sums @ slopes)[skipped : skipped + count]
-        return float(np.sort(_solve(sums[near], self._logits) @ contrast)[_TAIL - skipped])
+        contrasts = np.sort(_solve(sums[near], self._logits) @ contrast)
+        return float(contrasts[_TAIL - skipped])
 
 
 def _solve(sums: Array, start: Array) -> Array:

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import count
 from typing import Any, TypeAlias
 
 from ..agents.base import BatchAgent
@@ -16,8 +15,12 @@ Named: TypeAlias = tuple[str | None, AgentLike]  # without a name, the agent has
 
 
 def named_entrants(agents: Entrants | AgentLike) -> list[Named]:
-    listed: Any = [agents] if isinstance(agents, str | os.PathLike) else agents
-    listed = listed.items() if isinstance(listed, Mapping) else listed
+    """The agents as (name, agent), from any of the forms that a ladder takes."""
+    listed: Any = agents
+    if isinstance(agents, str | os.PathLike):
+        listed = [agents]
+    elif isinstance(agents, Mapping):
+        listed = agents.items()
     entrants = [one if type(one) is tuple else (None, one) for one in listed]
     names = [name for name, _ in entrants if name is not None]
     for name in names:
@@ -27,6 +30,8 @@ def named_entrants(agents: Entrants | AgentLike) -> list[Named]:
 
 
 class Entries:
+    """A ladder's players by name, and the causes for those that were left out."""
+
     def __init__(self, entrants: list[Named], trust_code: bool) -> None:
         self.players: dict[str, BatchAgent] = {}
         self.left_out: dict[str, str] = {}
@@ -70,5 +75,10 @@ class Entries:
         return name
 
     def _unused(self, name: str) -> str:
-        numbered = (f"{name} ({n})" if n > 1 else name for n in count(1))
-        return next(one for one in numbered if one not in self._given and one not in self._reserved)
+        """The name, with a number after it if it is taken."""
+        candidate = name
+        number = 1
+        while candidate in self._given or candidate in self._reserved:
+            number += 1
+            candidate = f"{name} ({number})"
+        return candidate

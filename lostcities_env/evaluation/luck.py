@@ -42,11 +42,15 @@ class Course(NamedTuple):
 
 def luck_of(played: Batch, judge: Policy) -> Luck:
     """Replay games from their logs, and sum the luck of both seats' draws."""
-    batch, points, wins = played.take(played.rows), *np.zeros((2, len(played.rows)))
+    points = np.zeros(len(played.rows))
+    wins = np.zeros(len(played.rows))
+    batch = played.take(played.rows)
     batch.restart()
     for turn in range(min(played.turns.max(), played.logs.shape[1])):
-        live, rounds_left = np.flatnonzero(played.turns > turn), batch.rounds_left()
-        for rows in (live[part] for part in chunks(len(live))):
+        live = np.flatnonzero(played.turns > turn)
+        rounds_left = batch.rounds_left()
+        for part in chunks(len(live)):
+            rows = live[part]
             turns = played.logs[rows, turn].astype(np.int64)
             leads, luck = _play_turn(judge, batch, rows, turns)
             points[rows] += luck
@@ -55,10 +59,15 @@ def luck_of(played: Batch, judge: Policy) -> Luck:
 
 
 def course_of(record: Record, judge: Policy) -> Course:
-    batch, actions = record.replay(steps=0).batch, np.array(record.actions, np.int64)
-    margins, deal, draws = [], 0.0, []
-    for card, draw in actions[: len(actions) // 2 * 2].reshape(-1, 2, 1):
-        view, turn = batch.view(0, seat=0), join_turn(card, draw, record.colors)
+    """Replay one game, and judge each of its whole turns."""
+    batch = record.replay(steps=0).batch
+    actions = np.array(record.actions, np.int64)
+    margins = []
+    deal = 0.0
+    draws = []
+    for card, draw in zip(actions[0::2], actions[1::2], strict=False):
+        view = batch.view(0, seat=0)
+        turn = np.array([join_turn(card, draw, record.colors)])
         (expected,), (drawn,) = _play_turn(judge, batch, batch.rows, turn)
         margins.append(float(expected))
         draws.append(float(drawn))
@@ -69,7 +78,8 @@ def course_of(record: Record, judge: Policy) -> Course:
 
 def _play_turn(judge: Policy, batch: Batch, rows: Array, turns: Array) -> TurnLuck:
     """Take these whole turns, and judge their draws."""
-    before, network = batch.take(rows), judge.network
+    before = batch.take(rows)
+    network = judge.network
     privileged = before.privileged()
     observations, masks = before.observe(before.rows, whole_turn=True).values()
     outputs = network.outputs(observations, masks, privileged)

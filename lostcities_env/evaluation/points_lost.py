@@ -42,8 +42,10 @@ class PointsLost(NamedTuple):
     points_ci: tuple[float, float] | None  # None for a single deal
 
     def __str__(self) -> str:
-        interval = " ({:.1f} to {:.1f})".format(*self.points_ci) if self.points_ci else ""
-        return f"{self.points:5.1f}{interval}"
+        if self.points_ci is None:
+            return f"{self.points:5.1f}"
+        low, high = self.points_ci
+        return f"{self.points:5.1f} ({low:.1f} to {high:.1f})"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,10 @@ class Losses:
             "lost": self.lost._asdict(),
             "by_kind": {kind: loss._asdict() for kind, loss in self.by_kind.items()},
             "by_stage": {stage: loss._asdict() for stage, loss in self.by_stage.items()},
-            "worst": [m._asdict() | {"turn": m.turn, "command": how} for m, how in self.worst],
+            "worst": [
+                move._asdict() | {"turn": move.turn, "command": command}
+                for move, command in self.worst
+            ],
         }
 
     def __str__(self) -> str:
@@ -76,8 +81,10 @@ class Losses:
             f"  {'points lost a round':<27}{self.lost}",
         ]
         for title, losses in (("by kind of move", self.by_kind), ("by stage", self.by_stage)):
-            lines += [f"  {title}", *(f"    {_LABELS[k]:<25}{loss}" for k, loss in losses.items())]
-        lines += ["  the worst moves"] * bool(self.worst)
+            lines.append(f"  {title}")
+            lines += [f"    {_LABELS[key]:<25}{loss}" for key, loss in losses.items()]
+        if self.worst:
+            lines.append("  the worst moves")
         for move, command in self.worst:
             lines.append(f"    {move.cost:5.1f}  {move.played}; better: {move.better}")
             lines.append(f"           {command}")
@@ -102,7 +109,9 @@ class Summary:
 
 
 def summarize(seats: Iterable[Seat]) -> Summary:
-    by_agent, judges = defaultdict(list), set()
+    """The losses of each agent under each set of rules."""
+    by_agent = defaultdict(list)
+    judges = set()
     for seat in seats:
         judges.add(seat.review.judge)
         if seat.points_lost:
@@ -151,6 +160,5 @@ def _losses(agent: str, rules: Rules, seats: Sequence[Seat]) -> Losses:
 def _rounds_played(review: Review) -> float:
     """The rounds in a record. An unfinished one counts by the share of its deck that was drawn."""
     record = review.record
-    return max(
-        record.rounds - float(record.replay().batch.rounds_left()[0]), 1 / record.rules.deck_size
-    )
+    rounds_left = float(record.replay().batch.rounds_left()[0])
+    return max(record.rounds - rounds_left, 1 / record.rules.deck_size)

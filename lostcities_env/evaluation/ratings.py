@@ -50,8 +50,10 @@ class Ladder(Shown):
         places = {rating.agent: place for place, rating in enumerate(self.ratings)}
         table = np.full((len(places), len(places)), 0.5)
         for pairing in self.pairings:
-            a, b = places[pairing.agent], places[pairing.opponent]
-            table[a, b], table[b, a] = pairing.win_rate, 1 - pairing.win_rate
+            a = places[pairing.agent]
+            b = places[pairing.opponent]
+            table[a, b] = pairing.win_rate
+            table[b, a] = 1 - pairing.win_rate
         return table
 
     @property
@@ -72,7 +74,8 @@ class Ladder(Shown):
         }
 
     def table(self, with_payoffs: bool = True) -> list[list[str]]:
-        payoffs, shares = self.payoffs, self.equilibrium
+        payoffs = self.payoffs
+        shares = self.equilibrium
         rows = [["", "agent", "Elo", "from the reference", "equilibrium"]]
         rows[0] += [f"vs {place + 1}" for place in range(len(payoffs))]
         for place, rating in enumerate(self.ratings):
@@ -142,26 +145,36 @@ def ladder(
 
     pairings = []
     for a, b in combinations(list(entries.players.values()), 2):
-        if a.name in entries.players and b.name in entries.players:
-            try:
-                pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
-            except LostCitiesError as error:
-                if error.player is None:
-                    raise
-                entries.leave_out(error.player, error)
-                continue
-            if on_pairing:
-                on_pairing(pairings[-1])
-            if on_progress:
-                on_progress(len(pairings), math.comb(len(entrants), 2))
+        if a.name in entries.left_out or b.name in entries.left_out:
+            continue
+        try:
+            pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
+        except LostCitiesError as error:
+            if error.player is None:
+                raise
+            entries.leave_out(error.player, error)
+            continue
+        if on_pairing:
+            on_pairing(pairings[-1])
+        if on_progress:
+            on_progress(len(pairings), math.comb(len(entrants), 2))
+    return _rated(entries, pairings, base)
+
+
+def _rated(entries: Entries, pairings: list[Result], reference: str | None) -> Ladder:
+    """The ladder of the agents that are still in. Without a reference, the middle one serves."""
     names = list(entries.players)
     pairings = [one for one in pairings if one.agent in names and one.opponent in names]
-
     fit = Fit(len(names), (pair_points(pairing.margins) for pairing in pairings))
     estimates = [fit.rating(place) for place in range(len(names))]
     ranking = sorted(range(len(names)), key=lambda place: -estimates[place].elo)
-    zero = names.index(base) if base in names else ranking[(len(ranking) - 1) // 2]
-    ratings = (Rating(names[p], *estimates[p], *fit.difference(p, zero)) for p in ranking)
+    zero = names.index(reference) if reference in names else ranking[(len(ranking) - 1) // 2]
+
+    ratings = []
+    for place in ranking:
+        own = estimates[place]
+        gap = fit.difference(place, zero)
+        ratings.append(Rating(names[place], own.elo, own.interval, gap.elo, gap.interval))
     return Ladder(tuple(ratings), tuple(pairings), names[zero], entries.left_out)
 
 

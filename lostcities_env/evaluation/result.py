@@ -69,11 +69,13 @@ class Result(Shown):
     def to_dict(self) -> dict[str, Any]:
         """What `lostcities eval --json` prints: all that has a value, but `margins`."""
         values = vars(self) | {key: getattr(self, key) for key in BASIC_KEYS}
-        values |= {"rules": asdict(self.rules), "margins": None}
+        values["rules"] = asdict(self.rules)
+        del values["margins"]
         return {name: value for name, value in values.items() if value is not None}
 
     def table(self) -> list[list[str]]:
-        (low, high), (least, most) = self.win_rate_ci, self.margin_ci
+        low, high = self.win_rate_ci
+        least, most = self.margin_ci
         games = f"{self.games:,}: {self.wins:,} won, {self.draws:,} drawn, {self.losses:,} lost"
         scores = f"scores {self.score:.1f} and {self.opponent_score:.1f}"
         closed = f"the piles closed in {self.piles_closed:.1%}"
@@ -103,7 +105,8 @@ class Result(Shown):
     def _adjusted_rows(self) -> list[list[str]]:
         if self.adjusted_win_rate_ci is None or self.adjusted_margin_ci is None:
             return []
-        (low, high), (least, most) = self.adjusted_win_rate_ci, self.adjusted_margin_ci
+        low, high = self.adjusted_win_rate_ci
+        least, most = self.adjusted_margin_ci
         rate = f"win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%})"
         margin = f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f})"
         return [["adjusted", f"{rate}, {margin}, by {self.judge}"]]

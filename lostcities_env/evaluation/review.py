@@ -37,7 +37,8 @@ STAGES = ("early", "middle", "late")  # thirds of the deck
 
 _PICKING = Effort(deals=64, moves=3)
 _COSTING_DEALS = (32, 160)  # the second batch is skipped if the first gives a clear result
-_CLEAR_RESULT, _ABOVE_NOISE = 5, 3  # in standard errors
+_CLEAR_RESULT = 5  # standard errors
+_ABOVE_NOISE = 3  # standard errors
 _FEWEST_DEALS = 8
 _LEAST_MISTAKE = 2.0  # points
 _USUAL_TURNS = 60  # in a round

@@ -19,10 +19,11 @@ class Difference(NamedTuple):
     p: float | None = None
 
     def times(self, factor: float) -> "Difference":
-        low, high = self.interval or (0, 0)
-        return Difference(
-            factor * self.mean, self.interval and (factor * low, factor * high), self.p
-        )
+        if self.interval is None:
+            return self._replace(mean=factor * self.mean)
+        low, high = self.interval
+        return Difference(factor * self.mean, (factor * low, factor * high), self.p)
+        # X
 
 
 def t_quantile(freedom: float, outside: float = FALSE_ALARMS) -> float:
@@ -38,7 +39,9 @@ def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]
         return low, high
     mean = float(values.mean())
     reach = t_quantile(len(values) - 1) * float(values.std(ddof=1)) / math.sqrt(len(values))
-    return min(max(mean - reach, low), high), max(min(mean + reach, high), low)
+    lower_end = min(max(mean - reach, low), high)
+    upper_end = min(max(mean + reach, low), high)
+    return lower_end, upper_end
 
 
 def margin_interval(leads: Array, margins: Array, widest: float) -> tuple[float, float]:
@@ -82,7 +85,8 @@ def differences(rivals: Sequence[Sequence[float]], baseline: Sequence[float]) ->
 def _welch(first: Array, second: Array, tests: int) -> Difference:
     from scipy.special import stdtr
 
-    gap, sizes = float(first.mean() - second.mean()), np.array([len(first), len(second)])
+    gap = float(first.mean() - second.mean())
+    sizes = np.array([len(first), len(second)])
     # Seeds that all agree exactly say nothing of how much seeds vary.
     if sizes.min() < 2 or not (np.ptp(first) or np.ptp(second)):
         return Difference(gap)
