@@ -46,7 +46,8 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         keys = dict(params or {})
         self.reward = checks.one_of("reward", keys.pop("reward", "win"), ("win", "score"))
-        self.rules = rules = Rules.of(keys)
+        rules = Rules.of(keys)
+        self.rules = rules
         if rules.longest_game > MAX_LOGGED_TURNS:
             raise InputError(
                 f"a game could last {rules.longest_game:,} turns, and an information state holds "
@@ -63,7 +64,8 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
             max_game_length=2 * rules.longest_game,
         )
         super().__init__(_GAME_TYPE, info, params or {})
-        self._params, self._first = dict(params or {}), Position.first(rules)
+        self._params = dict(params or {})
+        self._first = Position.first(rules)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """OpenSpiel's own pickle would leave out all that is held in Python."""
@@ -83,17 +85,17 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
         """Our observation, or with perfect recall the information state; None for other kinds."""
         if not isinstance(iig_obs_type, pyspiel.IIGObservationType):
             # Without a type, OpenSpiel's C++ side passes the parameters first.
-            iig_obs_type, params = (
-                pyspiel.IIGObservationType(perfect_recall=False),
-                params or iig_obs_type,
-            )
+            params = params or iig_obs_type
+            iig_obs_type = pyspiel.IIGObservationType(perfect_recall=False)
+            # X
         is_own_hand = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         if not (iig_obs_type.public_info and is_own_hand):
             return None
         return Observer(self.rules, iig_obs_type, params)
 
     def state_after(self, history: History) -> "LostCitiesState":
-        state, numbers = self.new_initial_state(), numbering(self.rules)
+        state = self.new_initial_state()
+        numbers = numbering(self.rules)
         for event in history:
             state.apply_action(numbers.action_of(event))
         return state
@@ -132,7 +134,8 @@ class LostCitiesState(pyspiel.State):  # type: ignore[misc]
         self, player_id: int, probability_sampler: Callable[[], float]
     ) -> "LostCitiesState":
         """A state with a whole history of its own, which that player cannot tell from this one."""
-        game, seen = self.get_game(), seen_by(player_id, self.position.history)
+        game = self.get_game()
+        seen = seen_by(player_id, self.position.history)
         return game.state_after(filled_in(seen, game.rules, probability_sampler))
 
     def _legal_actions(self, player: int) -> list[int]:

@@ -72,7 +72,9 @@ class Numbering:
             return 2 * count
         if event.kind is Kind.TOOK:
             return 2 * count + 1 + event.card.color
-        return self.places[event.card] + count * (event.kind is Kind.DISCARDED)
+        if event.kind is Kind.DISCARDED:
+            return count + self.places[event.card]
+        return self.places[event.card]
 
 
 numbering = functools.lru_cache(maxsize=16)(Numbering)
@@ -91,12 +93,16 @@ def seen_by(seat: int, history: Sequence[Event]) -> History:
     """The history without the other seat's cards, and without the order in which a hand came."""
     seen: list[Event] = []
     for events in by_round(history):
-        shown = [
-            Event(e.seat, e.kind) if e.seat != seat and e.kind in BY_CHANCE else e for e in events
-        ]
+        shown = [_as_seen_by(seat, event) for event in events]
+        # X
         dealt = sum(event.kind is Kind.DEALT for event in shown)
         seen += sorted(shown[:dealt]) + shown[dealt:]
     return tuple(seen)
+
+
+def _as_seen_by(seat: int, event: Event) -> Event:
+    is_hidden = event.seat != seat and event.kind in BY_CHANCE
+    return Event(event.seat, event.kind) if is_hidden else event
 
 
 def filled_in(seen: Sequence[Event], rules: Rules, uniform: Callable[[], float]) -> History:
@@ -112,7 +118,8 @@ def _filled_round(events: list[Event], rules: Rules, uniform: Callable[[], float
     that are left get cards that nobody has seen.
     """
     held: Counter[tuple[int, Card | None]] = Counter()
-    unseen, hidden_places = numbering(rules).copies.copy(), []
+    unseen = numbering(rules).copies.copy()
+    hidden_places = []
 
     def random_index(count: int) -> int:
         return min(int(uniform() * count), count - 1)
@@ -123,10 +130,12 @@ def _filled_round(events: list[Event], rules: Rules, uniform: Callable[[], float
 
     for place, (seat, kind, card) in enumerate(events):
         if card is None:
-            hidden_places += [place] * (kind in BY_CHANCE)
+            if kind in BY_CHANCE:
+                hidden_places.append(place)
         elif kind in (*BY_CHANCE, Kind.TOOK):
             held[seat, card] += 1
-            unseen[card] -= kind in BY_CHANCE
+            if kind in BY_CHANCE:
+                unseen[card] -= 1
         elif held[seat, card]:
             held[seat, card] -= 1
         else:

@@ -13,7 +13,8 @@ from .history import History, Kind, by_round, numbering, seen_by
 
 # Each turn has a row of four: the card laid, whether it was discarded, 1 for a draw from the deck
 # or 2 for one from a pile, and the card drawn. Cards count from 1, and 0 stands for none or hidden.
-_LAID, _DISCARDED, _SOURCE, _DRAWN = range(_TURN_WIDTH := 4)
+_TURN_WIDTH = 4
+_LAID, _DISCARDED, _SOURCE, _DRAWN = range(_TURN_WIDTH)
 
 
 class Observer:
@@ -22,7 +23,8 @@ class Observer:
     def __init__(self, rules: Rules, kind: Any, params: Any) -> None:
         if params:
             raise InputError(f"an observer takes no parameters, and not {params}")
-        self._places, self._recalls = numbering(rules).places, kind.perfect_recall
+        self._places = numbering(rules).places
+        self._recalls = kind.perfect_recall
         shapes: dict[str, tuple[int, ...]] = {
             "observation": (layout.observation_size(rules.colors),)
         }
@@ -59,6 +61,8 @@ class Observer:
                     self.dict["dealt"][round_, number - 1] += bool(card)
                 elif kind in (Kind.PLAYED, Kind.DISCARDED):
                     row = next(rows)
-                    row[_LAID], row[_DISCARDED] = number, kind is Kind.DISCARDED
+                    row[_LAID] = number
+                    row[_DISCARDED] = kind is Kind.DISCARDED
                 else:
-                    row[_SOURCE], row[_DRAWN] = 1 + (kind is Kind.TOOK), number
+                    row[_SOURCE] = 2 if kind is Kind.TOOK else 1
+                    row[_DRAWN] = number

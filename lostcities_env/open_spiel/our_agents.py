@@ -51,7 +51,9 @@ class _AgentPolicy(policy.Policy):  # type: ignore[misc]
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         chances = self.ask(state, player_id)
-        for _ in range(_REPEATS if self._may_sample else 0):
+        if not self._may_sample:
+            return chances
+        for _ in range(_REPEATS):
             if self.ask(state, player_id) != chances:
                 raise InputError(
                     f"agent '{self._agent.name}' samples its moves, and cannot say with what "
@@ -79,7 +81,9 @@ class _AgentPolicy(policy.Policy):  # type: ignore[misc]
 
     def _own_decisions(self, state: Any) -> tuple[list[View], list[int]]:
         """The mover's earlier views and actions, which an agent with memory is shown again."""
-        position, views, taken = self.game.new_initial_state().position, [], []
+        position = self.game.new_initial_state().position
+        views = []
+        taken = []
         for event, action in zip(state.position.history, state.history(), strict=True):
             if event.seat == state.current_player() and event.kind not in BY_CHANCE:
                 views.append(position.view)
@@ -103,16 +107,18 @@ def _chances(agent: BatchAgent, views: Sequence[View], taken: Sequence[int]) -> 
 
 
 def _chances_at(player: Any, view: View) -> Array:
+    """The probability of each of OpenSpiel's actions, at one view."""
     if isinstance(player, Policy) and player.temperature:
         log_p = player.prior(view).log_probabilities[list(view.legal_actions)]
         tempered = np.exp((log_p - log_p.max()) / player.temperature)
         weights = dict(zip(view.legal_actions, tempered, strict=True))
     elif isinstance(player, Bot) and player.is_uniform:
         weights = dict.fromkeys(view.legal_actions, 1.0)
-    elif (action := checks.action_index(player.act(view))) in view.legal_actions:
-        weights = {action: 1.0}
     else:
-        raise IllegalActionError(why_illegal(view, action, view.legal_actions))
+        action = checks.action_index(player.act(view))
+        if action not in view.legal_actions:
+            raise IllegalActionError(why_illegal(view, action, view.legal_actions))
+        weights = {action: 1.0}
     numbers = numbering(view.rules)
     actions = [numbers.action_of(Event.of_move(view, action)) for action in weights]
     chances = np.bincount(actions, list(weights.values()), len(numbers.names))
@@ -127,7 +133,8 @@ class _PolicyBot(pyspiel.Bot):  # type: ignore[misc]
 
     def __init__(self, played: _AgentPolicy, rng: np.random.Generator) -> None:
         super().__init__()
-        self._policy, self._rng = played, rng
+        self._policy = played
+        self._rng = rng
 
     def restart_at(self, state: Any) -> None:
         """Do nothing, since this bot keeps no state from one step to the next."""

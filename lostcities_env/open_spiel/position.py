@@ -47,13 +47,15 @@ class Position:
     @functools.cached_property
     def moves(self) -> dict[int, int]:
         """Our action for each of OpenSpiel's legal ones. Identical wagers are one move there."""
-        numbers, view = numbering(self.game.rules), self.view
+        numbers = numbering(self.game.rules)
+        view = self.view
         return {numbers.action_of(Event.of_move(view, own)): own for own in view.legal_actions}
 
     @functools.cached_property
     def chances(self) -> dict[int, float]:
         rules = self.game.rules
-        numbers, in_round = numbering(rules), len(self.chosen) % card_count(rules)
+        numbers = numbering(rules)
+        in_round = len(self.chosen) % card_count(rules)
         left = numbers.copies.copy()
         left.subtract(self.chosen[len(self.chosen) - in_round :])
         count = card_count(rules) - in_round
@@ -61,7 +63,8 @@ class Position:
 
     def after(self, action: int) -> "Position":
         """The position after one of OpenSpiel's actions or chance outcomes."""
-        if action not in (legal := self.chances if self.awaited else self.moves):
+        legal = self.chances if self.awaited else self.moves
+        if action not in legal:
             raise IllegalActionError(
                 f"action {action} is illegal. The legal ones are {sorted(legal)}"
             )
@@ -70,7 +73,8 @@ class Position:
         return self._after_move(self.moves[action])
 
     def after_all(self, events: Iterable[Event]) -> "Position":
-        position, numbers = self, numbering(self.game.rules)
+        position = self
+        numbers = numbering(self.game.rules)
         for event in events:
             position = position.after(numbers.action_of(event))
         return position
@@ -79,8 +83,9 @@ class Position:
         view = self.view
         history = (*self.history, Event.of_move(view, action))
         if action == DRAW_DECK:
-            deals_again = view.deck_size == 1 and view.round + 1 < view.rounds
-            awaited = (Event(view.player, Kind.DRAWN), *_deal(self.game.rules) * deals_again)
+            awaited: tuple[Event, ...] = (Event(view.player, Kind.DRAWN),)
+            if view.deck_size == 1 and view.round + 1 < view.rounds:
+                awaited += _deal(self.game.rules)
             return Position(self.game, history, self.chosen, awaited)
         game = self.game.copy()
         game.step(action)
@@ -88,7 +93,8 @@ class Position:
 
     def _after_chance(self, card: Card) -> "Position":
         event, *awaited = self.awaited
-        game, chosen = self.game, (*self.chosen, card)
+        game = self.game
+        chosen = (*self.chosen, card)
         if not awaited:
             game = game.copy()
             game.batch.stack_decks([CODES[card] for card in chosen])

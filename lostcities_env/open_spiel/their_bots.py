@@ -39,7 +39,8 @@ def as_agent(make_bot: MakeBot, game: LostCitiesGame, name: str | None = None) -
 
 class _Bots:
     def __init__(self, make_bot: MakeBot, game: LostCitiesGame) -> None:
-        self.make_bot, self.game = make_bot, game
+        self.make_bot = make_bot
+        self.game = game
         self._can_restart = True
 
     def new_game(self) -> "_Seat":
@@ -65,7 +66,8 @@ class _Seat:
     """One seat of one game. It pieces its history together from the views at its own moves."""
 
     def __init__(self, bots: _Bots) -> None:
-        self._bots, self._game = bots, bots.game
+        self._bots = bots
+        self._game = bots.game
         self._bot: Any = None
         self._seen: History = ()
         self._last_view: View | None = None
@@ -79,11 +81,13 @@ class _Seat:
         state = self._state_at(view, seen, rng)
         self._bot = self._bot or self._bots.make_bot(self._game, view.player)
         moves = state.position.moves
-        if (theirs := self._bots.step(self._bot, state)) not in moves:
+        theirs = self._bots.step(self._bot, state)
+        if theirs not in moves:
             raise IllegalActionError(
                 f"the bot chose {theirs}; the legal actions are {sorted(moves)}"
             )
-        self._seen, self._last_view = (*seen, Event.of_move(view, moves[theirs])), view
+        self._seen = (*seen, Event.of_move(view, moves[theirs]))
+        self._last_view = view
         return moves[theirs]
 
     def _begins_round(self, view: View) -> bool:
@@ -104,13 +108,16 @@ class _Seat:
         first = self._game.new_initial_state().position
         for _ in range(_MOST_TRIES):
             position = first.after_all(filled_in(self._seen, view.rules, rng.random))
-            if (ending := _sampled_ending(position, view, rng)) is not None:
+            ending = _sampled_ending(position, view, rng)
+            if ending is not None:
                 return seen_by(view.player, ending)
         raise _missed_a_move()
 
     def _news(self, view: View) -> list[Event]:
         """The events since this seat's last move, or since the deal."""
-        me, other, events = view.player, 1 - view.player, []
+        me = view.player
+        other = 1 - view.player
+        events = []
         if self._begins_round(view):
             hands = {me: view.hand, other: [None] * len(view.hand)}
             events += [Event(seat, Kind.DEALT, card) for seat in (0, 1) for card in hands[seat]]
@@ -137,9 +144,9 @@ def _sampled_ending(position: Position, view: View, rng: np.random.Generator) ->
     while position.awaited or position.view.round < view.round:
         if not position.awaited and position.view.player == view.player:
             return None  # the seat would have been asked for that move
-        position = position.after(
-            rng.choice(list(position.chances if position.awaited else position.moves))
-        )
+        actions = list(position.chances if position.awaited else position.moves)
+        position = position.after(rng.choice(actions))
+        # X
     reached = position.game.view(view.player)
     if (reached.banked, reached.starter) != (view.banked, view.starter):
         return None
