@@ -21,11 +21,12 @@ OTHER_NAMES = {
     "network.encoder": (("features_extractor_class",), ()),
     "network.width": (("net_arch",), ()),
 }
-_OUR_KEYS = {"lr": "ppo.learning_rate"} | {
-    name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl
-}
+_OUR_KEYS = {name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl}
+_OUR_KEYS["lr"] = "ppo.learning_rate"
+# X
 _SELFPLAY_KEYS = ("ppo.barrier", "ppo.stall_penalty", "ppo.belief_weight", "ppo.subtract_luck")
-_LEAST_TURNS, _LEAST_MINUTES = 600_000, 0.3
+_LEAST_TURNS = 600_000
+_LEAST_MINUTES = 0.3
 
 
 def keys_in(section: str) -> str:
@@ -33,7 +34,9 @@ def keys_in(section: str) -> str:
 
 
 def unknown_key(key: str) -> str:
-    section, name = key.partition(".")[0], key.rpartition(".")[2]
+    """The message for a key that no config has, with the likeliest key that was meant."""
+    section = key.partition(".")[0]
+    name = key.rpartition(".")[2]
     message = f"unknown key {key[:80]!r}."
     namesakes = [known for known in KEYS if known.rpartition(".")[2] == name]
     if len(namesakes) == 1 and (section in SECTIONS or section == key):
@@ -56,10 +59,14 @@ def unknown_key(key: str) -> str:
 
 def cautions(config: Config) -> Iterator[str]:
     """The warnings that a run starts with."""
-    given, defaults = config.flat(given_only=True), Config().flat()
+    given = config.flat(given_only=True)
+    defaults = Config().flat()
     is_whole = len(given) > 0.8 * len(defaults)  # as a run of any release saves it, with defaults
     for key, reason in idle_keys(config).items():
-        if key in given and not (is_whole and given[key] == defaults[key]):
+        if key not in given:
+            continue
+        is_saved_default = is_whole and given[key] == defaults[key]
+        if not is_saved_default:
             yield f"{key} has no effect {reason}"
     turns, minutes = config.budget.limits
     # A variant may be far quicker to learn.

@@ -37,23 +37,21 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
         config: A YAML file, the name of a packaged one, or a mapping.
         overrides: A mapping of dotted keys, or a list of "KEY=VALUE".
     """
-    layers = [*_layers(config), _layer("overrides", _overriding(overrides))]
-    merged, sources = _merged(layers)
+    layers = _layers(config)
+    own_source, _ = layers[-1]
+    merged, sources = _merged([*layers, _layer("overrides", _overriding(overrides))])
     try:
         return Config.model_validate(_nested(merged))
     except ValidationError as error:
-        problems = []
+        lines = []
         for problem in error.errors():
-            key = ".".join(map(str, problem["loc"][:2]))
-            key = key if key in KEYS else key.partition(".")[0]
+            key = _key_at(problem["loc"])
             shown = f"{key} is {merged[key]!r:.80}" if key in merged else key
-            cause = (
-                problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            )
-            problems.append(
-                ": ".join(filter(None, (sources.get(key, layers[-2][0]), shown, cause)))
-            )
-        raise ConfigError("\n".join(problems)) from None
+            cause = problem["msg"].removeprefix("Value error, ")
+            cause = cause.replace("Input should", "it should")
+            parts = [sources.get(key, own_source), shown, cause]
+            lines.append(": ".join(part for part in parts if part))
+        raise ConfigError("\n".join(lines)) from None
 
 
 def own_keys(config: ConfigLike, overrides: Overrides | None = None) -> set[str]:
@@ -65,6 +63,12 @@ def own_keys(config: ConfigLike, overrides: Overrides | None = None) -> set[str]
 
 def dump_config(config: Config, given_only: bool = False) -> str:
     return yaml_file.dump(config.model_dump(exclude_unset=given_only))
+
+
+def _key_at(location: tuple[int | str, ...]) -> str:
+    """The key or the section at which pydantic has found a problem."""
+    key = ".".join(map(str, location[:2]))
+    return key if key in KEYS else key.partition(".")[0]
 
 
 def _merged(layers: list[Layer]) -> tuple[dict[str, Any], dict[str, str]]:
@@ -86,10 +90,14 @@ def _layers(config: Any, above: tuple[Path, ...] = ()) -> list[Layer]:
     if isinstance(config, Config):
         config = config.model_dump(exclude_unset=True)
     if isinstance(config, Mapping):
-        source, folder, settings = "config", Path(), dict(config)
+        source = "config"
+        folder = Path()
+        settings = dict(config)
     else:
         path = _find(config)
-        source, folder, settings = str(path), path.parent, yaml_file.read(path)
+        source = str(path)
+        folder = path.parent
+        settings = yaml_file.read(path)
         if settings is None:
             raise ConfigError(f"{path}: the file has no settings; write {{}} to take every default")
         if not isinstance(settings, dict):
@@ -101,7 +109,8 @@ def _layers(config: Any, above: tuple[Path, ...] = ()) -> list[Layer]:
             problem = "in a circle" if path.resolve() in above else f"past the limit of {MAX_BASES}"
             raise ConfigError(f"configs extend each other {problem}: {chain}")
         above += (path.resolve(),)
-    if _is_null(base := settings.pop("extends", None)):
+    base = settings.pop("extends", None)
+    if _is_null(base):
         return [_layer(source, settings.items())]
     with config_key(f"{source}: extends"):
         base = _find(base, folder)
@@ -111,7 +120,8 @@ def _layers(config: Any, above: tuple[Path, ...] = ()) -> list[Layer]:
 def _find(config: Any, folder: Path = Path()) -> Path:
     if not config or not isinstance(config, str | os.PathLike):
         raise ConfigError(f"a config is a file, a packaged name or a mapping, not {config!r}")
-    path, packaged = folder / os.path.expanduser(config), packaged_configs()
+    path = folder / os.path.expanduser(config)
+    packaged = packaged_configs()
     if config in packaged and not os.path.isfile(path):
         return packaged[str(config)]
     if not os.path.exists(path):
@@ -126,12 +136,15 @@ def _overriding(overrides: Overrides | None) -> Iterator[tuple[str, Any]]:
     if isinstance(overrides, Mapping):
         yield from overrides.items()
         return
-    for text in map(str, [overrides] if isinstance(overrides, str) else overrides or []):
-        key, _, value = (part.strip() for part in text.partition("="))
+    texts = [overrides] if isinstance(overrides, str) else overrides or []
+    for text in map(str, texts):
+        key, value = literals.key_and_value(text)
         if not key or not value or len(text) > yaml_file.MAX_BYTES:
             raise ConfigError(f"'{text[:80]}' should be KEY=VALUE, as in seed=3; null unsets a key")
-        # An unquoted value is taken whole, so that a path may hold '#' or ': '.
-        yield key, yaml_file.parse(value, key) if value[0] in "\"'{[!&*" else Plain(value)
+        if value[0] in "\"'{[!&*":
+            yield key, yaml_file.parse(value, key)
+        else:
+            yield key, Plain(value)  # it is taken whole, so that a path may hold '#' or ': '
 
 
 def _layer(source: str, settings: Iterable[tuple[Any, Any]]) -> Layer:
@@ -145,8 +158,10 @@ def _layer(source: str, settings: Iterable[tuple[Any, Any]]) -> Layer:
 
 
 def _dotted(settings: Iterable[tuple[Any, Any]], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key. An unknown key, or an empty value, is refused."""
     for name, given in settings:
-        key, value = f"{prefix}{name}", None if _is_null(given) else literals.plain_data(given)
+        key = f"{prefix}{name}"
+        value = None if _is_null(given) else literals.plain_data(given)
         is_blank = isinstance(value, Plain) and not value
         if key not in (*SECTIONS, *OPTION_KEYS):
             if key not in KEYS and key.rpartition(".")[0] not in (*OPTION_KEYS, RULES_KEY):
@@ -166,6 +181,7 @@ def _dotted(settings: Iterable[tuple[Any, Any]], prefix: str = "") -> Iterator[t
 
 
 def _nested(values: dict[str, Any]) -> dict[str, Any]:
+    """Values by dotted key, as a mapping of sections."""
     nested: dict[str, Any] = {}
     # A key such as `env.rules.cost` changes the value of `env.rules`, so it comes after it.
     for key in sorted(values, key=lambda key: key.count(".")):

@@ -262,9 +262,12 @@ class Config(Section):
                 "ppo.minibatch or env.num_envs is too large for this network: games x 6 x "
                 f"network.width x (all blocks + 1) is limited to {MAX_ACTIVATIONS:,}"
             )
-        evaluated = self.evaluation_rules if len(self.evaluation_rules) > 1 else ()
-        for name in set(map(str, evaluated)).intersection(self.evaluation.baselines[1:]):
-            raise ValueError(f"win_rate/{name} would mean two things; write the agent as ./{name}")
+        if len(self.evaluation_rules) > 1:
+            rules_names = {str(rules) for rules in self.evaluation_rules}
+            for name in rules_names.intersection(self.evaluation.baselines[1:]):
+                raise ValueError(
+                    f"win_rate/{name} would mean two things; write the agent as ./{name}"
+                )
         if self.network.encoder_options and not (self.network.encoder or self.init_from):
             raise ValueError("network.encoder_options needs a network.encoder")
         if self.trainer_options and self.trainer in TRAINERS:
@@ -309,10 +312,11 @@ class Config(Section):
 
     @property
     def shape(self) -> Shape:
-        network, colors = self.network, self.env.colors
-        encoder = (
-            Encoder(network.encoder, network.encoder_options, colors) if network.encoder else None
-        )
+        network = self.network
+        encoder = None
+        if network.encoder:
+            encoder = Encoder(network.encoder, network.encoder_options, self.env.colors)
+        # X
         return Shape(network.width, network.blocks, network.gated, network.critic_blocks, encoder)
 
     @property
@@ -321,13 +325,17 @@ class Config(Section):
 
         `margin` is listed only if the critic learns points, and not wins.
         """
-        ppo, own = self.ppo, self.trainer != "sb3"
-        trained = {
-            "margin": own or ppo.objective == "margin",
-            "luck": own and ppo.subtract_luck,
-            "belief": own and ppo.belief_weight > 0,
-        }
-        return tuple(head for head in trained if trained[head] and ppo.value_weight > 0)
+        ppo = self.ppo
+        if not ppo.value_weight:
+            return ()
+        if self.trainer == "sb3":
+            return ("margin",) if ppo.objective == "margin" else ()
+        heads = ["margin"]
+        if ppo.subtract_luck:
+            heads.append("luck")
+        if ppo.belief_weight:
+            heads.append("belief")
+        return tuple(heads)
 
     def flat(self, given_only: bool = False) -> dict[str, Any]:
         """Every value by its dotted key, or only those that were not left to their defaults."""
