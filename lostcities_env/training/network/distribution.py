@@ -22,7 +22,8 @@ class TurnDistribution(NamedTuple):
         card, draw = split_turn(actions[:, None], colors=outputs.draw_logits.shape[1] - 1)
         cards = outputs.card_logits.log_softmax(1)
         draws = _draw_log_probabilities(outputs, masks, card[:, 0])
-        return cls(cards, draws, (cards.gather(1, card) + draws.gather(1, draw - DRAW_DECK))[:, 0])
+        taken = cards.gather(1, card) + draws.gather(1, draw - DRAW_DECK)
+        return cls(cards, draws, taken[:, 0])
 
 
 def sample_turns(
@@ -44,7 +45,8 @@ def _sample(log_probabilities: Tensor, uniforms: Tensor) -> tuple[Tensor, Tensor
 
 
 def _draw_log_probabilities(outputs: Outputs[Tensor], masks: Tensor, cards: Tensor) -> Tensor:
-    allowed = by_card(masks)[torch.arange(len(cards), device=cards.device), cards] != 0
+    games = torch.arange(len(cards), device=cards.device)
+    allowed = by_card(masks)[games, cards] != 0
     return torch.where(allowed, outputs.draw_logits, ILLEGAL).log_softmax(1)
 
 

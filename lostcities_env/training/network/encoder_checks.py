@@ -24,6 +24,7 @@ _TOLERANCE = 2e-3  # of the largest feature; a GPU's products round that much
 def require_valid(
     encoder: Encoder, width: int, colors: Sequence[int], device: torch.device
 ) -> None:
+    """Refuse an encoder that lacks one of the properties, with any of these numbers of colours."""
     what = f"the encoder '{encoder.spec}'"
     with seeded_globals(0, device), user_code.running(what):
         trial = _Trial(encoder, width, device)
@@ -44,7 +45,8 @@ def warn_if_invalid(
 
 def _positions(colors: int) -> Tensor:
     """Observations from different stages of different games."""
-    games, positions = VectorGame(_GAMES, seed=0, colors=colors, whole_turn=True), []
+    games = VectorGame(_GAMES, seed=0, colors=colors, whole_turn=True)
+    positions = []
     for game in range(_GAMES):
         positions.append(games.observe()["observation"][game])
         for _ in range(_TURNS_APART):
@@ -54,7 +56,8 @@ def _positions(colors: int) -> Tensor:
 
 class _Trial:
     def __init__(self, encoder: Encoder, width: int, device: torch.device) -> None:
-        self.encoder, self.width = encoder, width
+        self.encoder = encoder
+        self.width = width
         self.module = user_encoder.build(encoder, width).to(device)
         with torch.no_grad():
             for parameter in self.module.parameters():
@@ -81,7 +84,8 @@ class _Trial:
                 "lead with the games: attention and RNNs need batch_first=True, and a mean or a "
                 "norm must leave axis 0 alone"
             )
-        reloaded, positions = self._reloaded().requires_grad_(False), positions.cpu()
+        reloaded = self._reloaded().requires_grad_(False)
+        positions = positions.cpu()
         # With all its own weights frozen, a gradient can only lead to weights that are not saved.
         with torch.enable_grad():
             has_stray_weights = user_encoder.encode(reloaded, positions).requires_grad
@@ -94,22 +98,22 @@ class _Trial:
         return None
 
     def _features(self, module: nn.Module, positions: Tensor) -> Tensor:
-        return (
-            user_encoder.checked_features(module, self.encoder, self.width, positions).cpu().clone()
-        )
+        features = user_encoder.checked_features(module, self.encoder, self.width, positions)
+        return features.cpu().clone()
+        # X
 
     def _take_gradient(self, positions: Tensor) -> None:
         what = f"the encoder '{self.encoder.spec}'"
         trainable = [weight for weight in self.module.parameters() if weight.requires_grad]
         with torch.enable_grad(), user_code.running(f"taking the gradient of {what}"):
             features = user_encoder.encode(self.module, positions)
-            if not (trainable and features.requires_grad):
-                if trainable:
-                    raise InputError(
-                        f"{what} would not learn, since no gradient reaches its weights. If that "
-                        "is meant, freeze them with requires_grad_(False)"
-                    )
+            if not trainable:
                 return
+            if not features.requires_grad:
+                raise InputError(
+                    f"{what} would not learn, since no gradient reaches its weights. If that is "
+                    "meant, freeze them with requires_grad_(False)"
+                )
             direction = torch.randn_like(features)
             gradients = torch.autograd.grad(features, trainable, direction, materialize_grads=True)
         if not all(gradient.isfinite().all() for gradient in gradients):

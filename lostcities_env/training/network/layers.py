@@ -33,7 +33,8 @@ def layers(count: int, inputs: int, outputs: int, bias: bool = True) -> nn.Modul
 
 def side_by_side(heads: list[nn.Linear], features: Tensor) -> tuple[Tensor, ...]:
     """Several layers on the same input, as one product: narrow products are slow."""
-    weight, bias = torch.cat([h.weight for h in heads]), torch.cat([h.bias for h in heads])
+    weight = torch.cat([h.weight for h in heads])
+    bias = torch.cat([h.bias for h in heads])
     return linear(features, weight, bias).split([head.out_features for head in heads], dim=-1)
 
 
@@ -45,10 +46,9 @@ def mix(own: Any, context: Any, features: Tensor) -> Tensor:
 def gated_mix(own: Any, context: Any, features: Tensor) -> Tensor:
     """Compute `glu(mix(...))` as two products, since contiguous halves are far faster."""
     contexts = context(features.sum(0) / len(features)).chunk(2, dim=-1)
-    values, gates = (
-        linear(features, weight) + shared
-        for weight, shared in zip(own.weight.chunk(2), contexts, strict=True)
-    )
+    value_weight, gate_weight = own.weight.chunk(2)
+    values = linear(features, value_weight) + contexts[0]
+    gates = linear(features, gate_weight) + contexts[1]
     return values * gates.sigmoid_()
 
 

@@ -44,7 +44,10 @@ class Network(nn.Module):
     def __init__(self, shape: Shape, heads: tuple[str, ...] = HEADS) -> None:
         # Checkpoints know the parameters by name, and their optimiser's state by their order.
         super().__init__()
-        self.shape, self.heads, width, critic = shape, heads, shape.width, shape.critic_width
+        self.shape = shape
+        self.heads = heads
+        width = shape.width
+        critic = shape.critic_width
         if shape.encoder:
             self.encoder = user_encoder.build(shape.encoder, width)
         else:
@@ -52,7 +55,7 @@ class Network(nn.Module):
             self.table = ScaledLinear(layout.TABLE_INPUTS, width)
             self.own = layers(shape.blocks, width, shape.block_width, bias=False)
             self.context = layers(shape.blocks, width, shape.block_width)
-            self.merge = layers(shape.blocks * shape.gated, shape.gates, width, bias=False)
+            self.merge = layers(shape.blocks if shape.gated else 0, shape.gates, width, bias=False)
             # These start at zero, so an input that is always 0 in training has no effect later.
             nn.init.zeros_(self.table.weight)
         self.head = nn.Linear(width, OUTPUTS)
@@ -75,12 +78,13 @@ class Network(nn.Module):
             self.margin.weight *= 0.1
             self.luck.weight *= 0.1
             self.head.weight *= 0.05
-            self.head.bias.zero_()[DECK_OUTPUT] = 2.0  # keeps the first games short
+            self.head.bias.zero_()
+            self.head.bias[DECK_OUTPUT] = 2.0  # keeps the first games short
 
     def forward(self, observations: Tensor, masks: Tensor) -> Tensor:
         """The log-probability of each whole turn, [games, 16 * (colors + 1)].
 
-        An illegal turn has a value below -1e4, as do the twins of a wager in later slots.
+        An illegal turn has a value below -1e4, as does a wager that repeats an earlier slot's.
         """
         colors = observations.shape[-1] // layout.COLOR_WIDTH
         _require_rows(observations, layout.observation_size, "observations")
@@ -99,7 +103,8 @@ class Network(nn.Module):
         _require_rows(states, layout.state_size, "states")
         colors = states.shape[1] // (layout.COLOR_WIDTH + layout.PRIVILEGED_WIDTH)
         size = layout.observation_size(colors)
-        observations, privileged = states[:, :size], states[:, size:]
+        observations = states[:, :size]
+        privileged = states[:, size:]
         critic = self._critic(self.critic_seen(self.encode(observations)), privileged)
         to_move = table_block(observations)[:, TABLE["to_move"]] != 0
         margins = widened(self.margin(critic))[..., 0].T * to_move
@@ -110,15 +115,22 @@ class Network(nn.Module):
         self, observations: Tensor, masks: Tensor, privileged: Tensor | None = None
     ) -> Outputs[Tensor]:
         """One forward pass. `privileged` is the end of `state()`, which only the critic reads."""
-        heads = [self.head, self.belief] + [self.critic_seen] * (privileged is not None)
-        scores, belief, *seen = side_by_side(heads, self.encode(observations))
-        card_logits, draw_logits = self._logits(scores, observations, masks)
-        critic = None if privileged is None else self._critic(seen[0], privileged)
+        features = self.encode(observations)
+        margins = critic = None
+        if privileged is None:
+            scores, belief = side_by_side([self.head, self.belief], features)
+            card_logits, draw_logits = self._logits(scores, observations, masks)
+        else:
+            heads = [self.head, self.belief, self.critic_seen]
+            scores, belief, seen = side_by_side(heads, features)
+            card_logits, draw_logits = self._logits(scores, observations, masks)
+            critic = self._critic(seen, privileged)
+            margins = widened(self.margin(critic))[..., 0].T
         return Outputs(
             card_logits=card_logits,
             draw_logits=draw_logits,
             belief=widened(belief).transpose(0, 1),
-            margins=None if critic is None else widened(self.margin(critic))[..., 0].T,
+            margins=margins,
             critic_features=critic,
         )
 
@@ -129,7 +141,8 @@ class Network(nn.Module):
 
         Its mean is zero whatever the weights, so as a control variate it adds no bias.
         """
-        colors, features = len(critic_features), critic_features
+        colors = len(critic_features)
+        features = critic_features
         card, draw = split_turn(actions[:, None], colors)
         if self.shape.critic_blocks:
             laid = self.head.weight.new_zeros((len(actions), colors * OUTPUTS))
@@ -140,7 +153,8 @@ class Network(nn.Module):
         blocks = privileged_blocks(privileged).transpose(0, 1)
         deck = blocks[..., PRIVILEGED["deck"]].contiguous().float()
         drawn = blocks[..., PRIVILEGED["deck_top"]].contiguous()
-        beyond_chance = (drawn - deck / deck.sum((0, 2))[:, None]) * (draw == DRAW_DECK)
+        chance = deck / deck.sum((0, 2))[:, None]
+        beyond_chance = (drawn - chance) * (draw == DRAW_DECK)
         return (widened(self.luck(features)) * beyond_chance).sum(2).T
 
     def win_value(self, observations: Tensor, expected_leads: Tensor) -> tuple[Tensor, Tensor]:
@@ -165,19 +179,24 @@ class Network(nn.Module):
         return h
 
     def _logits(self, scores: Tensor, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        colors, places = len(scores), _card_places(observations)
+        """The logits of the cards and of the draws, from the head's scores for each colour."""
+        colors = len(scores)
+        places = _card_places(observations)
         scores = scores.transpose(0, 1).flatten(1)
         starts = OUTPUTS * torch.arange(colors, device=places.device).expand(places.shape[0], -1)
-        picked = scores.gather(
-            1, torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], 1)
-        )
+        wanted = torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], dim=1)
+        picked = scores.gather(1, wanted)
+        # X
         cards, deck, piles = widened(picked).split([DRAW_DECK, colors, colors], dim=1)
-        offered = (by_card(masks)[..., 0] != 0) & (places != places.roll(1, dims=1))
+        is_legal = by_card(masks)[..., 0] != 0
+        is_repeated_wager = places == places.roll(1, dims=1)
+        offered = is_legal & ~is_repeated_wager
         draws = torch.cat([deck.mean(1, keepdim=True), piles], dim=1)
         return torch.where(offered, cards, ILLEGAL), draws
 
     def _critic(self, seen: Tensor, privileged: Tensor) -> Tensor:
-        h = (seen + self.critic_hidden(privileged_blocks(privileged).transpose(0, 1))).relu_()
+        hidden_cards = privileged_blocks(privileged).transpose(0, 1)
+        h = (seen + self.critic_hidden(hidden_cards)).relu_()
         for own, context in zip(self.critic_own, self.critic_context, strict=True):
             h = h + mix(own, context, h).relu_()
         return h
@@ -193,7 +212,8 @@ def _card_places(observations: Tensor) -> Tensor:
     """Where each card action is among the head's outputs. Identical wagers are neighbours."""
     table = table_block(observations)
     colors = table[:, TABLE["slot_colors"]].long().clamp(min=0)  # an empty slot's is -1
-    starts, ranks = colors * OUTPUTS, table[:, TABLE["slot_ranks"]]
+    starts = colors * OUTPUTS
+    ranks = table[:, TABLE["slot_ranks"]]
     return torch.cat([starts + card_output(ranks.long(), discarded) for discarded in (0, 1)], 1)
 
 
@@ -204,8 +224,10 @@ def _scores(rules: Rules) -> list[int]:
 
 def _leads(observations: Tensor, rules: Rules) -> Tensor:
     """The viewer's lead in points, with the earlier rounds, read back from the observation."""
-    values, device = observations.long(), observations.device
-    blocks, table = color_blocks(values), table_block(values)
+    values = observations.long()
+    device = observations.device
+    blocks = color_blocks(values)
+    table = table_block(values)
 
     def total(expeditions: str, banked: str) -> Tensor:
         sets = (blocks[..., COLOR[expeditions]] * _CARD_SETS.to(device)).sum(2)

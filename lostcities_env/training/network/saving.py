@@ -29,7 +29,8 @@ def checked_weights(network: Network, rules: RulesLike, heads: Iterable[str]) ->
         rules=weights.rules if rules is None else Rules.of(rules),
     )
     if encoder := weights.shape.encoder:
-        colors, cpu = [weights.rules.colors], torch.device("cpu")
+        colors = [weights.rules.colors]
+        cpu = torch.device("cpu")
         encoder_checks.require_valid(encoder, weights.shape.width, colors, cpu)
     Weights.from_bytes(weights.to_bytes())  # a layer that was added or resized is refused here
     return weights

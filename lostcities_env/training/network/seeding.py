@@ -19,7 +19,8 @@ def seeded_globals(seed: int, device: torch.device | None = None) -> Iterator[No
     """
     on_gpu = device is not None and device.type == "cuda"
     with _LOCK, torch.random.fork_rng(devices=[device] if on_gpu else []):
-        python_state, numpy_state = random.getstate(), np.random.get_state()
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()
         random.seed(seed)
         np.random.seed(seed % 2**32)
         torch.default_generator.manual_seed(seed)

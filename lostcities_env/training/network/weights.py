@@ -51,7 +51,11 @@ def as_tensors(weights: Weights) -> dict[str, Tensor]:
 
 def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
     """Copies in NumPy. The float32 tensors on a GPU cross in one piece, as each crossing waits."""
-    remote = {n: t for n, t in tensors.items() if not t.is_cpu and t.dtype == torch.float32}
+    remote = {
+        name: tensor
+        for name, tensor in tensors.items()
+        if not tensor.is_cpu and tensor.dtype == torch.float32
+    }
     if remote:
         joined = torch.cat([tensor.flatten() for tensor in remote.values()]).cpu()
         tensors = tensors | dict(zip(remote, split_like(joined, remote.values()), strict=True))

@@ -25,7 +25,8 @@ from ..network import Network, network_of, random_weights
 from .losses import TOTAL_SHARE
 
 # The games in a pass times the width. More would leave the cache, and fewer cost more calls.
-_CHUNK_UNITS, _FEWEST_GAMES = 1024 * 48, 256
+_CHUNK_UNITS = 1024 * 48
+_FEWEST_GAMES = 256
 _SEEN = slice(OUTPUTS + RANKS, None)  # the critic's part of the heads
 
 Arrays = dict[str, Array]

@@ -20,7 +20,8 @@ from .by_hand import Arrays, ByHand, arrays_of, compile_kernels
 from .learner import PpoLearner
 from .rollout import Collector, Decide, Samples
 
-_TRIALS, _TRIAL_TURNS = 3, 64
+_TRIALS = 3
+_TRIAL_TURNS = 64
 _TOLERANCE = 1e-3  # of a tensor's gradient; rounding gives about a thousandth of that
 _NEGLIGIBLE = 1e-6  # of the whole gradient
 

@@ -139,7 +139,8 @@ class PpoLearner:
 
     def loss(self, batch: Samples, outputs: Outputs[Tensor], schedule: Schedule) -> Loss:
         """The loss on a minibatch, given the network's outputs for it."""
-        ppo, network = self.config.ppo, self.network
+        ppo = self.config.ppo
+        network = self.network
         with self.precision():
             luck = network.draw_luck(
                 outputs.critic_features, batch.observations, batch.privileged, batch.actions

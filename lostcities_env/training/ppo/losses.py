@@ -31,7 +31,8 @@ def clipped_surrogate(log_ratios: Tensor, advantages: Tensor, clip: float) -> Lo
     clipped = ratios.clamp(1 - clip, 1 + clip)
     loss = -torch.min(ratios * advantages, clipped * advantages).mean()
     with torch.no_grad():
-        kl, clip_fraction = (ratios - 1 - log_ratios).mean(), (ratios != clipped).float().mean()
+        kl = (ratios - 1 - log_ratios).mean()
+        clip_fraction = (ratios != clipped).float().mean()
     return Loss(loss, {"policy_loss": loss, "kl": kl, "clip_fraction": clip_fraction})
 
 

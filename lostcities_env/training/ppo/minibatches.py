@@ -15,7 +15,8 @@ def minibatch_size(config: Config) -> int:
     """The samples in each gradient step, once a rollout is split evenly."""
     sizes = [samples // _steps(samples, config) for samples in _planned_samples(config)]
     # Where the sizes differ with the colours, this one gives each the same number of steps again.
-    size = min((size for size in sizes if size >= config.ppo.minibatch), default=max(sizes))
+    large_enough = [size for size in sizes if size >= config.ppo.minibatch]
+    size = min(large_enough, default=max(sizes))
     return min(max(size, 2), MAX_MINIBATCH)
 
 
@@ -29,8 +30,9 @@ def shuffled(parts: list[Samples], config: Config, rng: np.random.Generator) -> 
         minibatches = []
         for part, steps in zip(parts, counts, strict=True):
             order = torch.from_numpy(rng.permutation(len(part))).to(part.actions.device)
-            splits = enumerate(order.tensor_split(steps))
-            minibatches += [((step + 0.5) / steps, part, rows) for step, rows in splits]
+            for step, rows in enumerate(order.tensor_split(steps)):
+                due = (step + 0.5) / steps  # as a share of the pass
+                minibatches.append((due, part, rows))
         for _due, part, rows in sorted(minibatches, key=itemgetter(0)):
             yield part.take(rows)
 
@@ -40,7 +42,8 @@ def _planned_samples(config: Config) -> list[int]:
 
     They are both seats' against `self`, and else one seat's.
     """
-    shares, games = config.opponent or {SELF: 1}, Counter[int]()
+    shares = config.opponent or {SELF: 1}
+    games = Counter[int]()
     against_self = shares.get(SELF, 0) / sum(shares.values()) if isinstance(shares, dict) else 0
     for rules, count in config.env.games.items():
         games[rules.colors] += count

@@ -30,10 +30,13 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            if weights := [weight for weight in group["params"] if weight.grad is not None]:
-                states, grads = [self.state[w] for w in weights], [w.grad for w in weights]
-                directions = _directions(states, grads, *group["betas"])
-                torch._foreach_sub_(weights, directions, alpha=group["lr"])
+            weights = [weight for weight in group["params"] if weight.grad is not None]
+            if not weights:
+                continue
+            states = [self.state[weight] for weight in weights]
+            grads = [weight.grad for weight in weights]
+            directions = _directions(states, grads, *group["betas"])
+            torch._foreach_sub_(weights, directions, alpha=group["lr"])
 
 
 def _directions(
@@ -42,15 +45,18 @@ def _directions(
     """Adam's steps, taken in each matrix's basis. Each `_foreach` call serves all the tensors."""
     for state, grad in zip(states, grads, strict=True):
         _take_in(state, grad, beta2)
-    means, squares = ([state[moment] for state in states] for moment in ("mean", "square"))
+    means = [state["mean"] for state in states]
+    squares = [state["square"] for state in states]
     torch._foreach_lerp_(means, grads, 1 - beta1)
-    grads, means = list(map(_into_basis, states, grads)), list(map(_into_basis, states, means))
+    grads = list(map(_into_basis, states, grads))
+    means = list(map(_into_basis, states, means))
     torch._foreach_lerp_(squares, torch._foreach_mul(grads, grads), 1 - beta2)
     sizes = torch._foreach_sqrt(squares)
     torch._foreach_add_(sizes, 1e-8)
     directions = torch._foreach_div(means, sizes)
-    steps = (state["step"] for state in states)
-    torch._foreach_mul_(directions, [(1 - beta2**t) ** 0.5 / (1 - beta1**t) for t in steps])
+    steps = [state["step"] for state in states]
+    bias_corrections = [(1 - beta2**step) ** 0.5 / (1 - beta1**step) for step in steps]
+    torch._foreach_mul_(directions, bias_corrections)
     return list(map(_out_of_basis, states, directions))
 
 

@@ -44,11 +44,19 @@ def compute_targets(
 
 def _in_one_pass(signals: list[Signal], lambdas: list[float], players: Tensor) -> list[Tensor]:
     """The returns of several signals, side by side, since a pass costs mostly by its steps."""
-    whole = [s._replace(discounts=s.discounts.expand_as(s.rewards)) for s in signals]
-    joined = Signal(*(torch.cat(parts, dim=2) for parts in zip(*whole, strict=True)))
-    by_part = [torch.full_like(s.values[0], one) for s, one in zip(signals, lambdas, strict=True)]
-    returns = lambda_returns(joined, players, torch.cat(by_part, dim=1))
-    return [part.contiguous() for part in returns.split([one.shape[1] for one in by_part], dim=2)]
+    joined = Signal(
+        rewards=torch.cat([signal.rewards for signal in signals], dim=2),
+        luck=torch.cat([signal.luck for signal in signals], dim=2),
+        discounts=torch.cat([one.discounts.expand_as(one.rewards) for one in signals], dim=2),
+        values=torch.cat([signal.values for signal in signals], dim=2),
+    )
+    lambda_by_part = [
+        torch.full_like(signal.values[0], gae_lambda)
+        for signal, gae_lambda in zip(signals, lambdas, strict=True)
+    ]
+    returns = lambda_returns(joined, players, torch.cat(lambda_by_part, dim=1))
+    widths = [signal.values.shape[2] for signal in signals]
+    return [part.contiguous() for part in returns.split(widths, dim=2)]
 
 
 def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float | Tensor) -> Tensor:
@@ -62,14 +70,21 @@ def lambda_returns(signal: Signal, players: Tensor, gae_lambda: float | Tensor) 
     A discount of 0 ends the sum with its turn. Past the last step, G and V are the last value,
     negated if it is the other seat's.
     """
-    rewards, values = signal.rewards - signal.luck, signal.values
+    rewards = signal.rewards - signal.luck
+    values = signal.values
     # Torch is far faster on operands of one shape, and `lerp` by 0 or 1 is a faster `where`.
-    passes = (players[:-1] != players[1:])[..., None].to(rewards).expand_as(rewards).contiguous()
+    seat_changes = players[:-1] != players[1:]
+    passes = seat_changes[..., None].to(rewards).expand_as(rewards).contiguous()
     discounts = signal.discounts.to(rewards).expand_as(rewards).contiguous()
-    returns, mover, waiting = [], values[-1], -values[-1]
+    returns = []
+    mover = values[-1]
+    waiting = -values[-1]
     steps = list(zip(rewards, values[:-1], discounts, passes, strict=True))
     for reward, value, discount, passed in reversed(steps):
-        mover, waiting = mover.lerp(waiting, passed), waiting.lerp(mover, passed)
+        # Where the turn passed to the other seat, the two swap places.
+        next_mover = mover
+        mover = next_mover.lerp(waiting, passed)
+        waiting = waiting.lerp(next_mover, passed)
         returns.append(reward.addcmul(discount, mover))
         mover = value.lerp(returns[-1], gae_lambda)
         waiting = discount * waiting - reward

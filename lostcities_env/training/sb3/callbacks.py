@@ -21,7 +21,8 @@ from .policy import rules_of_model
 class _Periodic(BaseCallback):
     def __init__(self, every: int) -> None:
         super().__init__()
-        self.every, self._due = checks.integer("every", every, 1), 0
+        self.every = checks.integer("every", every, 1)
+        self._due = 0
         self._last_model: Any = None
         self._last_step = 0
 
@@ -31,9 +32,10 @@ class _Periodic(BaseCallback):
         self._last_model = self.model
 
     def _is_due(self) -> bool:
-        if due := self.model.num_timesteps >= self._due:
-            self._due = self.model.num_timesteps + self.every
-        return due
+        if self.model.num_timesteps < self._due:
+            return False
+        self._due = self.model.num_timesteps + self.every
+        return True
 
     def _on_step(self) -> bool:
         self._last_step = self.model.num_timesteps
@@ -68,7 +70,8 @@ class ShapingCallback(_Periodic):
 
     def __init__(self, ramp_steps: int, wager_bonus: float = 6.0) -> None:
         super().__init__(every=1)
-        self.ramp_steps, self.wager_bonus = checks.integer("ramp_steps", ramp_steps, 0), wager_bonus
+        self.ramp_steps = checks.integer("ramp_steps", ramp_steps, 0)
+        self.wager_bonus = wager_bonus
 
     def _on_rollout_start(self) -> None:
         ramps = self.model.num_timesteps / self.ramp_steps if self.ramp_steps else math.inf
@@ -92,7 +95,10 @@ class EvaluationCallback(_Periodic):
         seed: int = 0,
     ) -> None:
         super().__init__(every)
-        self.against, self.deals, self.rounds, self.seed = as_opponent(against), deals, rounds, seed
+        self.against = as_opponent(against)
+        self.deals = deals
+        self.rounds = rounds
+        self.seed = seed
         self.results: list[tuple[int, Result]] = []
 
     def _on_rollout_start(self) -> None:

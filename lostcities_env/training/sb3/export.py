@@ -45,7 +45,8 @@ def to_agent(
     policy = _policy_of(model)
     if not isinstance(model, MaskablePPO) and not isinstance(policy, ColorSharingPolicy):
         model = _model_of(policy)
-    name += "" if deterministic else "[deterministic=false]"
+    if not deterministic:
+        name += "[deterministic=false]"
     rules = rules_of_model(model)
     if isinstance(policy, ColorSharingPolicy):
         if normalizer and normalizer.norm_obs:
@@ -136,13 +137,17 @@ class _Predictor:
 
 
 def _normalizer_of(model: Any, given: VecNormalize | None) -> VecNormalize | None:
+    """The `VecNormalize` that scales the model's observations, if one does."""
     attached = model.get_vec_normalize_env() if isinstance(model, MaskablePPO) else None
-    if (normalizer := given or attached) is None:
+    normalizer = given or attached
+    if normalizer is None:
         _require_raw_observations(model)
         return None
     if not normalizer.norm_obs:
         return None
-    if getattr(model, "num_timesteps", 0) and any(s.count < 1 for s in normalizer.obs_rms.values()):
+    has_seen_nothing = any(statistics.count < 1 for statistics in normalizer.obs_rms.values())
+    has_trained = getattr(model, "num_timesteps", 0) > 0
+    if has_trained and has_seen_nothing:
         raise InputError(
             "this VecNormalize is new, and lacks the statistics that the model was trained with. "
             "Load the saved one with VecNormalize.load"
@@ -167,8 +172,9 @@ def _require_raw_observations(model: Any) -> None:
     """
     if not isinstance(model, MaskablePPO):
         problem = "a policy without its model does not show whether it had a VecNormalize"
-    elif seen := model._last_obs:
-        if not any((values % 1).any() for values in dict(seen).values()):
+    elif model._last_obs:
+        has_fractions = any((values % 1).any() for values in dict(model._last_obs).values())
+        if not has_fractions:
             return
         problem = "this model was trained under VecNormalize, and plays wrongly without it"
     elif model._last_original_obs:

@@ -41,7 +41,8 @@ class _GameCounter(BaseCallback):
     def _on_step(self) -> bool:
         games = self.env.env.finished
         seats = [self.locals["infos"][row]["seat"] for row in games.rows]
-        self.ended.append(Ended(games, np.eye(2, dtype=np.bool_)[seats], self.env.rules.rounds))
+        own_seats = np.eye(2, dtype=np.bool_)[seats]
+        self.ended.append(Ended(games, own_seats, self.env.rules.rounds))
         return True
 
 
@@ -57,7 +58,8 @@ class _GradientNorms:
                 parameter.register_hook(lambda grad: self._squares.append(grad.square().sum()))
 
     def take_mean(self) -> float:
-        mean, self._norms = fmean(self._norms), []
+        mean = fmean(self._norms)
+        self._norms = []
         return mean
 
     def _end_step(self, *_: Any) -> None:
@@ -77,8 +79,10 @@ class Sb3Learner:
     gradient_path = "autograd"
 
     def __init__(self, setup: Setup) -> None:
-        config, start = setup.config, Weights.of(setup.weights)
-        self.config, ppo = config, config.ppo
+        config = setup.config
+        start = Weights.of(setup.weights)
+        self.config = config
+        ppo = config.ppo
         by_margin = ppo.objective == "margin"
         self.env = _OngoingEnv(
             config.env.num_envs,
@@ -118,7 +122,9 @@ class Sb3Learner:
         return min(config.ppo.minibatch, config.ppo.horizon * config.env.num_envs)
 
     def update(self, schedule: Schedule) -> tuple[int, dict[str, float]]:
-        config, model, counter = self.config, self.model, _GameCounter(self.env)
+        config = self.config
+        model = self.model
+        counter = _GameCounter(self.env)
         model.lr_schedule = lambda _remaining: schedule.learning_rate
         model.ent_coef = schedule.entropy_weight
         self.env.set_shaping(schedule.expedition_cost, schedule.wager_bonus)
@@ -128,14 +134,16 @@ class Sb3Learner:
         model.learn(config.ppo.horizon * config.env.num_envs, counter, reset_num_timesteps=False)
 
         ended = sum(int(step.games.turns.sum()) for step in counter.ended)
-        before, self._turns_in_play = self._turns_in_play, int(games.batch.turns.sum())
+        before = self._turns_in_play
+        self._turns_in_play = int(games.batch.turns.sum())
         turns = ended + self._turns_in_play - before
         self.turns += turns
 
         metrics = {name: float(model.logger.name_to_value[key]) for name, key in _LOGGED.items()}
         metrics["entropy"] *= -1
         metrics["grad_norm"] = self._gradient_norms.take_mean()
-        if math.isfinite(explained := model.logger.name_to_value["train/explained_variance"]):
+        explained = model.logger.name_to_value["train/explained_variance"]
+        if math.isfinite(explained):
             metrics["explained_variance"] = float(explained)
         return turns, metrics | game_metrics(counter.ended)
 
@@ -157,10 +165,12 @@ class Sb3Learner:
     def restore(self, state: dict[str, Any]) -> None:
         self.policy.network.load_state_dict(state["network"])
         self.policy.optimizer.load_state_dict(state["optimizer"])
-        self.turns, self._turns_in_play = state["turns"], state["turns_in_play"]
+        self.turns = state["turns"]
+        self._turns_in_play = state["turns_in_play"]
         games = self.env.env
         games.batch.restore(state["games"])
-        games.seats[:], games.np_random.bit_generator.state = state["seats"], state["rng"]
+        games.seats[:] = state["seats"]
+        games.np_random.bit_generator.state = state["rng"]
         if needs_whole_games(games.opponent):
             games.batch.restart()
             games.opponent.play_seats(games.batch, 1 - games.seats, games.batch.rows)

@@ -144,7 +144,8 @@ class ColorSharingPolicy(MaskableActorCriticPolicy):
 
     def _evaluate(self, obs: dict[str, Tensor], action_masks: Any) -> tuple[Tensor, Tensor]:
         """The log-probability of every whole turn [games, actions], and the values [games, 1]."""
-        observations, masks = obs["observation"], obs["action_mask"] != 0
+        observations = obs["observation"]
+        masks = obs["action_mask"] != 0
         if action_masks is not None:
             masks &= torch.as_tensor(action_masks, device=self.device).reshape(masks.shape) != 0
         traced = torch.jit.is_tracing()  # type: ignore[attr-defined]

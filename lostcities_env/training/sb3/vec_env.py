@@ -48,14 +48,16 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
         self.reward_scale = checks.number("reward_scale", reward_scale)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
         self._seeds[0] = seed
-        self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
+        self._returns = np.zeros(num_envs)
+        self._lengths = np.zeros(num_envs, np.int64)
         self._began = time.monotonic()
 
     def reset(self) -> VecEnvObs:
         observation, info = self.env.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:] = 0
+        self._lengths[:] = 0
         self.reset_infos = self._by_game(info)
         return observation
 
@@ -76,9 +78,8 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
         self._lengths += 1
         infos = self._by_game(info)
         ended = np.flatnonzero(done)
-        for row, final in zip(
-            ended, self._by_game(info.get("final_info", info), ended), strict=True
-        ):
+        final_infos = self._by_game(info.get("final_info", info), ended)
+        for row, final in zip(ended, final_infos, strict=True):
             self.reset_infos[row] = infos[row]
             infos[row] = final | {
                 "terminal_observation": info["final_obs"][row],
@@ -89,7 +90,8 @@ class LostCitiesVecEnv(OwnsGames, VecEnv):
                     "t": round(time.monotonic() - self._began, 6),
                 },
             }
-        self._returns[ended], self._lengths[ended] = 0, 0
+        self._returns[ended] = 0
+        self._lengths[ended] = 0
         return observation, rewards * self.reward_scale, done, infos
 
     def action_masks(self) -> Array:
