@@ -80,7 +80,8 @@ def train(
         trust_code: Lets the policy files that the config names import their own code.
         progress: Show a bar, if this is a terminal or a notebook.
     """
-    resolved, progress = load_config(config, overrides), checks.flag("progress", progress)
+    resolved = load_config(config, overrides)
+    checks.flag("progress", progress)
     with needs_extra("train", "training"):
         from .runs.train import train_run
     return train_run(resolved, Path(out).expanduser(), resume, on_metrics, trust_code, progress)
@@ -95,7 +96,8 @@ def load_network(spec: AgentLike, trust_code: bool = False) -> "Network":
     """
     with needs_extra("train", "load_network"):
         from .network import network_of
-    if not isinstance(policy := load_agent(spec, trust_code=trust_code), Policy):
+    policy = load_agent(spec, trust_code=trust_code)
+    if not isinstance(policy, Policy):
         raise InputError(f"{spec!r} is not a saved policy, so it has no network")
     if policy.temperature:
         raise InputError("a network has no temperature; scale its log-probabilities instead")

@@ -19,7 +19,8 @@ from .config.model import Network
 # Below these widths, converting costs about what the faster products save. On a CPU, bfloat16
 # also gives up the passes in NumPy.
 _BFLOAT16_FROM_WIDTH = {"cuda": 48, "cpu": 192}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:

@@ -25,7 +25,10 @@ class Symptom(NamedTuple):
     def seen_in(self, rows: Sequence[Row]) -> str | None:
         """A description, if the mean of the last few values is out of bounds."""
         values = [row[self.metric] for row in rows if self.metric in row][-WINDOW:]
-        if not values or self.low <= (mean := fmean(values)) <= self.high:
+        if not values:
+            return None
+        mean = fmean(values)
+        if self.low <= mean <= self.high:
             return None
         return f"{self.name}: {self.metric} at {mean:.2f}; {self.cure}"
 
@@ -35,18 +38,21 @@ _TRAP_CURE = "unset any shaping keys, so that it paces itself; if none is set, t
 
 
 def _traps(rules: Rules, suffix: str) -> list[Symptom]:
-    """The two habits, each at a small share of what sound play of these rules has."""
-    if not (sound := heuristic_averages(rules)).repays:
+    """The two habits, each at a small share of what the heuristic has under these rules."""
+    usual = heuristic_averages(rules)
+    if not usual.repays:
         return []
     return [
-        Symptom("never playing", f"expeditions{suffix}", _TRAP_CURE, low=sound.expeditions / 8),
-        Symptom("never wagering", f"wagers{suffix}", _TRAP_CURE, low=sound.wagers / 30),
+        Symptom("never playing", f"expeditions{suffix}", _TRAP_CURE, low=usual.expeditions / 8),
+        Symptom("never wagering", f"wagers{suffix}", _TRAP_CURE, low=usual.wagers / 30),
     ]
+    # X
 
 
 def health(rows: Sequence[Row], config: Config) -> list[str]:
     """What is amiss at the end of a run's metrics."""
-    symptoms, needed = [], []
+    symptoms = []
+    needed = []
     for suffix, rules in config.env.listed_rules.items():
         most_closed = heuristic_averages(rules).piles_closed + 0.25
         symptoms += [
@@ -56,11 +62,13 @@ def health(rows: Sequence[Row], config: Config) -> list[str]:
         ]
         needed += [name + suffix for name in PLAY_METRICS]
     symptoms.append(Symptom("KL too high", "kl", "lower ppo.learning_rate", high=0.1))
-    found = [text for symptom in symptoms if (text := symptom.seen_in(rows))]
+    seen = [symptom.seen_in(rows) for symptom in symptoms]
+    found = [text for text in seen if text]
+    missing = [name for name in needed if not any(name in row for row in rows)]
     turns = rows[-1]["turns"] if rows else 0
     if len(rows) < WINDOW or (turns < _FEWEST_TURNS and not config.init_from):
         found.append(f"too short to judge: {turns:,} turns")
-    elif missing := [name for name in needed if not any(name in row for row in rows)]:
+    elif missing:
         found.append(f"not judged: its learner does not log {', '.join(missing)}")
     return found
 
@@ -76,7 +84,9 @@ class TrapWatch:
         """Take in a row, and yield a warning the first time that each trap is seen."""
         if all(trap.metric in row for trap in self._waiting):
             self._recent.append(row)
-        for trap in list(self._waiting) if len(self._recent) == WINDOW else []:
+        if len(self._recent) < WINDOW:
+            return
+        for trap in list(self._waiting):
             if text := trap.seen_in(self._recent):
                 self._waiting.remove(trap)
                 yield f"at {row['turns']:,} turns the policy has fallen into {text}"

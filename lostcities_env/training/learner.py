@@ -39,7 +39,9 @@ class Schedule(NamedTuple):
 
     def under(self, rules: Rules) -> "Schedule":
         """The settings for the games of one entry of `env.rules`, which has its own shaping."""
-        return self._replace(shapings=None, **self.shapings[rules]) if self.shapings else self
+        if not self.shapings:
+            return self
+        return self._replace(shapings=None, **self.shapings[rules])
 
     @property
     def is_shaped(self) -> bool:

@@ -17,7 +17,10 @@ EVALUATION_METRICS = ("win_rate", "win_rate_low", "win_rate_high", "margin")
 PLAY_METRICS = ("score", "expeditions", "wagers")  # what the curriculum and the health follow
 SCHEDULED_METRICS = ("learning_rate", "entropy_weight", "expedition_cost", "wager_bonus")
 RUN_METRICS = (
-    *("turns", "seconds", "turns_per_second", "progress"),
+    "turns",
+    "seconds",
+    "turns_per_second",
+    "progress",
     *EVALUATION_METRICS,
     *SCHEDULED_METRICS,
 )
@@ -33,11 +36,12 @@ class Ended(NamedTuple):
 
 def game_metrics(steps: Sequence[Ended]) -> dict[str, float]:
     """Means for one round, over the learner's seats."""
-    finished, own_seats, lengths = zip(*steps, strict=True)
-    games, own = Finished(*map(np.concatenate, zip(*finished, strict=True))), np.vstack(own_seats)
+    by_field = zip(*(step.games for step in steps), strict=True)
+    games = Finished(*(np.concatenate(parts) for parts in by_field))
     if not len(games.rows):
         return {"finished_rounds": 0}
-    rounds = np.repeat(lengths, [len(part.rows) for part in finished])
+    own = np.vstack([step.own_seats for step in steps])
+    rounds = np.concatenate([np.full(len(step.games.rows), step.rounds) for step in steps])
     own_rounds = rounds @ own.sum(axis=1)
     return {
         "score": float(games.scores[own].sum() / own_rounds),
@@ -51,9 +55,9 @@ def game_metrics(steps: Sequence[Ended]) -> dict[str, float]:
 
 def evaluation_metrics(results: Sequence[Result]) -> dict[str, float]:
     """The mean of some results that share their deals' seeds."""
-    win_rate, interval = mean_win_rate(results)
-    values = win_rate, *interval, fmean(result.margin for result in results)
-    return dict(zip(EVALUATION_METRICS, values, strict=True))
+    win_rate, (low, high) = mean_win_rate(results)
+    margin = fmean(result.margin for result in results)
+    return {"win_rate": win_rate, "win_rate_low": low, "win_rate_high": high, "margin": margin}
 
 
 def suffixed(metrics: Row, suffix: str) -> Row:
@@ -69,8 +73,10 @@ def fault_in(row: Row) -> str | None:
     for name, value in row.items():
         if type(value) not in (int, float) or not abs(value) < 1e300:
             return f"{name} is {reprlib.repr(value)}, which is not a finite number"
-    rates = ("win_rate", "win_rate_low", "win_rate_high") if "win_rate" in row else ()
-    for name in ("seconds", *rates):
-        if not 0 <= row.get(name, -1) <= (1 if name in rates else math.inf):
+    highest = {"seconds": math.inf}
+    if "win_rate" in row:
+        highest |= {"win_rate": 1, "win_rate_low": 1, "win_rate_high": 1}
+    for name, high in highest.items():
+        if name not in row or not 0 <= row[name] <= high:
             return f"{name} is missing, or out of range"
     return None

@@ -60,7 +60,8 @@ class Pool(Delegating):
 
     def __init__(self, name: str, first: Stored, size: int, every: int) -> None:
         super().__init__(name)
-        self.size, self.every = size, every
+        self.size = size
+        self.every = every
         self._selves = {0: first}  # by the turns that each had trained, oldest first
         self._agents: dict[int, BatchAgent] = {}  # those of the selves that have played
         self._drawn: dict[int, int] = {}  # the self that each game plays, by its deal's key
@@ -70,8 +71,8 @@ class Pool(Delegating):
         self._home = os.getpid()
 
     def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin = object.__new__(type(self))  # the usual way goes through `__reduce__`, which refuses
+        twin.__dict__ = dict(self.__dict__)
         return twin
 
     def __reduce__(self) -> NoReturn:
@@ -92,8 +93,9 @@ class Pool(Delegating):
     def follow(self, turns: int, weights: Stored) -> None:
         """Add the learner's weights to the pool if they are due, and drop unused selves."""
         live = self._restored.union(*(batch.deal_keys.tolist() for batch in self._batches))
-        for key in [key for key in self._drawn if key not in live or not self._keeps(key)]:
-            del self._drawn[key]
+        for key in list(self._drawn):
+            if key not in live or not self._keeps(key):
+                del self._drawn[key]
         if not turns or turns // self.every > max(self._selves) // self.every:
             self._selves[turns] = weights
             self._agents.pop(turns, None)
@@ -142,7 +144,8 @@ class Pool(Delegating):
 
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
         self._batches.add(batch)
-        keys, members = batch.deal_keys[rows].tolist(), self._members
+        keys = batch.deal_keys[rows].tolist()
+        members = self._members
         for key in set(keys) - self._drawn.keys():
             self._drawn[key] = members[seeds.derive(key, PAST) % len(members)]
         drawn = np.array([self._drawn[key] for key in keys])
@@ -172,10 +175,12 @@ class Population(Mixture):
         pools = {SELF: Pool(SELF, first, size=1, every=1), PAST: Pool(PAST, first, size, every)}
         # Neither the order of a config's keys nor the names of its files may change a game.
         order = {name: agent.digest or name for name, agent in fixed.items()}
-        names = sorted(filter(shares.get, shares), key=lambda name: order.get(name, name))
+        names = [name for name, share in shares.items() if share]
+        names.sort(key=lambda name: order.get(name, name))
         self._pools = {name: pools[name] for name in names if name in pools}
         self._is_self = np.array([name == SELF for name in names])
-        super().__init__([{**fixed, **pools}[name] for name in names], [shares[n] for n in names])
+        agents = {**fixed, **pools}
+        super().__init__([agents[name] for name in names], [shares[name] for name in names])
 
     def is_self(self, batch: Batch, seats: Array) -> Array:
         """Whether it is `self` that plays each game's entry of `seats`."""

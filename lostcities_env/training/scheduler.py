@@ -20,26 +20,32 @@ from .network.seeding import seeded_globals
 
 _BONUS_RAMPS = 3
 # Whatever the policy does, the curriculum's shaping fades between these shares of the budget.
-_COST_RISES, _BONUS_FADES = (0.6, 0.9), (0.8, 0.95)
-_PROBE_EVERY, _PROBE_DEALS = 20_000, 32
+_COST_RISES = (0.6, 0.9)
+_BONUS_FADES = (0.8, 0.95)
+_PROBE_EVERY = 20_000
+_PROBE_DEALS = 32
 
 
 def shaping_at(ramps: float, real_cost: int, wager_bonus: float) -> tuple[float, float]:
     """The expedition cost, which rises over one ramp, and the bonus, which fades over three."""
-    return real_cost * min(ramps, 1), wager_bonus * max(1 - ramps / _BONUS_RAMPS, 0)
+    cost = real_cost * min(ramps, 1)
+    bonus = wager_bonus * max(1 - ramps / _BONUS_RAMPS, 0)
+    return cost, bonus
 
 
 class Scheduler:
     """Each entry of `env.rules` has a curriculum of its own."""
 
     def __init__(self, config: Config) -> None:
-        self._config, self._listed = config, config.env.listed_rules
+        self._config = config
+        self._listed = config.env.listed_rules
         games = config.env.num_envs // len(self._listed)
         self._curricula = {rules: Curriculum(rules, games) for rules in self._listed.values()}
 
     def at(self, progress: float, updates: int = 0) -> Schedule:
         """The settings for the next update, once this share of the budget is spent."""
-        ppo, progress = self._config.ppo, min(progress, 1.0)
+        ppo = self._config.ppo
+        progress = min(progress, 1.0)
         # Full steps on fresh weights leave half of the first layer's units dead.
         warmth = min(0.08 + progress / ppo.warmup, 1.0) if ppo.warmup else 1.0
         learning_rate = warmth * ppo.learning_rate * (1 - (1 - ppo.final_learning_share) * progress)
@@ -64,7 +70,9 @@ class Scheduler:
 
     def follow(self, metrics: Row, turns: range, policy: Stored) -> None:
         """Show the curricula one update, which played these turns of the run."""
-        for suffix, rules in self._listed.items() if self._config.is_paced else ():
+        if not self._config.is_paced:
+            return
+        for suffix, rules in self._listed.items():
             means = {n: metrics[n + suffix] for n in PLAY_METRICS if n + suffix in metrics}
             rounds = metrics.get(f"finished_rounds{suffix}")
             if len(means) == len(PLAY_METRICS):
@@ -114,10 +122,15 @@ class Scheduler:
     def _probe(self, policy: Stored, rules: Rules, seed: int) -> None:
         """Measure the policy in a few games, for a learner that reports nothing of its own."""
         with seeded_globals(seed):
-            agent, greedy = learners_agent(policy, "policy", samples=True), Bot("greedy-v1")
+            agent = learners_agent(policy, "policy", samples=True)
+            greedy = Bot("greedy-v1")
             result = play_pairs(agent, greedy, _PROBE_DEALS, rules, seed, "curriculum")
-        means = result.score / rules.rounds, result.expeditions, result.wagers
-        self._curricula[rules].follow(*means, self._rounds_in(_PROBE_EVERY, rules))
+        self._curricula[rules].follow(
+            score=result.score / rules.rounds,
+            expeditions=result.expeditions,
+            wagers=result.wagers,
+            rounds=self._rounds_in(_PROBE_EVERY, rules),
+        )
 
     def _rounds_in(self, turns: float, rules: Rules) -> float:
         """About how many rounds of these rules end in their share of so many turns."""
@@ -130,5 +143,6 @@ def passes(turns: range, every: int) -> bool:
 
 
 def _share_of(span: tuple[float, float], progress: float) -> float:
+    """How far the progress is through a span, from 0 to 1."""
     begin, end = span
     return min(max((progress - begin) / (end - begin), 0.0), 1.0)

@@ -23,7 +23,9 @@ class Workers:
     """
 
     def __init__(self, rank: int = 0, size: int = 1, local_rank: int = 0) -> None:
-        self.rank, self.size, self.local_rank = rank, size, local_rank
+        self.rank = rank
+        self.size = size
+        self.local_rank = local_rank
 
     @property
     def leads(self) -> bool:
@@ -57,8 +59,10 @@ class Workers:
     @torch.no_grad()
     def broadcast_weights(self, module: nn.Module) -> None:
         """Give every worker rank 0's parameters and buffers."""
+        if self.size == 1:
+            return
         by_kind = defaultdict(list)
-        for tensor in (*module.parameters(), *module.buffers()) if self.size > 1 else ():
+        for tensor in (*module.parameters(), *module.buffers()):
             by_kind[tensor.dtype, tensor.device].append(tensor)
         for tensors in by_kind.values():
             flat = torch.cat([tensor.flatten() for tensor in tensors])

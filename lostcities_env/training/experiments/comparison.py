@@ -33,8 +33,10 @@ class Comparison(Shown):
         for summary, group in zip(summaries, self.groups, strict=True):
             if self.baseline and group is not self.baseline:
                 mean, interval, p = group.difference or (None, None, None)
-                summary |= {"baseline": self.baseline.name, "difference": mean}
-                summary |= {"difference_ci": interval and list(interval), "p": p}
+                summary["baseline"] = self.baseline.name
+                summary["difference"] = mean
+                summary["difference_ci"] = list(interval) if interval else None
+                summary["p"] = p
         return summaries
 
     def plot(self, *metrics: str) -> Any:
@@ -63,7 +65,8 @@ def compare(
         on_progress: With `deals`, called with the number of runs played, and of all runs.
     """
     deals = None if deals is None else checks.integer("deals", deals, 1, MAX_DEALS)
-    logs, left_out = [], {}
+    logs = []
+    left_out = {}
     for path in run_folders(folders):
         try:
             log = Log.read(Run(path))
@@ -97,12 +100,12 @@ def _comparison(
 
 
 def _matching(baseline: str | os.PathLike[str], groups: list[Group]) -> Group:
-    folder = Path(baseline).expanduser().resolve()
-    found = [group for group in groups if group.name == baseline] or [
-        group
-        for group in groups
-        if any(log.path.resolve().is_relative_to(folder) for log in group.logs)
-    ]
+    """The one group that has this name, or else a run in this folder."""
+    found = [group for group in groups if group.name == baseline]
+    if not found:
+        folder = Path(baseline).expanduser().resolve()
+        found = [group for group in groups if _has_a_run_in(folder, group)]
+    # X
     if len(found) != 1:
         choices = "; ".join(group.name for group in found or groups)
         raise InputError(
@@ -113,6 +116,10 @@ def _matching(baseline: str | os.PathLike[str], groups: list[Group]) -> Group:
         remedy = shell.option("deals", 1000)
         raise InputError(f"the baseline {found[0].name} has no win rate; play it with {remedy}")
     return found[0]
+
+
+def _has_a_run_in(folder: Path, group: Group) -> bool:
+    return any(log.path.resolve().is_relative_to(folder) for log in group.logs)
 
 
 def _tested(groups: list[Group], base: Group) -> list[Group]:

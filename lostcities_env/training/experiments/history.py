@@ -70,9 +70,10 @@ class History(Shown):
         pair = names[before], names[last]
         (games,) = (one for one in self.ladder.pairings if (one.agent, one.opponent) == pair)
         is_gain = p_value_of_winning(-games.margins) < FALSE_ALARMS
+        verdict = "It was still improving" if is_gain else "It shows no clear gain at its end"
         low, high = games.win_rate_ci
         return (
-            f"{'It was still improving' if is_gain else 'It shows no clear gain at its end'}: the "
+            f"{verdict}: the "
             f"last policy wins {1 - games.win_rate:.1%} ({1 - high:.1%} to {1 - low:.1%}) against "
             f"that of {before:,} turns."
         )
@@ -104,15 +105,20 @@ def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[An
     runs: dict[str, dict[int, str]] = {}
     players: list[Any] = []
     for given, agent in named_entrants(agents):
-        if not (specs := _runs_named_by(agent)):
+        specs = _runs_named_by(agent)
+        if not specs:
             players.append((given, agent))
         for spec in specs:
-            own = spec.label({})
-            name = given if given and len(specs) == 1 else f"{given}: {own}" if given else own
-            if name not in runs:
-                files = _policies_of(spec)
-                runs[name] = {t: f"{name} at {t:,}" if given else file for t, file in files.items()}
-                players += zip(runs[name].values(), files.values(), strict=True)
+            name = spec.label({})
+            if given:
+                name = given if len(specs) == 1 else f"{given}: {name}"
+            if name in runs:
+                continue
+            runs[name] = {}
+            for turns, file in _policies_of(spec).items():
+                policy_name = f"{name} at {turns:,}" if given else file
+                runs[name][turns] = policy_name
+                players.append((policy_name, file))
     if not runs:
         raise InputError("a history needs a run folder among its agents")
     return runs, players
@@ -120,7 +126,8 @@ def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[An
 
 def _cycles(names: dict[int, str], reversals: list[Result]) -> str:
     turns = {name: turns for turns, name in names.items()}
-    if not (own := [pairing for pairing in reversals if pairing.agent in turns]):
+    own = [pairing for pairing in reversals if pairing.agent in turns]
+    if not own:
         return "No earlier policy clearly beats a later one."
     worst = max(own, key=lambda pairing: pairing.win_rate)
     low, high = worst.win_rate_ci
@@ -135,7 +142,9 @@ def _runs_named_by(agent: AgentLike) -> list[Spec]:
     if not isinstance(agent, str | os.PathLike):
         return []
     parsed = Spec.parse(agent)
-    for spec in () if parsed.built_in or parsed.search is not None else parsed.as_files:
+    if parsed.built_in or parsed.search is not None:
+        return []
+    for spec in parsed.as_files:
         folder = Path(spec.name).expanduser()
         if found := list(runs_in(folder)):
             return [spec if run == folder else replace(spec, name=str(run)) for run in found]
@@ -144,8 +153,10 @@ def _runs_named_by(agent: AgentLike) -> list[Spec]:
 
 def _policies_of(spec: Spec) -> dict[int, str]:
     run = Run(Path(spec.name).expanduser())
-    if not (policies := run.policies):
-        if not (policies := policies_in(run.path / CHECKPOINTS_NAME)):
+    policies = run.policies
+    if not policies:
+        policies = policies_in(run.path / CHECKPOINTS_NAME)
+        if not policies:
             raise InputError(f"{run.path} has kept no policy yet")
         warnings.warn(f"{run.path} kept no history, so its checkpoints stand in", stacklevel=2)
     return {turns: f"{path}{spec.brackets}" for turns, path in policies.items()}

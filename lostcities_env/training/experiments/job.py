@@ -27,9 +27,12 @@ def train_apart(
     run.path.mkdir(parents=True, exist_ok=True)
     env = {name: value for name, value in os.environ.items() if name not in LAUNCHERS_VARIABLES}
     with tempfile.TemporaryDirectory() as scratch, (run.path / "train.log").open("ab") as log:
-        file, cause = Path(scratch, "config.yaml"), Path(scratch, "cause.txt")
+        file = Path(scratch, "config.yaml")
+        cause = Path(scratch, "cause.txt")
         file.write_text(dump_config(config, given_only=True), "utf-8")
-        arguments = [file, run.path, cause, *["--trust-code"] * trust_code]
+        arguments: list[object] = [file, run.path, cause]
+        if trust_code:
+            arguments.append("--trust-code")
         # Leaving this block closes the child's input. On Windows, a signal would kill it unsaved.
         with signals.start_child(__name__, *arguments, env=env, stdout=log, stderr=log) as child:
             while child.poll() is None and not stop.wait(POLL_SECONDS):
@@ -37,7 +40,8 @@ def train_apart(
         progress[run.path] = run.progress
         if cause.exists():
             return cause.read_text("utf-8")
-    if (code := child.returncode) < 0:
+    code = child.returncode
+    if code < 0:
         hint = ", as happens when memory runs out" if code == -9 else ""
         return f"it was killed by signal {-code} ({signal.strsignal(-code)}){hint}"
     return f"it ended with exit code {code}" if code else None
@@ -47,7 +51,14 @@ def _main(config: Path, out: Path, cause: Path, trust_code: bool) -> None:
     signals.when_parent_lets_go(lambda: signal.raise_signal(signal.SIGTERM))
     try:
         with shell.running_a_command():
-            train_run(load_config(config), out, True, None, trust_code, progress=True)
+            train_run(
+                load_config(config),
+                out,
+                resume=True,
+                on_metrics=None,
+                trust_code=trust_code,
+                progress=True,
+            )
     except signals.Interrupted as stop:
         cause.write_text(str(stop), "utf-8", "replace")
         sys.exit(stop.exit_code)

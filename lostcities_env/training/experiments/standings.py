@@ -43,5 +43,6 @@ def mean_text(
 
 def _leads(methods: list[list[float]]) -> list[str]:
     """The first method's mean less each of the others'."""
-    own, *others = ([-value for value in seeds] for seeds in methods)
+    # `differences` gives each other method less the first, so the values are negated.
+    own, *others = [[-value for value in seeds] for seeds in methods]
     return [difference_text(lead) for lead in differences(others, own)]

@@ -14,33 +14,38 @@ from .logs import Log
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\n": " ",
+        "\r": " ",
+    }
 )
 
 
 def results(comparison: Comparison) -> list[list[str]]:
     """A header, and a row for each group with its name and its results."""
-    table = [["group", "win rate (95% interval)", "seeds", "turns", "measured"]]
+    tests = ["difference, % points", "verdict"] if comparison.baseline else []
+    table = [["group", "win rate (95% interval)", *tests, "seeds", "turns", "measured"]]
     for group in comparison.groups:
         summary = group.to_dict()
-        seeds, evaluated, rate = len(group.logs), len(group.win_rates), _win_rate(group, summary)
+        seeds = len(group.logs)
+        evaluated = len(group.win_rates)
+        rate = _win_rate(group, summary)
         over = "seeds" if evaluated > 1 else "deals"
-        table.append(
-            [
-                group.name,
-                f"{win_rate_text(rate)} over {over}" if rate else "not evaluated",
-                f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds),
-                f"{summary['turns']:,}",
-                f"{group.setting}, {summary['games']:,} games",
-            ]
-        )
-    if comparison.baseline:
-        table[0][2:2] = ["difference, % points", "verdict"]
-        for row, group in zip(table[1:], comparison.groups, strict=True):
-            gap = difference_text(group.difference.times(100)) if group.difference else ""
-            row[2:2] = [gap, "the baseline" if group is comparison.baseline else verdict(group)]
+        row = [group.name, f"{win_rate_text(rate)} over {over}" if rate else "not evaluated"]
+        if comparison.baseline:
+            row.append(difference_text(group.difference.times(100)) if group.difference else "")
+            row.append("the baseline" if group is comparison.baseline else verdict(group))
+        row.append(f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds))
+        row.append(f"{summary['turns']:,}")
+        row.append(f"{group.setting}, {summary['games']:,} games")
+        table.append(row)
     return table
 
 
@@ -51,8 +56,8 @@ def settings(comparison: Comparison) -> list[list[str]]:
         runs = ", ".join(str(log.path) for log in group.logs)
         reason = f"{runs}: {group.not_pooled}" if group.not_pooled else ""
         table.append([group.name, *map(value_text, group.config.values()), reason])
-    has_reasons = any(group.not_pooled for group in comparison.groups)
-    table = table if has_reasons else [row[:-1] for row in table]
+    if not any(group.not_pooled for group in comparison.groups):
+        table = [row[:-1] for row in table]
     return table if len(table[0]) > 1 else []
 
 
@@ -68,7 +73,8 @@ def difference_text(difference: Difference) -> str:
     mean, interval, p = difference
     if interval is None or p is None:
         return f"{mean:+.1f}"
-    p_text = "p < 0.0001" if p < 0.0001 else f"p = {p:.{2 if p >= 0.1 else 4}f}"
+    digits = 2 if p >= 0.1 else 4
+    p_text = "p < 0.0001" if p < 0.0001 else f"p = {p:.{digits}f}"
     return f"{mean:+.1f} ({interval[0]:+.1f} to {interval[1]:+.1f}), {p_text}"
 
 
@@ -87,39 +93,60 @@ def state(log: Log) -> str:
 
 
 def as_text(comparison: Comparison) -> str:
-    parts = filter(None, [results(comparison), settings(comparison)])
-    lines = [line for table in parts for line in (*aligned(table), "")]
-    for log in (log for group in comparison.groups for log in group.logs):
-        unfinished = [] if log.stopped == BUDGET_SPENT else [f"unfinished ({state(log)})"]
-        lines.append(f"{log.path}: {'. '.join([*(log.health or ['healthy']), *unfinished])}")
+    """The tables, and then a line on each run's health."""
+    lines = []
+    for table in (results(comparison), settings(comparison)):
+        if table:
+            lines += [*aligned(table), ""]
+    for group in comparison.groups:
+        for log in group.logs:
+            remarks = list(log.health) or ["healthy"]
+            if log.stopped != BUDGET_SPENT:
+                remarks.append(f"unfinished ({state(log)})")
+            lines.append(f"{log.path}: {'. '.join(remarks)}")
     return "\n".join(lines)
 
 
 def as_csv(comparison: Comparison) -> str:
-    records = []
-    for summary in comparison.to_list():
-        low, high = summary["win_rate_ci"] or (None, None)
-        troubles = [f"{run}: {text}" for run, texts in summary["health"].items() for text in texts]
-        records.append(
-            summary["config"]
-            | {"seeds": summary["evaluated_runs"], "turns": summary["turns"]}
-            | {"win_rate": summary["win_rate"], "win_rate_low": low, "win_rate_high": high}
-            | {"setting": summary["setting"], "games": summary["games"]}
-            | {"runs": " | ".join(summary["runs"]), "health": " | ".join(troubles)}
-            | {"not_pooled": summary["not_pooled"], "name": summary["name"]}
-        )
-        if comparison.baseline:
-            least, most = summary.get("difference_ci") or (None, None)
-            records[-1] |= {"difference": summary.get("difference"), "difference_low": least}
-            records[-1] |= {"difference_high": most, "p": summary.get("p")}
+    records = [_record(summary, bool(comparison.baseline)) for summary in comparison.to_list()]
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in (records[0], *map(dict.values, records)))
+    writer = csv.writer(text)
+    writer.writerow(_cell(name) for name in records[0])
+    for record in records:
+        writer.writerow(_cell(value) for value in record.values())
     return text.getvalue()
+
+
+def _record(summary: dict[str, Any], has_baseline: bool) -> dict[str, Any]:
+    """A group's row in a CSV file, by the names of its columns."""
+    low, high = summary["win_rate_ci"] or (None, None)
+    troubles = [f"{run}: {text}" for run, texts in summary["health"].items() for text in texts]
+    record = summary["config"] | {
+        "seeds": summary["evaluated_runs"],
+        "turns": summary["turns"],
+        "win_rate": summary["win_rate"],
+        "win_rate_low": low,
+        "win_rate_high": high,
+        "setting": summary["setting"],
+        "games": summary["games"],
+        "runs": " | ".join(summary["runs"]),
+        "health": " | ".join(troubles),
+        "not_pooled": summary["not_pooled"],
+        "name": summary["name"],
+    }
+    if has_baseline:
+        least, most = summary.get("difference_ci") or (None, None)
+        record["difference"] = summary.get("difference")
+        record["difference_low"] = least
+        record["difference_high"] = most
+        record["p"] = summary.get("p")
+    return record
 
 
 def as_latex(comparison: Comparison) -> str:
     """A `tabular` that needs no package, with a heading for each setting."""
-    (*header, _), *rows = results(comparison)
+    whole_header, *rows = results(comparison)
+    header = whole_header[:-1]  # the last column becomes the headings
     by_setting: dict[str, list[list[str]]] = {}
     for *cells, setting in rows:
         by_setting.setdefault(setting, []).append(cells)

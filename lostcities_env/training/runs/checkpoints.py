@@ -20,12 +20,17 @@ from ...files import write_atomically
 
 VERSION = 4
 _DIGEST_BYTES = 32
+_TYPE_CODES = "?U" + np.typecodes["AllInteger"] + np.typecodes["AllFloat"]
 
 
 # NumPy's arrays and numbers are rebuilt by these, which run none of a file's code.
 _NUMPY_PARTS: list[Any] = [
-    *(bytes, np.ndarray, np.dtype, np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]),
-    *{type(np.dtype(code)) for code in f"?U{np.typecodes['AllInteger']}{np.typecodes['AllFloat']}"},
+    bytes,
+    np.ndarray,
+    np.dtype,
+    np.zeros(0).__reduce__()[0],
+    np.float64(0).__reduce__()[0],
+    *{type(np.dtype(code)) for code in _TYPE_CODES},
 ]
 _LOCK = threading.Lock()
 
@@ -38,7 +43,8 @@ def _allowing_numpy() -> Iterator[None]:
     """
     with _LOCK:
         allowed = torch.serialization.get_safe_globals()
-        with torch.serialization.safe_globals([p for p in _NUMPY_PARTS if p not in allowed]):
+        missing = [part for part in _NUMPY_PARTS if part not in allowed]
+        with torch.serialization.safe_globals(missing):
             yield
 
 
@@ -71,6 +77,7 @@ def deduplicated(states: list[Any]) -> list[Any]:
 
 
 def _sharing(own: Any, first: Any) -> Any:
+    """`own`, with each part that equals the same part of `first` replaced by it."""
     if type(own) is not type(first):
         return own
     if isinstance(own, dict):
@@ -92,7 +99,8 @@ def _culprit(error: Exception) -> str:
 
 class Checkpoints:
     def __init__(self, folder: Path, keep: int) -> None:
-        self.folder, self.keep = folder, keep
+        self.folder = folder
+        self.keep = keep
 
     def files(self) -> list[Path]:
         """The checkpoint files, oldest first."""
@@ -100,7 +108,8 @@ class Checkpoints:
 
     def save(self, turns: int, state: dict[str, Any], policy: Stored) -> None:
         self.folder.mkdir(exist_ok=True)
-        path, data = self.folder / f"{turns:016}.ckpt", encode({"version": VERSION, **state})
+        path = self.folder / f"{turns:016}.ckpt"
+        data = encode({"version": VERSION, **state})
         policy.save(path.with_suffix(".safetensors"))
         write_atomically(path, data + hashlib.sha256(data).digest())
         for old in self.files()[: -self.keep]:
@@ -114,7 +123,8 @@ class Checkpoints:
         damaged: list[Path] = []
         for path in reversed(self.files()):
             content = path.read_bytes()
-            data, digest = content[:-_DIGEST_BYTES], content[-_DIGEST_BYTES:]
+            data = content[:-_DIGEST_BYTES]
+            digest = content[-_DIGEST_BYTES:]
             if hashlib.sha256(data).digest() != digest:
                 damaged.append(path)
                 continue

@@ -60,14 +60,19 @@ class Coordinator:
         on_metrics: OnMetrics | None,
         show_progress: ShowProgress,
     ) -> None:
-        self.config, self.folder, self.on_metrics = plan.config, folder, on_metrics
+        self.config = plan.config
+        self.folder = folder
+        self.on_metrics = on_metrics
         self.error: Exception | None = None  # from a user's code; it is raised after saving
         self._scheduler = Scheduler(plan.config)
-        specs = plan.config.evaluation.baselines
-        self._baselines = {spec: plan.agent(spec) for spec in specs if plan.config.evaluation.deals}
-        clock, metrics_bytes = Clock(), 0
+        evaluation = plan.config.evaluation
+        specs = evaluation.baselines if evaluation.deals else []
+        self._baselines = {spec: plan.agent(spec) for spec in specs}
+        clock = Clock()
+        metrics_bytes = 0
         if checkpoint := plan.checkpoint:
-            clock, metrics_bytes = Clock(**checkpoint["clock"]), checkpoint["metrics_bytes"]
+            clock = Clock(**checkpoint["clock"])
+            metrics_bytes = checkpoint["metrics_bytes"]
             self._scheduler.restore(checkpoint["curricula"])
             self.policy = parse_policy(checkpoint["policy"])
             folder.rewind(clock.turns, self.policy)
@@ -82,7 +87,8 @@ class Coordinator:
 
     def advance(self, reports: list[Report], seconds: float, weights: Stored) -> State:
         """Account for one update: average the weights, evaluate, log, and decide what is next."""
-        config, before = self.config, self.state.clock
+        config = self.config
+        before = self.state.clock
         turns = range(before.turns, before.turns + sum(report.turns for report in reports))
         metrics = _mean_metrics([report.metrics for report in reports])
         metrics |= self._scheduler.metrics(self.state.schedule)
@@ -105,7 +111,8 @@ class Coordinator:
         self.logger.write(row, spent)
         answer = self._attempt(self.on_metrics, row) if self.on_metrics else None
 
-        stop = next((name for report in reports for name in report.signals), None)
+        signals = [name for report in reports for name in report.signals]
+        stop = signals[0] if signals else None
         if self.error or (isinstance(answer, bool | np.bool_) and not answer):
             stop = "on_metrics returned False"
         if spent >= 1:
@@ -136,6 +143,7 @@ class Coordinator:
         self._saved_at = clock.seconds
 
     def _attempt(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call code that may be a user's. Its first error is kept until the run has saved."""
         try:
             return function(*arguments)
         except Exception as error:
@@ -155,8 +163,10 @@ class Coordinator:
 
     def _evaluate(self) -> Row:
         """Play each baseline by each of the rules. Later baselines' metrics end in their spec."""
-        config, row = self.config, Row()
-        deals, seed = config.evaluation.deals, config.seed
+        config = self.config
+        row = Row()
+        deals = config.evaluation.deals
+        seed = config.seed
         for place, (spec, baseline) in enumerate(self._baselines.items()):
             with seeded_globals(config.seed):
                 agent = learners_agent(self.policy, "policy")
@@ -166,8 +176,9 @@ class Coordinator:
                 ]
             suffix = f"/{spec}" if place else ""
             row |= suffixed(evaluation_metrics(results), suffix)
-            for result in results if len(results) > 1 else ():
-                row |= suffixed(evaluation_metrics([result]), f"{suffix}/{result.rules}")
+            if len(results) > 1:
+                for result in results:
+                    row |= suffixed(evaluation_metrics([result]), f"{suffix}/{result.rules}")
         return row
 
 

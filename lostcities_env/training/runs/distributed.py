@@ -21,7 +21,8 @@ from ..workers import Workers
 
 _PATIENCE = timedelta(minutes=30)  # the others wait while rank 0 evaluates or saves
 _STDERR = 2  # a worker prints there, since the standard output is for results
-_START_SECONDS, _MEETING_SECONDS = 300, 600
+_START_SECONDS = 300
+_MEETING_SECONDS = 600
 # Through these, `torchrun` or a cluster's script gives a worker its place.
 LAUNCHERS_VARIABLES = ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT")
 _REMEDY = f"If they are left over from another job, unset {', '.join(LAUNCHERS_VARIABLES)}"
@@ -37,9 +38,11 @@ def launchers_place() -> Place | None:
     """This process's place among the workers, or None if a launcher's variable is missing."""
     if not all(os.environ.get(name) for name in LAUNCHERS_VARIABLES):
         return None
-    rank, size = os.environ["RANK"], os.environ["WORLD_SIZE"]
+    rank = os.environ["RANK"]
+    size = os.environ["WORLD_SIZE"]
     local_rank = os.environ.get("LOCAL_RANK") or "0"
-    if not ((rank + size + local_rank).isdecimal() and int(rank) < int(size)):
+    are_numbers = all(text.isdecimal() for text in (rank, size, local_rank))
+    if not are_numbers or int(rank) >= int(size):
         raise ConfigError(f"RANK={rank} and WORLD_SIZE={size} name no worker. {_REMEDY}")
     return Place(int(rank), int(size), int(local_rank))
 
@@ -118,7 +121,8 @@ def _children(workers: int, folder: Path) -> Iterator[None]:
         yield
     except TrainingError as error:
         if failure := next(folder.glob("failure-*"), None):
-            rank_failed, cause = failure.name.partition("-")[2], failure.read_text("utf-8")
+            rank_failed = failure.name.removeprefix("failure-")
+            cause = failure.read_text("utf-8")
             raise TrainingError(f"worker {rank_failed} failed: {cause}") from error
         raise
     finally:
@@ -129,7 +133,9 @@ def _children(workers: int, folder: Path) -> Iterator[None]:
 
 def run_as_child(work: Callable[[Workers], None]) -> None:
     """Be a process that `_children` started, with the arguments FOLDER SIZE RANK."""
-    folder, size, rank = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+    folder = Path(sys.argv[1])
+    size = int(sys.argv[2])
+    rank = int(sys.argv[3])
     signals.when_parent_lets_go(lambda: os._exit(1))
     (folder / f"ready-{rank}").touch()
     with _joined(Place(rank, size, rank), folder / "store") as workers:

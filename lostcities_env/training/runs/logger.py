@@ -34,13 +34,15 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
             folder / "tensorboard", purge_step=turns + 1, flush_secs=5
         )
         self._watches = [TrapWatch(rules, suffix) for suffix, rules in listed_rules.items()]
-        self._show_progress, self._wins = show_progress, ""
+        self._show_progress = show_progress
+        self._wins = ""
 
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
             file.write(f"{json.dumps(row)}\n".encode())
         # One event holds the whole row, since each costs as much as training on ten turns.
-        values = [Summary.Value(tag=n, simple_value=row[n]) for n in row if n != "turns"]
+        names = [name for name in row if name != "turns"]
+        values = [Summary.Value(tag=name, simple_value=row[name]) for name in names]
         self._tensorboard.file_writer.add_summary(Summary(value=values), row["turns"])
         for watch in self._watches:
             for message in watch.warnings(row):

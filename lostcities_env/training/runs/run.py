@@ -16,9 +16,14 @@ from ...notebooks import Shown, plot
 from ..config import Config, load_config
 from ..metrics import Row, fault_in
 
-FORMAT, VERSION = "lostcities-run", 1
-CONFIG_NAME, METRICS_NAME, LAUNCHES_NAME = "config.yaml", "metrics.jsonl", "run.json"
-CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME = "checkpoints", "agents", "policies"
+FORMAT = "lostcities-run"
+VERSION = 1
+CONFIG_NAME = "config.yaml"
+METRICS_NAME = "metrics.jsonl"
+LAUNCHES_NAME = "run.json"
+CHECKPOINTS_NAME = "checkpoints"
+AGENTS_NAME = "agents"
+POLICIES_NAME = "policies"
 FILE_NAMES = (CONFIG_NAME, METRICS_NAME, POLICY_NAME, LAUNCHES_NAME, CHECKPOINTS_NAME)
 FOLDER_NAMES = (CHECKPOINTS_NAME, AGENTS_NAME, POLICIES_NAME)
 BUDGET_SPENT = "budget spent"
@@ -87,7 +92,8 @@ class Run(Shown):
             raise RunError(f"{self.path} is not a run folder: {file}: {error.strerror}") from None
         rows = []
         for number, line in enumerate(lines, start=1):
-            if (row := _parse_row(line)) is not None:
+            row = _parse_row(line)
+            if row is not None:
                 rows.append(row)
             elif line.strip() and number < len(lines):
                 raise RunError(f"{file}, line {number}: not a row of metrics")
@@ -105,9 +111,11 @@ class Run(Shown):
             contextlib.suppress(OSError, InputError),
             (self.path / METRICS_NAME).open("rb") as file,
         ):
-            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            for row in filter(None, map(_parse_row, reversed(file.readlines()))):
-                if fault_in(row) is None:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - _TAIL_BYTES, 0))
+            for line in reversed(file.readlines()):
+                row = _parse_row(line)
+                if row and fault_in(row) is None:
                     return min(self.config.budget.share_spent(row["turns"], row["seconds"]), 1.0)
         return 0.0
 

@@ -33,6 +33,7 @@ def train_run(
     trust_code: bool,
     progress: bool,
 ) -> Run:
+    """Train in a folder, or under a launcher be the worker that its variables name."""
     if place := distributed.launchers_place():
         config = distributed.with_launchers_workers(config, place)
         if place.rank:
