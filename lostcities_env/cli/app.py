@@ -63,9 +63,8 @@ def main(args: list[str] | None = None) -> None:
             app(args, prog_name="lostcities")
     except (LostCitiesError, OSError) as error:
         cause = error.__cause__
-        if isinstance(error, InputError | AgentError) and not isinstance(
-            cause, LostCitiesError | None
-        ):
-            note("".join(traceback.format_exception(cause)))  # it came from the user's own code
+        is_from_users_code = not isinstance(cause, LostCitiesError | None)
+        if is_from_users_code and isinstance(error, InputError | AgentError):
+            note("".join(traceback.format_exception(cause)))
         note(f"error: {error}")
         sys.exit(1 if isinstance(error, TrainingError) else 2)

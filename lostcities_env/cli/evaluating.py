@@ -54,7 +54,13 @@ def evaluate(
     save = new_records_folder(save_games) if save_games else None
     with progress_bar("deals") as show_progress:
         result = paired.evaluate(
-            *(agent, against, deals, colors, rounds, seed, piles_close_after),
+            agent,
+            against,
+            deals=deals,
+            colors=colors,
+            rounds=rounds,
+            seed=seed,
+            piles_close_after=piles_close_after,
             rules=rules,
             on_record=save,
             on_progress=lambda done: show_progress(done, deals),
@@ -113,11 +119,14 @@ def ladder(
     show(result, as_json)
     if out:
         write_output(out, history_file(result, out.suffix.lower()), announce=not as_json)
-    if (result.ladder if history else result).left_out:
+    rated = result.ladder if history else result
+    if rated.left_out:
         raise typer.Exit(1)
 
 
 def _entrant(text: str) -> Any:
     """`NAME=AGENT` as a pair. A sweep's folder, such as seed=0, is an agent with no name."""
     named = _NAMED.fullmatch(text)
-    return named.groups() if named and not os.path.exists(Spec.parse(text).name) else text
+    if named and not os.path.exists(Spec.parse(text).name):
+        return named.groups()
+    return text

@@ -34,7 +34,8 @@ def _watching_runs() -> Iterator[OnProgress]:
 
         def on_progress(shares: dict[Path, float]) -> None:
             show_progress(sum(shares.values()), len(shares))
-            for path in sorted({path for path, share in shares.items() if share >= 1} - finished):
+            spent = {path for path, share in shares.items() if share >= 1}
+            for path in sorted(spent - finished):
                 finished.add(path)
                 note(f"{len(finished)} of {len(shares)} trained: {path}")
 
@@ -62,10 +63,13 @@ def sweep(
     trust_code: TrustCode = False,
 ) -> None:
     """Train each config with every combination of some values. Run it again to go on."""
-    configs, values = [config], list[str]()
+    configs = [config]
+    values = list[str]()
     for argument in arguments or []:
-        is_value = "=" in argument and not os.path.isfile(argument)
-        (values if is_value else configs).append(argument)
+        if "=" in argument and not os.path.isfile(argument):
+            values.append(argument)
+        else:
+            configs.append(argument)
     with _watching_runs() as on_progress:
         result = training.sweep(configs, out, values, jobs, on_progress, trust_code=trust_code)
     if trained := [run for run in result.runs if run.path not in result.failed]:
@@ -120,7 +124,8 @@ def report(
     trust_code: TrustCode = False,
 ) -> None:
     """Compare runs over their seeds, and test whether they beat a baseline."""
-    out = out or (None if csv or latex or as_json else unused(Path("report.html")))
+    if not (out or csv or latex or as_json):
+        out = unused(Path("report.html"))
     checked: list[Path] = []
     for path, suffixes in (
         (out, HTML + FIGURES),

@@ -49,7 +49,8 @@ def new_records_folder(folder: Path) -> Callable[[int, int, Record], Path]:
 
     def save(deal: int, seat: int, record: Record) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
-        record.save(path := folder / f"deal-{deal:05}-seat-{seat}.json")
+        path = folder / f"deal-{deal:05}-seat-{seat}.json"
+        record.save(path)
         return path
 
     return save

@@ -10,8 +10,10 @@ from ..game.rules import BASIC_KEYS, Rules, stated
 
 def rules_of_flags(text: str | None, **flags: int | None) -> dict[str, int]:
     """The rules that the flags set. `--rules` implies the standard value of what it leaves out."""
-    implied = {key: value for key, value in asdict(Rules()).items() if key not in BASIC_KEYS}
-    return (implied if text else {}) | stated(text, **flags)
+    implied = {}
+    if text:
+        implied = {key: value for key, value in asdict(Rules()).items() if key not in BASIC_KEYS}
+    return implied | stated(text, **flags)
 
 
 def load_record(path: str | Path, rules: dict[str, int]) -> Record:

@@ -50,8 +50,9 @@ def running_agents(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**arguments: Any) -> None:
         token = _results.set(sys.stdout)
+        other_output = sys.stderr if arguments.get("as_json") else sys.stdout
         try:
-            with contextlib.redirect_stdout(sys.stderr if arguments.get("as_json") else sys.stdout):
+            with contextlib.redirect_stdout(other_output):
                 command(**arguments)
         except SystemExit as stop:
             raise AgentError(f"your code called exit({stop.code}) before the end") from stop

@@ -37,12 +37,18 @@ def play_in_terminal(human: HumanGame) -> None:
         print("\nYou leave the game unfinished.")
         return
     own, other = totals(human.view)
-    verdict = "A draw" if own == other else "You win" if own > other else "You lose"
+    if own > other:
+        verdict = "You win"
+    elif own < other:
+        verdict = "You lose"
+    else:
+        verdict = "A draw"
     print(f"\n{verdict}, {own} to {other}.")
 
 
 def _play_step(human: HumanGame) -> None:
-    before, is_theirs = human.view, human.awaits_opponent
+    before = human.view
+    is_theirs = human.awaits_opponent
     if is_theirs:
         human.play_opponent()
     else:
@@ -57,8 +63,12 @@ def _play_step(human: HumanGame) -> None:
 
 
 def _ask(human: HumanGame) -> int:
-    view, colored = human.view, sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    print(f"\n{table_text(view, colored)}" if view.phase == "card" else f"Now {_moves(view)}.")
+    view = human.view
+    colored = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    if view.phase == "card":
+        print(f"\n{table_text(view, colored)}")
+    else:
+        print(f"Now {_moves(view)}.")
     while True:
         text = input(f"{view.phase}> ").strip().lower()
         if text in ("quit", "q", "exit"):

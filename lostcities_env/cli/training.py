@@ -46,7 +46,8 @@ def train(
     trust_code: TrustCode = False,
 ) -> None:
     """Train a policy."""
-    resolved, own_run = training.load_config(config, overrides), Run(Path(config).parent)
+    resolved = training.load_config(config, overrides)
+    own_run = Run(Path(config).parent)
     is_own_config = resume and Path(config).name == "config.yaml" and own_run.exists()
     out = out or (own_run.path if is_own_config else Path("runs", Path(config).stem))
     if check:
@@ -95,13 +96,13 @@ def exploit(
         result = best_response(
             agent,
             folder,
-            minutes,
-            deals,
-            colors,
-            rounds,
-            seed,
-            overrides,
-            resume,
+            minutes=minutes,
+            deals=deals,
+            colors=colors,
+            rounds=rounds,
+            seed=seed,
+            overrides=overrides,
+            resume=resume,
             rules=rules,
             trust_code=trust_code,
         )

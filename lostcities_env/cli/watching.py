@@ -40,7 +40,8 @@ from .shared import (
     show,
 )
 
-_DEALS, _MAX_DEALS = 10, 10_000
+_DEALS = 10
+_MAX_DEALS = 10_000
 
 # These default to None, so that giving one with a record can be noticed.
 Against = Annotated[str | None, typer.Option(help=f"Play fresh games against this. {AGENT_HELP}")]

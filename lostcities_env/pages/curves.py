@@ -12,8 +12,16 @@ from ..training.experiments.logs import Log
 
 _MAX_POINTS = 160
 _NEVER_NEGATIVE = (
-    *("win_rate", "expeditions", "wagers", "length", "expedition_cost", "entropy", "kl"),
-    *("value_loss", "grad_norm", "turns_per_second"),
+    "win_rate",
+    "expeditions",
+    "wagers",
+    "length",
+    "expedition_cost",
+    "entropy",
+    "kl",
+    "value_loss",
+    "grad_norm",
+    "turns_per_second",
 )
 
 
@@ -34,8 +42,10 @@ def curve_of(group: Group, metric: str) -> Curve | None:
     if len(logs) == 1:
         return _lone_curve(logs[0], metric)
     curves = [_binned(log, metric) for log in logs]
-    first, last = max(turns[0] for turns, _ in curves), min(turns[-1] for turns, _ in curves)
-    grid = min((turns[(first <= turns) & (turns < last)] for turns, _ in curves), key=len)
+    first = max(turns[0] for turns, _ in curves)
+    last = min(turns[-1] for turns, _ in curves)
+    shared_turns = [turns[(first <= turns) & (turns < last)] for turns, _ in curves]
+    grid = min(shared_turns, key=len)
     values = np.array([[*np.interp(grid, turns, own), own[-1]] for turns, own in curves])
     grid = np.append(grid, np.mean([turns[-1] for turns, _ in curves]))
     mean = values.mean(axis=0)
@@ -53,19 +63,22 @@ def _possible_range(metric: str, config: Config) -> tuple[float, float]:
         "wagers": max(rules.colors * rules.wager_cards for rules in games),
         "expedition_cost": max(rules.cost for rules in games),
     }
-    return 0 if metric in _NEVER_NEGATIVE else -np.inf, highest.get(metric, np.inf)
+    lowest = 0 if metric in _NEVER_NEGATIVE else -np.inf
+    return lowest, highest.get(metric, np.inf)
 
 
 def _lone_curve(log: Log, metric: str) -> Curve:
     """One run's curve, with the interval over deals as its band if the run logged one."""
-    ends = f"{metric}_low", f"{metric}_high"
-    if not log.curves.keys() >= set(ends):
-        return Curve(*_binned(log, metric), band=None)
-    (_, low), (_, high) = (_binned(log, end) for end in ends)
-    return Curve(*_binned(log, metric), band=(low, high))
+    turns, values = _binned(log, metric)
+    if f"{metric}_low" not in log.curves or f"{metric}_high" not in log.curves:
+        return Curve(turns, values, band=None)
+    _, low = _binned(log, f"{metric}_low")
+    _, high = _binned(log, f"{metric}_high")
+    return Curve(turns, values, band=(low, high))
 
 
 def _binned(log: Log, metric: str) -> tuple[Array, Array]:
+    """A metric's turns and values, with neighbours averaged where there are too many to draw."""
     points = log.curves[metric]
     bins = np.array_split(points, min(len(points), _MAX_POINTS))
     turns, values = np.array([part.mean(axis=0) for part in bins]).T

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from html import escape
 from importlib import resources
 
-HTML, FIGURES = (".html", ".htm"), (".pdf", ".svg", ".png")  # the suffixes of their files
+# The suffixes of their files.
+HTML = (".html", ".htm")
+FIGURES = (".pdf", ".svg", ".png")
 _LONG_WORD = re.compile(r"\S{16}")
 _NUMBER = re.compile(r"([-+]?[0-9](?:[.,]?[0-9]){0,24}(?:e-?[0-9]+)?%?)")
 
@@ -39,12 +41,13 @@ def page(title: str, body: str) -> bytes:
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
     """A table from cells of markup. Each cell carries its column's name, for a phone to show."""
     names = list(map(escape, header))
-    body = "".join(
-        "<tr>"
-        + "".join(f'<td data-name="{n}"><span>{c}</span>' for n, c in zip(names, row, strict=True))
-        for row in rows
-    )
+    body = "".join(_row(names, row) for row in rows)
     return f"<section><table><thead><tr><th>{'<th>'.join(names)}<tbody>{body}</table></section>"
+
+
+def _row(names: list[str], cells: list[str]) -> str:
+    named = zip(names, cells, strict=True)
+    return "<tr>" + "".join(f'<td data-name="{name}"><span>{cell}</span>' for name, cell in named)
 
 
 def text_table(rows: Iterable[list[str]]) -> str:

@@ -12,10 +12,10 @@ def history_file(history: History, suffix: str) -> bytes:
     if suffix in document.FIGURES:
         return draw_history(history).as_file(suffix)
     ladder = history.ladder
-    verdicts = "".join(
-        f"<h2>{document.text(run)}</h2>" + "".join(f"<div>{escape(text)}</div>" for text in texts)
-        for run, texts in history.verdicts.items()
-    )
+    verdicts = ""
+    for run, texts in history.verdicts.items():
+        verdicts += f"<h2>{document.text(run)}</h2>"
+        verdicts += "".join(f"<div>{escape(text)}</div>" for text in texts)
     parts = [
         document.left_out(ladder.left_out.items()),
         f'<section class="verdicts">{verdicts}</section>',

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 
 _LONGEST = 26  # characters
 _NUMBER = re.compile(r"[0-9][0-9.]{0,10}")
@@ -22,13 +21,20 @@ def labels(names: Sequence[str]) -> list[str]:
     endings = [_cut(text, len(text)) for text in texts]
     if endings[0] != endings[1]:  # the end of a path says the most
         return endings
-    difference = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False))))
-    return [_cut(text, difference) for text in texts]
+    return [_cut(text, _first_difference(*texts)) for text in texts]
+
+
+def _first_difference(first: str, second: str) -> int:
+    for place, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return place
+    return min(len(first), len(second))
 
 
 def _own_parts(name: str, other: str) -> str:
     """The folders and settings in a name that the other lacks."""
-    parts, others = _BETWEEN_PARTS.split(name), _BETWEEN_PARTS.split(other)
+    parts = _BETWEEN_PARTS.split(name)
+    others = _BETWEEN_PARTS.split(other)
     own = [part for part in parts if part not in others]
     return name if own == parts else ",".join(own)
 
@@ -40,6 +46,10 @@ def _cut(text: str, place: int) -> str:
     start = max(min(place - _LONGEST * 2 // 3, len(text) - _LONGEST), 0)
     stop = start + _LONGEST
     for number in _NUMBER.finditer(text):  # a part of a number would read as another number
-        start = number.start() if number.start() < start < number.end() else start
-        stop = number.end() if number.start() < stop < number.end() else stop
-    return "…" * (start > 0) + text[start:stop].lstrip("/,.") + "…" * (stop < len(text))
+        if number.start() < start < number.end():
+            start = number.start()
+        if number.start() < stop < number.end():
+            stop = number.end()
+    before = "…" if start > 0 else ""
+    after = "…" if stop < len(text) else ""
+    return before + text[start:stop].lstrip("/,.") + after

@@ -61,9 +61,8 @@ def _review(review: Review) -> str:
         cost = f"{move.cost:.1f} ± {2 * move.standard_error:.1f}"
         rows.append([str(move.turn), str(move.seat), move.played, str(move.better), cost])
     summary = f"{len(review.mistakes)} clear mistakes in {len(review.moves)} moves"
-    return f"<p>{summary}, judged by {escape(review.judge)}.</p>" + (
-        _table(rows) if review.mistakes else ""
-    )
+    caption = f"<p>{summary}, judged by {escape(review.judge)}.</p>"
+    return caption + _table(rows) if review.mistakes else caption
 
 
 @as_html.register

@@ -29,28 +29,40 @@ class BrowserGame:
     """
 
     def __init__(self, human: HumanGame, port: int = 0, tally: Sequence[int] = ()) -> None:
-        self._port, self._resumed_tally = port, tally
+        self._port = port
+        self._resumed_tally = tally
         self.review_pages: dict[str, str] = {}  # by the id of the game
         self.finished: list[HumanGame] = []
         self._reviewed = 0.0  # the share of the newest review that is done
         self._notice: str | None = None
-        self._moving, self._reviewing = threading.RLock(), threading.Lock()
+        self._moving = threading.RLock()
+        self._reviewing = threading.Lock()
         self._judge = human.judge
         self._begin(human)
 
     def page(self) -> str:
         with self._moving:
-            human, rules = self.human, self.human.game.rules
-            names = [PERSON, human.opponent.name][:: -1 if human.seat else 1]
-            data = {"game": self.id, "seat": human.seat, "example": worked_score(rules)}
-            data["help"] = rules_text(rules)
-            data["canReview"] = self._judge is not None
-            resumed = human.resumed_from and str(human.resumed_from)
-            return page("play", rules, names, data | {"resumed": resumed})
+            human = self.human
+            rules = self.human.game.rules
+            names = [human.opponent.name, human.opponent.name]
+            names[human.seat] = PERSON
+            data = {
+                "game": self.id,
+                "seat": human.seat,
+                "example": worked_score(rules),
+                "help": rules_text(rules),
+                "canReview": self._judge is not None,
+                "resumed": str(human.resumed_from) if human.resumed_from else None,
+            }
+            return page("play", rules, names, data)
 
     def state(self) -> dict[str, Any]:
         with self._moving:
-            human, view = self.human, self.human.view
+            human = self.human
+            view = self.human.view
+            margins = self._tally
+            if human.game.done:
+                margins.append(human.margin)
             return {
                 "game": self.id,
                 "step": self._step,
@@ -58,13 +70,9 @@ class BrowserGame:
                 "moves": _moves(view),
                 "drawn": human.drawn and view.hand.index(human.drawn),
                 "lastMove": self._opponents_last_turn(view),
-                "roundEnds": [
-                    {"table": table_of(end), "sheet": sheet_of(end)}
-                    | {"lastMove": self._opponents_last_turn(end)}
-                    for end in human.round_ends
-                ],
+                "roundEnds": [self._round_end(end) for end in human.round_ends],
                 "done": human.game.done,
-                "margins": self._tally + [human.margin] * human.game.done,
+                "margins": margins,
                 "saved": human.saved and str(human.saved),
                 "resume": human.resume_command and " ".join([human.resume_command, *self.flags]),
                 "mayTakeBack": human.may_take_back,
@@ -105,7 +113,8 @@ class BrowserGame:
     def review(self, request: Request) -> dict[str, Any]:
         with self._moving:
             self._require_ended(request, "the review, which shows both hands,")
-            game_id, record = self.id, self.human.record
+            game_id = self.id
+            record = self.human.record
 
         def on_progress(done: float, total: float, status: str = "") -> None:
             self._reviewed = done / total
@@ -139,7 +148,9 @@ class BrowserGame:
         return len(self.human.record.actions) + 2 * self._taken_back
 
     def _begin(self, human: HumanGame) -> None:
-        self.human, self.id, self._taken_back = human, secrets.token_hex(8), 0
+        self.human = human
+        self.id = secrets.token_hex(8)
+        self._taken_back = 0
         self._reply()
 
     def _require_current(self, request: Request) -> None:
@@ -162,6 +173,13 @@ class BrowserGame:
         except OSError as error:  # the game can go on, and the next move tries again
             self._notice = f"The game could not be saved: {error}"
 
+    def _round_end(self, view: View) -> dict[str, Any]:
+        return {
+            "table": table_of(view),
+            "sheet": sheet_of(view),
+            "lastMove": self._opponents_last_turn(view),
+        }
+
     def _opponents_last_turn(self, view: View) -> str | None:
         was_theirs = last_mover(view) != view.player
         return turn_text(view.last_turn) if view.last_turn and was_theirs else None
@@ -169,17 +187,23 @@ class BrowserGame:
 
 def _moves(view: View) -> list[dict[str, Any]]:
     """Each action of this phase: its slot of the hand, where to tap, and why it may be refused."""
+    if not view.legal_actions:
+        return []
     if view.phase == "draw":
         actions = list(range(DRAW_DECK, action_count(view.colors, False)))
     else:
         actions = [first + slot for first in (0, DISCARD) for slot in range(len(view.hand))]
     moves = []
-    for action in actions if view.legal_actions else ():
-        if action >= DRAW_DECK:
-            slot, place = None, "deck" if action == DRAW_DECK else f"pile-{action - DRAW_PILE}"
+    for action in actions:
+        slot = None
+        if action == DRAW_DECK:
+            place = "deck"
+        elif action >= DRAW_PILE:
+            place = f"pile-{action - DRAW_PILE}"
         else:
-            discards, slot = divmod(action, DISCARD)
-            place = f"{'pile' if discards else 'side'}-{view.hand[slot].color}"
+            slot = action % DISCARD
+            color = view.hand[slot].color
+            place = f"pile-{color}" if action >= DISCARD else f"side-{color}"
         text = describe(view, action)
         is_legal = action in view.legal_actions
         refusal = None if is_legal else f"You cannot {text}: {obstacle(view, action)}."

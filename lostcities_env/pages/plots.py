@@ -55,9 +55,9 @@ class Line(NamedTuple):
 
     @classmethod
     def numbered(cls, index: int, group: Group) -> "Line":
-        return cls(
-            group, _COLORS[index % len(_COLORS)], _DASHES[index // len(_COLORS) % len(_DASHES)]
-        )
+        """The line in this place. Once the colours are used up, they return with other dashes."""
+        lap, color = divmod(index, len(_COLORS))
+        return cls(group, _COLORS[color], _DASHES[lap % len(_DASHES)])
 
     @property
     def label(self) -> str:
@@ -74,11 +74,15 @@ def panels(metric: str, lines: Sequence[Line]) -> dict[str, list[Line]]:
     alike: dict[Any, list[Line]] = {}
     for line in lines:
         if any(metric in log.curves for log in line.group.logs):
-            alike.setdefault(line.group.measure if metric in _MEASURED else None, []).append(line)
+            key = line.group.measure if metric in _MEASURED else None
+            alike.setdefault(key, []).append(line)
     titles: dict[str, list[Line]] = {}
     for measure, own in alike.items():
         title = own[0].group.setting if measure else ""
-        titles[f"{title} ({measure[0]})" if title in titles else title] = own
+        if title in titles:
+            opponent, _ = measure
+            title += f" ({opponent})"
+        titles[title] = own
     return titles
 
 
@@ -102,10 +106,12 @@ def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
             f"The metrics are {', '.join(sorted(logged))}"
         )
     wanted = [(metric, *panel) for metric in metrics for panel in panels(metric, lines).items()]
-    columns, (width, height) = min(len(wanted), 2), _PANEL_INCHES
+    width, height = _PANEL_INCHES
+    columns = min(len(wanted), 2)
     rows = math.ceil(len(wanted) / columns)
     size = width * columns, height * rows + _LEGEND_ROW_INCHES * len(lines)
-    figure, marks = Plot(size, layout="constrained"), dict[str, Any]()
+    figure = Plot(size, layout="constrained")
+    marks = dict[str, Any]()
     for place, (metric, title, own) in enumerate(wanted, 1):
         axes = figure.add_subplot(rows, columns, place)
         marks |= _draw_on(axes, metric, own)
@@ -123,11 +129,17 @@ def draw(metric: str, lines: Sequence[Line], size: tuple[float, float]) -> Plot:
 
 def _draw_on(axes: Axes, metric: str, lines: Sequence[Line]) -> dict[str, Any]:
     """Draw each group's mean with its band. Returns the marks for a legend, by their labels."""
-    curves = [(line, curve) for line in lines if (curve := curve_of(line.group, metric))]
+    curves = []
+    for line in lines:
+        if curve := curve_of(line.group, metric):
+            curves.append((line, curve))
     marks = {}
     for line, curve in curves:
-        style: Any = {"color": line.color, "ls": line.dash, "marker": "o" * (len(curve.turns) < 30)}
-        (marks[line.label],) = axes.plot(curve.turns, curve.mean, lw=1.6, ms=3.5, **style)
+        marker = "o" if len(curve.turns) < 30 else ""
+        (mark,) = axes.plot(
+            curve.turns, curve.mean, color=line.color, ls=line.dash, lw=1.6, marker=marker, ms=3.5
+        )
+        marks[line.label] = mark
     low, high = axes.get_ylim()
     for line, curve in curves:
         if curve.band and len(curve.turns) == 1:
@@ -154,16 +166,19 @@ def _draw_on(axes: Axes, metric: str, lines: Sequence[Line]) -> dict[str, Any]:
 def draw_history(history: History) -> Plot:
     """A line for each run, with 95% intervals. Every other agent is a level band."""
     levels = len(history.ladder.ratings) - sum(map(len, history.runs.values()))
-    figure = Plot(
-        (5.5, 3.3 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)), layout="constrained"
-    )
-    axes, colors = figure.subplots(), cycle(_COLORS)
-    ratings, marks = {rating.agent: rating for rating in history.ladder.ratings}, {}
+    height = 3.3 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)
+    figure = Plot((5.5, height), layout="constrained")
+    axes = figure.subplots()
+    colors = cycle(_COLORS)
+    ratings = {rating.agent: rating for rating in history.ladder.ratings}
+    marks = {}
     for (run, names), color in zip(history.runs.items(), colors, strict=False):
         own = [ratings.pop(name) for name in names.values()]
         elos = [rating.elo_vs_reference for rating in own]
-        (marks[run],) = axes.plot(list(names), elos, color=color, lw=1.6, marker="o", ms=3.5)
-        axes.vlines(list(names), *np.transpose([r.elo_vs_reference_ci for r in own]), color=color)
+        lows, highs = np.transpose([rating.elo_vs_reference_ci for rating in own])
+        (mark,) = axes.plot(list(names), elos, color=color, lw=1.6, marker="o", ms=3.5)
+        marks[run] = mark
+        axes.vlines(list(names), lows, highs, color=color)
     for (name, rating), color in zip(ratings.items(), colors, strict=False):
         marks[name] = axes.axhline(rating.elo_vs_reference, color=color, lw=1, ls="dashed")
         axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)

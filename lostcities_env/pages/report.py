@@ -85,9 +85,8 @@ def _yardstick(metric: str, lines: Sequence[Line]) -> str:
     rules = {rules for line in lines for rules in line.group.logs[0].config.env.real_rules}
     if metric not in ("score", "expeditions", "wagers") or len(rules) > 1:
         return ""
-    return (
-        f" Under these rules the heuristic has {getattr(heuristic_averages(*rules), metric):.1f}."
-    )
+    usual = getattr(heuristic_averages(rules.pop()), metric)
+    return f" Under these rules the heuristic has {usual:.1f}."
 
 
 def _group_health(group: Group) -> str:

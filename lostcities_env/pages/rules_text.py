@@ -32,7 +32,8 @@ def _aim(rules: Rules) -> str:
 
 def _cards(rules: Rules) -> str:
     count = rules.wager_cards
-    wagers = f", and {_COUNTS[count]} wager{'s' * (count > 1)} (\u00d7)" if count else ""
+    noun = "wager" if count == 1 else "wagers"
+    wagers = f", and {_COUNTS[count]} {noun} (\u00d7)" if count else ""
     return (
         f"Each of the {rules.colors} colours has one card of each number from 2 to "
         f"{rules.max_value}{wagers}. You hold {rules.hand_size}."
@@ -75,6 +76,8 @@ def _scoring(rules: Rules) -> str:
 
 def worked_score(rules: Rules) -> dict[str, Any]:
     """An expedition for the page's help: a wager if the rules have any, and the highest numbers."""
-    values = [0] * bool(rules.wager_cards) + list(range(2, rules.max_value + 1))[-3:]
+    values = list(range(2, rules.max_value + 1))[-3:]
+    if rules.wager_cards:
+        values.insert(0, 0)
     points = expedition_score(values, rules)
     return {"values": values, "working": working(values, rules), "points": points}

@@ -66,12 +66,14 @@ class _Handler(BaseHTTPRequestHandler):
             return False
         # A link on any site may open a page. A visit changes nothing, and the site cannot read it.
         is_visit = self.command == "GET" and self.path.partition("?")[0] in ("/", "/review")
-        if not (allowed := self._names_this_machine() and (is_visit or self._is_from_own_page())):
+        allowed = self._names_this_machine() and (is_visit or self._is_from_own_page())
+        if not allowed:
             self._refuse(HTTPStatus.FORBIDDEN, "requests from another site are refused")
         return allowed
 
     def do_GET(self) -> None:
-        game, (path, _, query) = self.server.game, self.path.partition("?")
+        game = self.server.game
+        path, _, query = self.path.partition("?")
         if path == "/":
             self._send(HTTPStatus.OK, game.page(), "text/html")
         elif path == "/state":

@@ -10,7 +10,7 @@ from ..evaluation.recorded import PERSON
 from ..game.cards import COLOR_NAMES, Card
 from ..game.rules import Rules
 from ..game.score_sheet import working
-from ..game.view import Piles, View, last_to_lay, points, totals
+from ..game.view import Piles, View, last_to_lay, points, totals, was_discarded
 from ..rendering.palette import SUITS
 from .labels import labels
 
@@ -20,12 +20,14 @@ def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, 
     own_total, other_total = totals(view)
     hand_size = view.rules.hand_size
     other_is_drawing = view.laid is not None and len(view.hand) == hand_size
-    seats = [
-        {"hand": view.hand, "known": view.known, "held": len(view.hand)}
-        | _side(view, view.expeditions, own_total),
-        {"hand": other_hand, "known": view.opponent_known, "held": hand_size - other_is_drawing}
-        | _side(view, view.opponent_expeditions, other_total),
-    ]
+    own = {"hand": view.hand, "known": view.known, "held": len(view.hand)}
+    own |= _side(view, view.expeditions, own_total)
+    other = {
+        "hand": other_hand,
+        "known": view.opponent_known,
+        "held": hand_size - 1 if other_is_drawing else hand_size,
+    }
+    other |= _side(view, view.opponent_expeditions, other_total)
     return {
         "round": view.round,
         "turn": view.turn,
@@ -34,7 +36,7 @@ def table_of(view: View, other_hand: Sequence[Card] | None = None) -> dict[str, 
         "piles": view.piles,
         "newest": view.laid or (view.last_turn and view.last_turn.card),
         "newestIsOn": _place_of_newest(view),
-        "seats": seats[::-1] if view.player else seats,
+        "seats": [other, own] if view.player else [own, other],
     }
 
 
@@ -44,15 +46,14 @@ def _side(view: View, expeditions: Piles, total: int) -> dict[str, Any]:
 
 def _place_of_newest(view: View) -> str | int:
     """Where the last card was laid: "pile", or the seat whose expedition it joined."""
-    if view.laid:
-        return "pile" if view.blocked_pile is not None else last_to_lay(view)
-    was_discarded = view.last_turn and view.last_turn.discarded
-    return "pile" if was_discarded else last_to_lay(view)
+    return "pile" if was_discarded(view) else last_to_lay(view)
 
 
 def sheet_of(view: View) -> dict[str, Any]:
     """The score sheet of the round that ends with this view."""
-    sides = [view.expeditions, view.opponent_expeditions][:: -1 if view.player else 1]
+    sides = [view.expeditions, view.opponent_expeditions]
+    if view.player == 1:
+        sides.reverse()
     return {
         "round": view.round,
         "seats": [
@@ -67,7 +68,8 @@ def page(name: str, rules: Rules, players: Sequence[str], data: dict[str, Any]) 
     files = resources.files(__package__)
     html = files.joinpath(f"{name}.html").read_text("utf-8")
     for asset in files.iterdir():
-        if (mark := f"/*{asset.name}*/") in html:
+        mark = f"/*{asset.name}*/"
+        if mark in html:
             html = html.replace(mark, asset.read_text("utf-8"))
     suits = [
         {"name": COLOR_NAMES[color], **SUITS[color]._asdict()} for color in range(rules.colors)
