@@ -9,8 +9,15 @@ from torch.distributions import Categorical
 
 import lostcities_env as lc
 
-COLORS, GAMES, HORIZON, MINIBATCH, WIDTH = 5, 256, 32, 512, 48
-LEARNING_RATE, GAE_LAMBDA, CLIP, ENTROPY = 3e-3, 0.85, 0.2, 0.04
+COLORS = 5
+GAMES = 256
+HORIZON = 32
+MINIBATCH = 512
+WIDTH = 48
+LEARNING_RATE = 3e-3
+GAE_LAMBDA = 0.85
+CLIP = 0.2
+ENTROPY = 0.04
 
 LAYOUT = {name: torch.from_numpy(at) for name, at in lc.observation_layout(COLORS).items()}
 COLOR_WIDTH = int(LAYOUT["hand"][1, 0])
@@ -22,8 +29,10 @@ class Agent(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.color, self.deck = nn.Linear(USED, WIDTH), nn.Linear(13, WIDTH)
-        self.own, self.others = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH)
+        self.color = nn.Linear(USED, WIDTH)
+        self.deck = nn.Linear(13, WIDTH)
+        self.own = nn.Linear(WIDTH, WIDTH)
+        self.others = nn.Linear(WIDTH, WIDTH)
         self.head = nn.Linear(WIDTH, 22)  # ten plays, ten discards, this pile, a value
         nn.init.zeros_(self.head.weight)
 
@@ -31,11 +40,11 @@ class Agent(nn.Module):
         blocks = observation[:, : COLORS * COLOR_WIDTH].reshape(-1, COLORS, COLOR_WIDTH)
         deck = self.deck(observation[:, LAYOUT["deck_at_most"]].float())
         h = (self.color(blocks[..., :USED] / 2) + deck[:, None]).relu()
-        out = self.head(h + (self.own(h) + self.others(h.mean(1, keepdim=True))).relu())
+        mixed = self.own(h) + self.others(h.mean(1, keepdim=True))
+        out = self.head(h + mixed.relu())
 
-        slots = (
-            observation[:, LAYOUT["slot_colors"]].long() * 22 + observation[:, LAYOUT["slot_ranks"]]
-        )
+        colors = observation[:, LAYOUT["slot_colors"]].long()
+        slots = 22 * colors + observation[:, LAYOUT["slot_ranks"]]
         cards = out.flatten(1).gather(1, torch.cat([slots, slots + 10], 1))
         draws = nn.functional.pad(out[..., 20], (1, 0), value=2.0)  # the deck comes first
         logits = (cards[:, :, None] + draws[:, None, :]).flatten(1)
@@ -49,7 +58,8 @@ def collect(agent, games):
     for _ in range(HORIZON):
         observation, mask = map(torch.from_numpy, games.observe().values())
         policy, value = agent(observation, mask)
-        action, player = policy.sample(), games.player
+        action = policy.sample()
+        player = games.player
         rewards, done = games.step(action.numpy())
         reward = torch.from_numpy(rewards[np.arange(GAMES), player]) / 40
         alive = torch.from_numpy(~done).float()
@@ -98,8 +108,11 @@ if __name__ == "__main__":
     trained = train(parser.parse_args().turns).requires_grad_(False)
 
     def choose(observation, mask):
-        return trained(torch.from_numpy(observation), torch.from_numpy(mask))[0].mode.numpy()
+        policy, _ = trained(torch.from_numpy(observation), torch.from_numpy(mask))
+        return policy.mode.numpy()
 
-    result = lc.evaluate(lc.ObservationAgent(choose, True, batched=True, name="cleanrl"), "greedy")
+    agent = lc.ObservationAgent(choose, whole_turn=True, batched=True, name="cleanrl")
+    result = lc.evaluate(agent, "greedy")
     print(result)
-    raise SystemExit(0 if result.win_rate_ci[0] > 0.5 else "it does not beat greedy yet")
+    if result.win_rate_ci[0] <= 0.5:
+        raise SystemExit("it does not beat greedy yet")

@@ -21,7 +21,8 @@ def grown(weights, **sizes):
         # A gated layer holds its values and then its gates, and each half grows.
         parts = 2 if weights.shape.gated and name.startswith(("own.", "context.")) else 1
         for small, large in zip(np.split(old, parts), np.split(tensors[name], parts), strict=True):
-            large[tuple(map(slice, small.shape))] = small
+            corner = tuple(slice(size) for size in small.shape)
+            large[corner] = small
     return weights._replace(shape=fresh.shape, tensors=tensors)
 
 

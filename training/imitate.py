@@ -9,9 +9,9 @@ from lostcities_env.training import Network, Shape, save_network
 
 
 def clone(data, epochs, minibatch=512):
-    observations, masks, actions = (
-        torch.from_numpy(data[key]) for key in ("observations", "action_masks", "actions")
-    )
+    observations = torch.from_numpy(data["observations"])
+    masks = torch.from_numpy(data["action_masks"])
+    actions = torch.from_numpy(data["actions"])
     network = Network(Shape(width=48, blocks=2))
     optimizer = torch.optim.Adam(network.parameters())
     steps = epochs * len(actions.split(minibatch))

@@ -13,7 +13,8 @@ from lostcities_env.training.ppo import PpoLearner, turn_log_probabilities
 class Magnet(PpoLearner):
     def __init__(self, setup, pull=0.05, pace=0.1):
         super().__init__(setup)
-        self.pull, self.pace = pull, pace
+        self.pull = pull
+        self.pace = pace
         self.magnet = copy.deepcopy(self.network).eval().requires_grad_(False)
 
     def loss(self, batch, outputs, schedule):

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 # The leading values of each block are the useful ones. Leaving out the rest saves time.
-COLOR_INPUTS, TABLE_INPUTS = 96, 23
+COLOR_INPUTS = 96
+TABLE_INPUTS = 23
 
 
 class FlatMlp(nn.Module):
@@ -15,7 +16,8 @@ class FlatMlp(nn.Module):
 
     def __init__(self, colors: int, width: int, hidden: int = 192) -> None:
         super().__init__()
-        self.colors, units = colors, colors * width
+        self.colors = colors
+        units = colors * width
         self.embed = nn.Linear(colors * COLOR_INPUTS + TABLE_INPUTS, units)
         self.block = nn.Sequential(nn.Linear(units, hidden), nn.ReLU(), nn.Linear(hidden, units))
 

@@ -13,7 +13,8 @@ parser.add_argument("--deals", type=int, default=1000)
 args = parser.parse_args()
 
 (rules,) = load_config("quick", args.overrides).env.real_rules
-population, start = ["greedy", "heuristic"], None
+population = ["greedy", "heuristic"]
+start = None
 for iteration in range(args.iterations):
     # The equilibrium is chosen on deals of its own, which the final table does not use.
     ladder = lc.ladder(population, args.deals, seed=1 + iteration, rules=rules)

@@ -8,7 +8,9 @@ from torch import nn
 
 import lostcities_env as lc
 
-GAMES, MEMORY, WIDTH = 128, 32, 64
+GAMES = 128
+MEMORY = 32
+WIDTH = 64
 LAYOUT = lc.observation_layout(colors=5)
 
 
@@ -17,18 +19,20 @@ class GruPolicy(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.color, self.table = nn.Linear(150, WIDTH), nn.Linear(58, WIDTH)
+        self.color = nn.Linear(150, WIDTH)
+        self.table = nn.Linear(58, WIDTH)
         self.gru = nn.GRUCell(WIDTH, MEMORY)
         self.head = nn.Linear(WIDTH + MEMORY, 21)  # playing ten cards, discarding them, the pile
 
     def forward(self, observations, masks, states):
-        by_color, table = observations[:, :750].unflatten(1, (5, 150)), observations[:, None, 750:]
+        by_color = observations[:, :750].unflatten(1, (5, 150))
+        table = observations[:, None, 750:]
         seen = (self.color(by_color / 2) + self.table(table / 4)).relu()
         states = self.gru(seen.flatten(0, 1), states.flatten(0, 1)).view_as(states)
         scores = self.head(torch.cat([seen, states], dim=2))
 
-        colors, ranks = (observations[:, LAYOUT[f"slot_{x}"]].long() for x in ("colors", "ranks"))
-        places = 21 * colors + ranks
+        colors = observations[:, LAYOUT["slot_colors"]].long()
+        places = 21 * colors + observations[:, LAYOUT["slot_ranks"]]
         cards = scores.flatten(1).gather(1, torch.cat([places, places + 10], dim=1))
         draws = nn.functional.pad(scores[..., 20], (1, 0))  # the deck scores 0
         turns = (cards[:, :, None] + draws[:, None, :]).flatten(1)
@@ -37,19 +41,23 @@ class GruPolicy(nn.Module):
 
 def train(updates, horizon=8):
     """Backpropagation through `horizon` turns of each game."""
-    policy, games = GruPolicy(), lc.VectorGame(GAMES, seed=0, whole_turn=True)
+    policy = GruPolicy()
+    games = lc.VectorGame(GAMES, seed=0, whole_turn=True)
     optimizer = torch.optim.Adam(policy.parameters(), 0.005)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.05, total_iters=updates)
     states = torch.zeros(GAMES, 2, 5, MEMORY)  # each seat remembers only what it saw
     for _ in range(updates):
-        loss, states = 0, states.detach()
+        loss = 0
+        states = states.detach()
         for _ in range(horizon):
             movers = torch.arange(GAMES), torch.from_numpy(games.player)
-            logits, moved = policy(*map(torch.from_numpy, games.observe().values()), states[movers])
+            observations, masks = map(torch.from_numpy, games.observe().values())
+            logits, moved = policy(observations, masks, states[movers])
             actions = lc.batch_actions("champion", games)
             loss += nn.functional.cross_entropy(logits, torch.from_numpy(actions))
             _, done = games.step(actions)
-            states = states.index_put(movers, moved) * torch.from_numpy(~done)[:, None, None, None]
+            goes_on = torch.from_numpy(~done)[:, None, None, None]  # a new game starts from zero
+            states = states.index_put(movers, moved) * goes_on
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()

@@ -20,7 +20,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         self.trunk = nn.Sequential(
             nn.Linear(self.observation_space["observation"].shape[0], 64), nn.ReLU()
         )
-        self.policy, self.value = nn.Linear(64, self.action_space.n), nn.Linear(64, 1)
+        self.policy = nn.Linear(64, self.action_space.n)
+        self.value = nn.Linear(64, 1)
 
     def _forward(self, batch, **kwargs):
         seen = batch[Columns.OBS]
@@ -47,20 +48,16 @@ if __name__ == "__main__":
     )
     for _ in range(3):
         metrics = algorithm.train()
-        length, loss = (
-            metrics["env_runners"]["episode_len_mean"],
-            metrics["learners"]["both"]["total_loss"],
-        )
+        length = metrics["env_runners"]["episode_len_mean"]
+        loss = metrics["learners"]["both"]["total_loss"]
         print(f"turns a game {length:.0f}, loss {loss:.3f}")
     module = algorithm.get_module("both")
 
     def choose(observation, mask):
         seen = {"observation": torch.from_numpy(observation), "action_mask": torch.from_numpy(mask)}
-        return (
-            module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
-            .argmax(1)
-            .numpy()
-        )
+        logits = module.forward_inference({Columns.OBS: seen})[Columns.ACTION_DIST_INPUTS]
+        return logits.argmax(1).numpy()
 
-    print(lc.evaluate(lc.ObservationAgent(choose, True, batched=True, name="rllib"), "random", 100))
+    agent = lc.ObservationAgent(choose, whole_turn=True, batched=True, name="rllib")
+    print(lc.evaluate(agent, "random", deals=100))
     algorithm.stop()

@@ -7,6 +7,14 @@ from sb3_contrib import MaskablePPO
 import lostcities_env as lc
 from lostcities_env.training import sb3
 
+
+def learning_rate(left):
+    """A warm-up, and then a linear decay. `left` is the share of the steps that are left."""
+    warming = 0.1 + 20 * (1 - left)
+    # `left` passes 0 in the last rollout, and a negative rate would undo the learning.
+    return 0.005 * max(min(left, warming), 0.02)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=4_000_000)
@@ -19,8 +27,7 @@ if __name__ == "__main__":
     model = MaskablePPO(
         sb3.ColorSharingPolicy,
         env,
-        # `left` passes 0 in the last rollout, and a negative rate would undo the learning.
-        learning_rate=lambda left: 0.005 * max(min(left, 0.1 + 20 * (1 - left)), 0.02),
+        learning_rate=learning_rate,
         n_steps=32,
         batch_size=1024,
         n_epochs=1,

@@ -20,7 +20,8 @@ def make_env():
 
 if __name__ == "__main__":
     env = make_env()
-    shape, actions = env.observation_space["observation"].shape, env.action_space
+    shape = env.observation_space["observation"].shape
+    actions = env.action_space
     network = Net(state_shape=shape, action_shape=actions.n, hidden_sizes=[64])
     policy = DiscreteQLearningPolicy(model=network, action_space=actions, eps_training=0.2)
     learner = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), target_update_freq=20)
@@ -40,6 +41,5 @@ if __name__ == "__main__":
         values, _ = network(observation)
         return values.masked_fill(torch.from_numpy(mask) == 0, -torch.inf).argmax(1).numpy()
 
-    print(
-        lc.evaluate(lc.ObservationAgent(choose, True, batched=True, name="tianshou"), "random", 100)
-    )
+    agent = lc.ObservationAgent(choose, whole_turn=True, batched=True, name="tianshou")
+    print(lc.evaluate(agent, "random", deals=100))

@@ -29,7 +29,8 @@ if __name__ == "__main__":
         return_log_prob=True,
     )
     critic = ValueOperator(network(1), in_keys=["observation"])
-    advantages, ppo = GAE(gamma=1.0, lmbda=0.9, value_network=critic), ClipPPOLoss(actor, critic)
+    advantages = GAE(gamma=1.0, lmbda=0.9, value_network=critic)
+    ppo = ClipPPOLoss(actor, critic)
     optimizer = torch.optim.Adam(ppo.parameters(), 1e-3)
 
     for batch in Collector(
@@ -50,6 +51,5 @@ if __name__ == "__main__":
         logits = scores(torch.from_numpy(observation).float())
         return logits.masked_fill(torch.from_numpy(mask) == 0, -torch.inf).argmax(1).numpy()
 
-    print(
-        lc.evaluate(lc.ObservationAgent(choose, True, batched=True, name="torchrl"), "random", 100)
-    )
+    agent = lc.ObservationAgent(choose, whole_turn=True, batched=True, name="torchrl")
+    print(lc.evaluate(agent, "random", deals=100))

@@ -11,7 +11,8 @@ class ColorTransformer(nn.Module):
 
     def __init__(self, colors: int, width: int, heads: int = 2, layers: int = 1) -> None:
         super().__init__()
-        self.color, self.table = nn.Linear(150, width), nn.Linear(58, width)
+        self.color = nn.Linear(150, width)
+        self.table = nn.Linear(58, width)
         self.layers = nn.Sequential(
             *(
                 nn.TransformerEncoderLayer(

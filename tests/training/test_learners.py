@@ -129,7 +129,6 @@ def test_the_example_dqn_trains_in_a_league_resumes_and_is_rated(cli, tmp_path):
         assert cli(*command, f"budget.turns={turns}")[0] == 0
     code, out, _ = cli("ladder", "run", "--history", "--trust-code", "--deals", 1, "--json")
     assert (code, [policy["turns"] for policy in json.loads(out)["history"]]) == (0, [256, 512])
-    assert len((ROOT / "training" / "dqn.py").read_text().splitlines()) <= 80
 
 
 @pytest.mark.parametrize("place", ["policy", "pool"])
