@@ -154,6 +154,14 @@ def test_the_check_of_the_first_gradient_passes_any_config(keys, rules_rng, seed
     assert "grad_norm" in learner.update(Scheduler(learner.config).at(0))[1]
 
 
+def test_a_default_run_trains_whatever_torchs_default_type_is(tmp_path):
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert train(TINY, tmp_path, {"budget.turns": 512}).progress == 1
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_a_subclass_plays_with_the_network_that_it_has_changed():
     learner, calls = learner_of(TINY), []
     learner.network.embed.register_forward_hook(lambda *_: calls.append(1))

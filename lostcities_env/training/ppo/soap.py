@@ -67,7 +67,7 @@ def _take_in(state: State, grad: Tensor, beta2: float) -> None:
         if grad.ndim == 2 and max(grad.shape) <= _LONGEST_SIDE:
             for side, size in zip(("left", "right"), grad.shape, strict=True):
                 state[f"{side}_gram"] = grad.new_zeros(size, size)
-                state[side] = torch.eye(size, device=grad.device)
+                state[side] = torch.eye(size, dtype=grad.dtype, device=grad.device)
     state["step"] += 1
     if "left" in state:
         transposed = grad.t()
