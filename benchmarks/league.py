@@ -1,4 +1,4 @@
-"""Training against a full pool of eight earlier selves, and on four rules, beside plain `quick`."""
+"""Training in a league, on four rules, and all in torch, each beside plain `quick`."""
 
 from timing import HEADER, compare  # isort: skip  (it limits the threads before torch loads)
 
@@ -36,3 +36,5 @@ if __name__ == "__main__":
         compare(f"`opponent: {opponent}`", league, plain, 3)
     for name, rules in LISTS.items():
         compare(name, partial(turns_per_second, "quick", {"env.rules": rules}), plain, 3)
+    in_torch = {"trainer": "lostcities_env.training.ppo:PpoLearner"}
+    compare("`PpoLearner` in torch", partial(turns_per_second, "quick", in_torch), plain, 7)

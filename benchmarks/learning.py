@@ -1,4 +1,4 @@
-"""How soon `quick` beats `heuristic`, in this checkout and in release 0.3.0. It draws the plot."""
+"""How soon `quick` beats `heuristic`, now and in the last release. It also draws the plot."""
 
 import argparse
 import math

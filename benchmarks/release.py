@@ -1,4 +1,4 @@
-"""This checkout's speed as a ratio to that of release 0.3.0, which is unpacked from git."""
+"""This checkout's speed as a ratio to that of release 0.4.0, which is unpacked from git."""
 
 import contextlib
 import io
@@ -13,7 +13,7 @@ from timing import HEADER, compare
 from workloads import AGAINST_RELEASE
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASE, COMMIT = "0.3.0", "b1b5b0a"
+RELEASE, COMMIT = "0.4.0", "86dcbb8"
 
 
 def unpacked():

@@ -1,4 +1,4 @@
-"""The work that is timed. It uses only what release 0.3.0 has too, and so runs under either.
+"""The work that is timed. It uses only what release 0.4.0 has too, and so runs under either.
 
 As a script, it reads the name of a workload from each line of its input, and prints its rate.
 """
@@ -18,6 +18,9 @@ import numpy as np
 import lostcities_env as lc
 
 INT8 = {"observation_dtype": "int8"}
+ENCODER = {"network.encoder": "training.mlp:FlatMlp"}
+MAGNET = {"trainer": "training.magnet:Magnet"}
+PLAIN_SUBCLASS = {"trainer": "lostcities_env.training.ppo:PpoLearner"}
 
 
 def aec(env):
@@ -108,6 +111,11 @@ AGAINST_RELEASE = {
     "`champion.act(view)`": lambda: on_views(lc.load_agent("champion").act),
     "a Gymnasium step against `champion`": lambda: single("champion"),
     "turns trained by `quick`": lambda: training("quick", {}, updates=16),
+    "turns trained by `quick` with an encoder": lambda: training("quick", ENCODER, updates=6),
+    "turns trained by a subclass with its own loss": lambda: training("quick", MAGNET, updates=6),
+    "turns trained by a subclass that overrides nothing": lambda: training(
+        "quick", PLAIN_SUBCLASS, updates=6
+    ),
     "turns trained by `league`": lambda: training("league", {}, updates=16),
     "turns trained by `sb3`": lambda: training("sb3", {}, updates=2),
     "turns trained by `match`": lambda: training("match", {}, updates=1),
