@@ -23,7 +23,6 @@ class Difference(NamedTuple):
             return self._replace(mean=factor * self.mean)
         low, high = self.interval
         return Difference(factor * self.mean, (factor * low, factor * high), self.p)
-        # X
 
 
 def t_quantile(freedom: float, outside: float = FALSE_ALARMS) -> float:

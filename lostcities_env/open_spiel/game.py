@@ -87,7 +87,6 @@ class LostCitiesGame(pyspiel.Game):  # type: ignore[misc]
             # Without a type, OpenSpiel's C++ side passes the parameters first.
             params = params or iig_obs_type
             iig_obs_type = pyspiel.IIGObservationType(perfect_recall=False)
-            # X
         is_own_hand = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         if not (iig_obs_type.public_info and is_own_hand):
             return None

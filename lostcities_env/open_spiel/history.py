@@ -94,7 +94,6 @@ def seen_by(seat: int, history: Sequence[Event]) -> History:
     seen: list[Event] = []
     for events in by_round(history):
         shown = [_as_seen_by(seat, event) for event in events]
-        # X
         dealt = sum(event.kind is Kind.DEALT for event in shown)
         seen += sorted(shown[:dealt]) + shown[dealt:]
     return tuple(seen)

@@ -146,7 +146,6 @@ def _sampled_ending(position: Position, view: View, rng: np.random.Generator) ->
             return None  # the seat would have been asked for that move
         actions = list(position.chances if position.awaited else position.moves)
         position = position.after(rng.choice(actions))
-        # X
     reached = position.game.view(view.player)
     if (reached.banked, reached.starter) != (view.banked, view.starter):
         return None

@@ -46,7 +46,6 @@ def _traps(rules: Rules, suffix: str) -> list[Symptom]:
         Symptom("never playing", f"expeditions{suffix}", _TRAP_CURE, low=usual.expeditions / 8),
         Symptom("never wagering", f"wagers{suffix}", _TRAP_CURE, low=usual.wagers / 30),
     ]
-    # X
 
 
 def health(rows: Sequence[Row], config: Config) -> list[str]:

@@ -146,6 +146,5 @@ class Shape(NamedTuple):
         }
         tensors = {f"{name}.weight": size for name, size in (unbiased | biased).items()}
         tensors |= {f"{name}.bias": size[:1] for name, size in biased.items()}
-        # X
         replaced = ("embed.", "table.", "own.", "context.", "merge.") if self.encoder else ()
         return {name: size for name, size in tensors.items() if not name.startswith(replaced)}

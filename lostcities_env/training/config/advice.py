@@ -23,7 +23,6 @@ OTHER_NAMES = {
 }
 _OUR_KEYS = {name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl}
 _OUR_KEYS["lr"] = "ppo.learning_rate"
-# X
 _SELFPLAY_KEYS = ("ppo.barrier", "ppo.stall_penalty", "ppo.belief_weight", "ppo.subtract_luck")
 _LEAST_TURNS = 600_000
 _LEAST_MINUTES = 0.3

@@ -316,7 +316,6 @@ class Config(Section):
         encoder = None
         if network.encoder:
             encoder = Encoder(network.encoder, network.encoder_options, self.env.colors)
-        # X
         return Shape(network.width, network.blocks, network.gated, network.critic_blocks, encoder)
 
     @property

@@ -105,7 +105,6 @@ def _matching(baseline: str | os.PathLike[str], groups: list[Group]) -> Group:
     if not found:
         folder = Path(baseline).expanduser().resolve()
         found = [group for group in groups if _has_a_run_in(folder, group)]
-    # X
     if len(found) != 1:
         choices = "; ".join(group.name for group in found or groups)
         raise InputError(

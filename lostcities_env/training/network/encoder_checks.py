@@ -100,7 +100,6 @@ class _Trial:
     def _features(self, module: nn.Module, positions: Tensor) -> Tensor:
         features = user_encoder.checked_features(module, self.encoder, self.width, positions)
         return features.cpu().clone()
-        # X
 
     def _take_gradient(self, positions: Tensor) -> None:
         what = f"the encoder '{self.encoder.spec}'"

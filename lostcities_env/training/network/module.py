@@ -186,7 +186,6 @@ class Network(nn.Module):
         starts = OUTPUTS * torch.arange(colors, device=places.device).expand(places.shape[0], -1)
         wanted = torch.cat([places, starts + DECK_OUTPUT, starts + PILE_OUTPUT], dim=1)
         picked = scores.gather(1, wanted)
-        # X
         cards, deck, piles = widened(picked).split([DRAW_DECK, colors, colors], dim=1)
         is_legal = by_card(masks)[..., 0] != 0
         is_repeated_wager = places == places.roll(1, dims=1)
