@@ -1,5 +1,6 @@
 """A launch writes its experiment down, and a sweep and a report hold each run to that."""
 
+import json
 import shutil
 import sys
 import types
@@ -57,6 +58,17 @@ def test_a_sweep_is_refused_once_its_opponents_file_holds_another_policy():
         sweep(BRIEF, "runs", grid)
     Path("rival.safetensors").unlink()  # the run's own copy then serves
     assert sweep(BRIEF, "runs", grid).failed == {}
+
+
+def test_a_sweep_from_before_launches_named_their_agents_goes_on():
+    grid = {"opponent": "champion[temperature=1]", "seed": [0]}
+    (run,) = sweep(BRIEF, "runs", grid).runs
+    file = run.path / "run.json"
+    content = json.loads(file.read_text())
+    for key in ("settings", "agents", "files"):
+        del content["launches"][0][key]
+    file.write_text(json.dumps(content))
+    assert len(sweep(BRIEF, "runs", grid | {"seed": [0, 1]}).runs) == 2
 
 
 @pytest.mark.parametrize("is_script", [False, True])

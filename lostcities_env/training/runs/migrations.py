@@ -8,7 +8,7 @@ from ...agents.policy import Weights
 from ...agents.policy.file import parse_policy
 from ...agents.policy.migrations import first_release
 from ...agents.policy.stored import digest_of
-from ...agents.specs import ALIASES, Spec, copy_name
+from ...agents.specs import Spec, copy_name
 from ...game.curriculum import Curriculum
 from ...game.vector import VectorGame
 from ...text import yaml_file
@@ -40,8 +40,9 @@ def agents_of(config: Config, run: Run) -> dict[str, str]:
     """What the config's specs stood for. Before 0.5.0, only the run's copies of them say."""
     agents = {}
     for text in filter(None, [config.init_from, *config.opponents, *config.evaluation.baselines]):
-        agents[text] = ALIASES.get(text, text)
-        for spec in Spec.parse(text).as_files:
+        parsed = Spec.parse(text)
+        agents[text] = parsed.meaning
+        for spec in parsed.as_files:
             copy = run.path / AGENTS_NAME / copy_name(spec.name)
             if copy.is_file():
                 agents[text] = spec.by_digest(digest_of(copy.read_bytes()))
