@@ -34,7 +34,7 @@ def dry_run(plan: Plan) -> Stored:
         state, pools = checkpoints.decode(checkpoints.encode(learner.state()))
         learner.restore(state, pools)
         # Without the outputs of its code, a loader's fault is not mistaken for a change to it.
-        saved = parse_policy(learner.weights().to_bytes()).as_read([])
+        saved = parse_policy(learner.weights().as_read([]).to_bytes())
         games = _trial_games(saved, config, loading_seed=0)
         is_repeatable = games == _trial_games(saved, config, loading_seed=0)
         depends_on_loading = games != _trial_games(saved, config, loading_seed=1)
