@@ -136,8 +136,8 @@ def trained_in(run: Run) -> Experiment | None:
     """The experiment of a run that has trained some turns."""
     # A damaged run is reported when the sweep tries to train it.
     with contextlib.suppress(InputError):
-        if run.has_begun and run.history and run.metrics:
-            return Experiment.of(run, run.metrics[-1]["turns"])
+        if run.has_begun and run.history and (rows := run.metrics):
+            return Experiment.of(run, rows[-1]["turns"])
     return None
 
 
