@@ -5,7 +5,6 @@ notebook, is the same only while it is the same object.
 """
 
 import ast
-import hashlib
 import importlib.util
 import sys
 import sysconfig
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import user_code
+from ..agents.policy.stored import digest_of
 
 _THIS_PROCESS = uuid.uuid4().hex
 # Each object that a spec of a script or a notebook has stood for, in the order they were seen.
@@ -40,7 +40,8 @@ def code_of(specs: Iterable[str], *, on_disk: bool = False) -> Code:
         sources.add_spec(spec)
     if not sources.by_module:
         return Code(None, {})
-    return Code(_digest(repr(sorted(sources.by_module.items()))), sources.files)
+    every_source = repr(sorted(sources.by_module.items()))
+    return Code(digest_of(every_source.encode()), sources.files)
 
 
 class _Sources:
@@ -64,7 +65,7 @@ class _Sources:
 
     def _add(self, name: str, label: str, source: str) -> None:
         self.by_module[name] = source
-        self.files[label] = _digest(source)
+        self.files[label] = digest_of(source.encode())
 
     def _add_module(self, name: str, file: Path) -> None:
         if name in self.by_module:
@@ -141,7 +142,3 @@ def _users_file(name: str) -> Path | None:
             is_pythons = file.is_relative_to(sysconfig.get_path("stdlib"))
             return None if is_installed or is_pythons else file
     return None
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
