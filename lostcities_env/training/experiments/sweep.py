@@ -136,7 +136,8 @@ def trained_in(run: Run) -> Experiment | None:
     """The experiment of a run that has trained some turns."""
     # A damaged run is reported when the sweep tries to train it.
     with contextlib.suppress(InputError):
-        if run.has_begun and run.history and (rows := run.metrics):
+        rows = run.metrics if run.has_begun else []
+        if rows and run.history:
             return Experiment.of(run, rows[-1]["turns"])
     return None
 
