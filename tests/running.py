@@ -58,12 +58,17 @@ def config_file(folder, config):
 
 @contextlib.contextmanager
 def child(command, **options):
-    """A process that hears a hang-up even under nohup, and that cannot outlast its test."""
+    """A process that cannot outlast its test, and that has the default for every signal.
 
-    def hear_hang_ups():
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    It would otherwise inherit what the tests ignore: a hang-up under nohup, or Ctrl-C after `&`.
+    """
 
-    with subprocess.Popen(command, preexec_fn=hear_hang_ups, **options) as process:
+    def default_signals():
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+            signal.signal(number, signal.SIG_DFL)
+
+    with subprocess.Popen(command, preexec_fn=default_signals, **options) as process:
         try:
             yield process
         finally:

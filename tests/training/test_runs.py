@@ -21,7 +21,7 @@ from lostcities_env.errors import ConfigError, RunError, TrainingError
 from lostcities_env.training import Run, train
 
 from helpers import DATA, POLICY, TINY
-from running import assert_same_run, config_file, resumed_after, started, stop_at
+from running import assert_same_run, child, config_file, resumed_after, started, stop_at
 
 LONG = TINY | {"budget.turns": 8192, "ppo.average_updates": 3, "env.rounds": 3}
 ENDLESS = TINY | {"budget.turns": 10**9}
@@ -273,7 +273,7 @@ def test_two_torchrun_launchers_train_together(tmp_path):
         port = probe.getsockname()[1]
     config = config_file(tmp_path, TINY)
     launchers = [
-        subprocess.Popen(
+        child(
             [
                 *(
                     sys.executable,
@@ -289,7 +289,8 @@ def test_two_torchrun_launchers_train_together(tmp_path):
         )
         for node in (0, 1)
     ]
-    assert [launcher.wait(timeout=200) for launcher in launchers] == [0, 0]
+    with launchers[0] as first, launchers[1] as second:
+        assert [first.wait(timeout=200), second.wait(timeout=200)] == [0, 0]
     assert Run(tmp_path / "node-0").config.workers == 2
     assert not (tmp_path / "node-1").exists()
     assert_ranks_agree(tmp_path / "node-0")

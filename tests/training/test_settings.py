@@ -11,7 +11,7 @@ from lostcities_env.errors import ConfigError, RunError
 from lostcities_env.training import Run, load_config, train
 
 from helpers import COMMAND, TINY
-from running import STALE_LAUNCHER, stop_at
+from running import STALE_LAUNCHER, child, stop_at
 
 
 def test_null_clears_a_section_and_a_blank_leaves_it(tmp_path):
@@ -87,11 +87,8 @@ def test_a_launchers_variables_never_overrule_workers_in_silence(tmp_path, monke
 
 def test_a_worker_says_at_once_what_it_waits_for(tmp_path):
     command, environment = [*COMMAND, "train", "quick"], os.environ | STALE_LAUNCHER
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE
-    ) as process:
+    with child(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as process:
         spoke, _, _ = select.select([process.stderr], [], [], 60)
         line = process.stderr.readline().decode() if spoke else ""
-        process.kill()
     assert "rank 1 of 2 workers" in line
     assert "unset RANK" in line
