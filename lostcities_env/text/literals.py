@@ -1,5 +1,6 @@
 """Values as people type them, in a config or in the options of a spec."""
 
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -13,7 +14,9 @@ NUMBER = re.compile(
     rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]{{1,3}})?"
 )
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_WORDS_AND_NULLS = _WORDS | dict.fromkeys(("null", "~"))
+_NOT_FINITE = {".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
+_NAMED_VALUES = _WORDS | _NOT_FINITE | dict.fromkeys(("null", "~"))
+_IN_ANOTHER_BASE = re.compile(r"0x[0-9a-fA-F]{1,32}|0o[0-7]{1,32}")
 # A quoted value that begins after a separator, or else any one character.
 _PIECE = re.compile(r"""(?<![^\s,=\[{])(?:"[^"]*"|'[^']*')|.""", re.DOTALL)
 
@@ -22,7 +25,9 @@ def typed(text: str) -> Any:
     """A number, a boolean or None if the text spells one. 3e-4 is a number, and 010 is ten."""
     if len(text) <= 64 and NUMBER.fullmatch(text):
         return int(text) if WHOLE_NUMBER.fullmatch(text) else float(text)
-    return _WORDS_AND_NULLS.get(text.lower(), str(text))
+    if _IN_ANOTHER_BASE.fullmatch(text):
+        return int(text, base=0)
+    return _NAMED_VALUES.get(text.lower(), str(text))
 
 
 def key_and_value(text: str) -> tuple[str, str]:

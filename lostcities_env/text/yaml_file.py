@@ -6,6 +6,7 @@ YAML's own guesses at types are skipped, since it reads 3e-4 as text and 010 as 
 import math
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,10 @@ _ADVICE = {
 
 class Plain(str):
     """Text that was written without quotes, and so may stand for a number, a boolean or null."""
+
+
+class Unspaced(Plain):
+    """An entry of a list in brackets, with only a comma between it and an unquoted one before."""
 
 
 def read(path: Path) -> Any:
@@ -103,7 +108,8 @@ def _refusal(problem: str, place: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=place.start_mark)
 
 
-class _Loader(yaml.CSafeLoader):
+# Where PyYAML has libyaml, that parser is used, since it also takes a tab after a colon.
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     yaml_implicit_resolvers = {
         "<": [("tag:yaml.org,2002:merge", re.compile("<<$"))],
         None: [("plain", re.compile(""))],
@@ -111,6 +117,14 @@ class _Loader(yaml.CSafeLoader):
 
     def construct_plain(self, node: Any) -> Plain:
         return Plain(self.construct_scalar(node))
+
+    def construct_list(self, node: Any) -> list[Any]:
+        entries = self.construct_sequence(node)
+        for place, (before, entry) in enumerate(pairwise(node.value), start=1):
+            are_plain = before.tag == entry.tag == "plain"
+            if are_plain and entry.start_mark.index == before.end_mark.index + len(","):
+                entries[place] = Unspaced(entries[place])
+        return entries
 
     def construct_unique_keys(self, node: Any) -> Any:
         keys = [key for key, _ in node.value] if isinstance(node, yaml.MappingNode) else []
@@ -128,7 +142,7 @@ class _Loader(yaml.CSafeLoader):
         "tag:yaml.org,2002:int": construct_plain,
         "tag:yaml.org,2002:float": construct_plain,
         "tag:yaml.org,2002:str": yaml.SafeLoader.construct_scalar,
-        "tag:yaml.org,2002:seq": yaml.SafeLoader.construct_sequence,
+        "tag:yaml.org,2002:seq": construct_list,
         "tag:yaml.org,2002:map": construct_unique_keys,
         None: refuse_tag,
     }

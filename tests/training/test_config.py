@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import jsonschema
 import pytest
@@ -10,6 +11,7 @@ from lostcities_env.errors import ConfigError
 from lostcities_env.training import Config, load_config
 from lostcities_env.training.config import dump_config, packaged_configs
 from lostcities_env.training.config.model import KEYS
+from lostcities_env.training.experiments.grid import combinations
 from lostcities_env.training.scheduler import Scheduler
 
 from helpers import DATA, ROOT
@@ -178,3 +180,49 @@ def test_budgets_and_schedules():
     assert (start.expedition_cost, overshot.expedition_cost, overshot.wager_bonus) == (0, 20, 0)
     assert overshot.learning_rate > 0
     assert Scheduler(Config(init_from="champion")).at(0).expedition_cost == 20
+
+
+@pytest.mark.parametrize(
+    ("listed", "games"),
+    [
+        ("[standard,small]", ["standard", "small"]),
+        ("[standard,cost=10]", ["standard", "cost=10"]),
+        ("[cost=10,cost=15]", ["cost=10", "cost=15"]),
+        ("[small, cost=10]", ["small", "cost=10"]),
+        ("[standard,'small,cost=5']", ["standard", "small,cost=5"]),
+        ("[small,{cost: 5, hand_size: 4}]", ["small", "hand_size=4,cost=5"]),
+        ("[small,cost=5]", None),
+        ("[standard, cost=10,max_value=8]", None),
+        ("[small,standard,rounds=3]", None),
+    ],
+)
+def test_a_list_of_rules_means_what_it_says_or_is_refused(listed, games):
+    if games is None:
+        with pytest.raises(ConfigError, match="may be one game or two"):
+            load_config({}, [f"evaluation.rules={listed}"])
+    else:
+        assert list(map(str, load_config({}, [f"env.rules={listed}"]).env.real_rules)) == games
+
+
+def test_the_forms_that_a_refusal_shows_survive_the_shell():
+    with pytest.raises(ConfigError) as refusal:
+        load_config({}, ["env.rules=[small,cost=5]"])
+    (setting,) = shlex.split(
+        str(refusal.value).partition("quotes: ")[2].replace("KEY", "env.rules")
+    )
+    assert str(load_config({}, [setting]).env.real_rules[1]) == "small,cost=5"
+
+    with pytest.raises(ConfigError, match="may be one game or two") as refusal:
+        combinations([{}], ["env.rules=small,cost=5"])
+    one, _, two = shlex.split(str(refusal.value).partition("quotes: ")[2])
+    assert [len(combinations([{}], [setting])) for setting in (one, two)] == [1, 2]
+
+
+def test_every_number_of_yaml_reaches_a_learner_as_one_or_is_refused():
+    def option(text):
+        return load_config({"trainer": "a:b"}, [f"trainer_options.x={text}"]).trainer_options["x"]
+
+    assert [option(text) for text in ("0x10", "0o10", "'.inf'")] == [16, 8, ".inf"]
+    for text in (".inf", "-.Inf", "[.nan]"):
+        with pytest.raises(ConfigError, match=r"trainer_options\.x is .* finite number"):
+            option(text)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, PlainValidator
@@ -67,7 +68,23 @@ def _listed_rules(value: Any) -> list[dict[str, int]]:
     entries = value if isinstance(value, list) else [value]
     if len(entries) > MAX_LISTED_RULES:
         raise ValueError(f"the list has {len(entries):,} rules; the limit is {MAX_LISTED_RULES}")
+    for before, entry in pairwise(entries):
+        if isinstance(entry, yaml_file.Unspaced) and may_be_one_game(before, entry, len(entries)):
+            raise ValueError(
+                f"{before},{entry} may be one game or two. For two, put a space after the comma. "
+                "For one, put it in quotes, and on a command line put the whole setting in other "
+                f"quotes: \"KEY=[standard, '{before},{entry}']\""
+            )
     return list(map(_stated_rules, entries))
+
+
+def may_be_one_game(first: str, second: str, listed: int) -> bool:
+    """Whether two neighbours among so many listed rules could be one, such as "small,cost=5"."""
+    first_key, _ = literals.key_and_value(first)
+    key, value = literals.key_and_value(second)
+    # The standard game needs no name, so beside one change it is there for comparison.
+    is_comparison = first == "standard" and listed == 2
+    return bool(value) and key != first_key and not is_comparison
 
 
 def _whole_rules(value: Any) -> tuple[Rules, ...] | None:

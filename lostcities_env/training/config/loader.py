@@ -1,7 +1,7 @@
 """From a file, a packaged name or a mapping, with overrides, to a validated `Config`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -45,7 +45,7 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
     except ValidationError as error:
         lines = []
         for problem in error.errors():
-            key = _key_at(problem["loc"])
+            key = _key_at(problem["loc"], merged)
             shown = f"{key} is {merged[key]!r:.80}" if key in merged else key
             cause = problem["msg"].removeprefix("Value error, ")
             cause = cause.replace("Input should", "it should")
@@ -65,10 +65,10 @@ def dump_config(config: Config, given_only: bool = False) -> str:
     return yaml_file.dump(config.model_dump(exclude_unset=given_only))
 
 
-def _key_at(location: tuple[int | str, ...]) -> str:
+def _key_at(location: tuple[int | str, ...], given: Collection[str]) -> str:
     """The key or the section at which pydantic has found a problem."""
     key = ".".join(map(str, location[:2]))
-    return key if key in KEYS else key.partition(".")[0]
+    return key if key in KEYS or key in given else key.partition(".")[0]
 
 
 def _merged(layers: list[Layer]) -> tuple[dict[str, Any], dict[str, str]]:

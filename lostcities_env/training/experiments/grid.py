@@ -5,18 +5,21 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ...errors import ConfigError
 from ...text import literals
 from ..config import Config, ConfigLike, load_config
+from ..config.fields import may_be_one_game
 
 MAX_RUNS = 1000
 Grid: TypeAlias = Mapping[str, Any] | Iterable[str]
 
 _RANGE = re.compile(r"([0-9]{1,18})\.\.([0-9]{1,18})")
+_RULES_KEYS = ("env.rules", "evaluation.rules")
+_OPENING_MARKS = ("'", '"', "[", "{")
 
 
 def combinations(configs: Sequence[Any], grid: Grid) -> dict[str, Config]:
@@ -71,8 +74,23 @@ def _axes(grid: Grid) -> dict[str, Sequence[Any]]:
         key, listed = literals.key_and_value(text)
         if not key or not listed or key in axes:
             raise ConfigError(f"'{text[:80]}': expected each key once, as KEY=A,B,C or seed=0..4")
-        axes[key] = [value for item in literals.split_commas(listed) for value in _expanded(item)]
+        items = literals.split_commas(listed)
+        if key in _RULES_KEYS:
+            _require_separate_games(key, items)
+        axes[key] = [value for item in items for value in _expanded(item)]
     return axes
+
+
+def _require_separate_games(key: str, items: list[str]) -> None:
+    """Refuse text that `train` would read as one game, and a sweep as several."""
+    for before, item in pairwise(items):
+        are_bare = not any(text.startswith(_OPENING_MARKS) for text in (before, item))
+        if are_bare and may_be_one_game(before, item, len(items)):
+            raise ConfigError(
+                f"{key}: {before},{item} may be one game or two. Put each game in quotes, and on a "
+                f"command line the whole setting in other quotes: \"{key}='{before},{item}'\" or "
+                f"\"{key}='{before}','{item}'\""
+            )
 
 
 def _values_of(given: Any) -> Sequence[Any]:
