@@ -14,7 +14,7 @@ from .agents.search import ActionValue, Effort, Search
 from .datasets.arrays import collect
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
-from .evaluation.paired import evaluate
+from .evaluation.evaluating import evaluate
 from .evaluation.ratings import Ladder, Rating, ladder
 from .evaluation.result import Result
 from .evaluation.review import Move, Review, review

@@ -14,7 +14,7 @@ from ..errors import AgentError, IllegalActionError, IllegalAgentActionError, In
 from ..game import seeds
 from ..game.batch import Batch, Observation
 from ..game.rules import Rules
-from ..game.view import View
+from ..game.view import View, stage_text
 
 
 class Agent(Protocol):
@@ -53,7 +53,9 @@ class BatchAgent(ABC):
     _remedy = ""  # how its user says that it can be in several games at once
     _fixed: tuple[str, ...] = ()  # attributes that its name states, or that it was built from
     digest: str | None = None  # of its weights, if it has any
-    trained_on: tuple[Rules, ...] = ()  # a bot or a shipped champion brings no rules
+    trained_on: tuple[Rules, ...] = ()  # the games that it brings; a bot brings none
+    # A shipped champion brings these in place of `trained_on`, and joins any game like them.
+    champion_of: tuple[Rules, ...] = ()
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
@@ -152,7 +154,7 @@ class BatchAgent(ABC):
     def failure(self, batch: Batch, row: int, cause: BaseException | str) -> AgentError:
         """The error for what this agent raised, or for the reason that its action is illegal."""
         view = batch.view(row)
-        place = f"turn {view.turn} of round {view.round}, in seat {view.player}"
+        place = f"{stage_text(view).lower()}, in seat {view.player}"
         if batch.deal_seeds is not None:
             place += f" of the deal with seed {batch.deal_seeds[row]}"
         if isinstance(cause, str | IllegalActionError):

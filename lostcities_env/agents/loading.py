@@ -1,7 +1,7 @@
 """From a spec to an agent. A file's own code is imported only through `require_trust`."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -59,9 +59,11 @@ def load_agent(
         require_trust(spec.policy, spec.name, trusted, f"name it as '{spec.name}[trust_code=true]'")
         is_network = isinstance(spec.policy, Weights)
         _require_options(options, spec.name, allowed=["temperature"] if is_network else [])
-        trained_on = () if spec.built_in else spec.policy.trained_on
         agent = _stored_agent(spec.policy, name, seed, **options)
-        return _labelled(agent, name=name, digest=spec.digest, trained_on=trained_on)
+        if spec.built_in:
+            agent = agent.changed(trained_on=(), champion_of=spec.policy.trained_on)
+            return _labelled(agent, name=name, digest=spec.digest)
+        return _labelled(agent, name=name, digest=spec.digest, trained_on=spec.policy.trained_on)
     if spec.built_in:
         _require_options(options, f"'{spec.name}'")
         return Bot(spec.built_in, seed)
@@ -110,12 +112,17 @@ def require_trust(policy: Stored, name: str, trusted: bool, other_way: str | Non
         )
 
 
-def rules_for(agents: Iterable[BatchAgent], rules: RulesLike = None, **keys: Any) -> Rules:
+def rules_for(agents: Collection[BatchAgent], rules: RulesLike = None, **keys: Any) -> Rules:
     """The rules given, or else those that the agents were trained on, changed by any keys."""
     if rules is not None:
         return Rules.of(rules, **keys)
     changes = stated(None, **keys)
     names = {replace(own, **changes): agent.name for agent in agents for own in agent.trained_on}
+    for agent in agents:
+        for own in agent.champion_of:
+            its_game = replace(own, **changes)
+            if not any(its_game.is_like(game) for game in names):
+                names[its_game] = agent.name
     if not names:
         return Rules(**changes)
     first = next(iter(names))
@@ -130,11 +137,13 @@ def rules_for(agents: Iterable[BatchAgent], rules: RulesLike = None, **keys: Any
 
 def require_known_game(agent: BatchAgent, rules: Rules, remedy: str) -> None:
     """Refuse an opponent that was trained on other cards than those of a game left unstated."""
-    if agent.trained_on and not any(rules.is_like(own) for own in agent.trained_on):
-        raise InputError(
-            f"{agent.name} was trained on the rules {agent.trained_on[0]}, and this game has "
-            f"{rules}. Say which you mean, with {remedy}"
-        )
+    for part in agent.parts():
+        games = part.trained_on + part.champion_of
+        if games and not any(rules.is_like(own) for own in games):
+            raise InputError(
+                f"{part.name} was trained on the rules {games[0]}, and this game has {rules}. "
+                f"Say which you mean, with {remedy}"
+            )
 
 
 def _search(

@@ -66,6 +66,7 @@ class Mixture(Delegating):
         salts = [seeds.derive(seat, f"mixture of {inner}") | 1 for seat in (0, 1)]
         self._salts = np.array(salts, np.uint64)
         self.trained_on = tuple(rules for member in self.members for rules in member.trained_on)
+        self.champion_of = tuple(rules for member in self.members for rules in member.champion_of)
 
     def reseed(self, seed: int) -> None:
         super().reseed(seed)

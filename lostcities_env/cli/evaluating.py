@@ -10,7 +10,7 @@ import typer
 from .. import training
 from ..agents.specs import Spec
 from ..errors import InputError, needs_extra
-from ..evaluation import paired, ratings
+from ..evaluation import evaluating, ratings
 from ..pages.document import FIGURES, HTML
 from ..progress import progress_bar
 from .outputs import check_output, new_records_folder, write_output
@@ -30,7 +30,8 @@ from .shared import (
     show,
 )
 
-_NAMED = re.compile(r"([\w -]+)=(.+)", re.DOTALL)
+# An equals sign after a slash or a bracket belongs to a path, or to an agent's options.
+_NAMED = re.compile(r"([^=\[/\\]+)=(.+)", re.DOTALL)
 
 
 def evaluate(
@@ -53,7 +54,7 @@ def evaluate(
     """Measure an agent's win rate against another."""
     save = new_records_folder(save_games) if save_games else None
     with progress_bar("deals") as show_progress:
-        result = paired.evaluate(
+        result = evaluating.evaluate(
             agent,
             against,
             deals=deals,

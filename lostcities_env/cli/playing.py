@@ -12,10 +12,9 @@ import typer
 from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import batch_agent, optional_agent, rules_for
-from ..agents.specs import champion_for
 from ..errors import InputError
 from ..evaluation.human_game import HumanGame
-from ..evaluation.judges import default_judge, judge_flags, judge_if_any
+from ..evaluation.judges import default_judge, default_opponent, judge_flags, judge_if_any
 from ..evaluation.recorded import PERSON, RecordedPlayer, recorded_players, runs_code
 from ..game import seeds
 from ..game.game import Record
@@ -33,7 +32,7 @@ from .terminal_game import play_in_terminal
 def play(
     against: Annotated[
         str | None,
-        typer.Option(help=f"The opponent; if unset, our champion for the rules. {AGENT_HELP}"),
+        typer.Option(help=f"The opponent; if unset, our best agent for the rules. {AGENT_HELP}"),
     ] = None,
     rules: RulesText = None,
     colors: Colors = None,
@@ -87,7 +86,7 @@ def play(
     elif record:
         opponent = _recorded_opponent(record, 1 - seat, trust_code)
     else:
-        opponent = batch_agent(champion_for(Rules.of(rules, colors=colors, rounds=rounds)))
+        opponent = batch_agent(default_opponent(Rules.of(rules, colors=colors, rounds=rounds)))
     chosen = record.rules if record else rules_for([opponent], rules, colors=colors, rounds=rounds)
     judging = judge_if_any(chosen, optional_agent(judge, trust_code), [opponent])
     adviser = batch_agent(hints or judging or "heuristic", trust_code=trust_code)
@@ -153,7 +152,7 @@ def _own_seat(record: Record, seat: int | None) -> int:
 
 def _recorded_opponent(record: Record, seat: int, trust_code: bool) -> BatchAgent:
     if not record.agents:
-        return batch_agent(champion_for(record.rules))
+        return batch_agent(default_opponent(record.rules))
     try:
         return RecordedPlayer.of(record, seat).last_agent(trust_code)
     except InputError as error:

@@ -1,8 +1,8 @@
-"""Who may judge moves: only a player that knows the rules of the game."""
+"""Who may judge moves: only a player that knows the game, and plays it well."""
 
 import functools
 from collections.abc import Iterable
-from itertools import chain
+from dataclasses import replace
 
 from ..agents.base import BatchAgent
 from ..agents.bots import Bot
@@ -12,18 +12,29 @@ from ..errors import InputError
 from ..game.averages import heuristic_averages
 from ..game.rules import Rules
 from ..text import shell
+from .paired import play_pairs
 
 _HEURISTIC = Bot("heuristic-v1")
 _USUAL_PILE_DRAWS = 6  # in a round of good play
+_TRIAL_DEALS = 500
+
+
+def default_opponent(rules: Rules) -> str:
+    """The name of the strongest shipped agent that knows the rules."""
+    champion = champion_for(rules)
+    return champion if _knows(shipped(champion), rules) else _HEURISTIC.name
 
 
 def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgent | None:
-    """The shipped player of these rules, or else one of the players that was trained on them.
+    """The shipped champion of these rules, or else the first of the players that is fit to judge.
 
     Where no expedition repays, there is little to know, and the heuristic knows it.
     """
-    for player in chain([shipped(champion_for(rules))], players):
-        if player.has_critic and _knows(player, rules):
+    champion = shipped(champion_for(rules))
+    if _knows(champion, rules):
+        return champion
+    for player in players:
+        if _why_unfit(player, rules) is None:
             return player
     return None if heuristic_averages(rules).repays else _HEURISTIC
 
@@ -32,18 +43,15 @@ def required_judge(
     rules: Rules, given: BatchAgent | None = None, players: Iterable[BatchAgent] = ()
 ) -> BatchAgent:
     """The judge that was given, if it is fit, or else the default one. Without one, it raises."""
-    default = default_judge(rules, players)
-    judge = given or default
-    if judge is None:
+    if given is None:
+        if judge := default_judge(rules, players):
+            return judge
         problem = f"no player here knows the rules {rules} well enough to judge moves"
-    elif judge is default:
-        return judge
-    elif not judge.has_critic:
-        problem = f"{judge.name} cannot judge, since it is no saved policy with a trained critic"
-    elif not _knows(judge, rules):
-        problem = f"{judge.name} cannot judge, since it was not trained on the rules {rules}"
     else:
-        return judge
+        reason = _why_unfit(given, rules)
+        if reason is None:
+            return given
+        problem = f"{given.name} cannot judge, since {reason}"
     training = shell.command("train", "quick", f"env.rules={rules}", "--out", "runs/judge")
     if not shell.is_running_a_command():
         training = f"train('quick', 'runs/judge', {{'env.rules': '{rules}'}})"
@@ -73,6 +81,24 @@ def judge_flags(judge: BatchAgent, rules: Rules) -> list[str]:
 @functools.cache
 def shipped(name: str) -> Policy:
     return Policy(Weights.load(CHAMPIONS[name]), name)
+
+
+def _why_unfit(player: BatchAgent, rules: Rules) -> str | None:
+    """The reason that a player cannot judge games of these rules, or None if it can."""
+    if not player.has_critic:
+        return "it is no saved policy with a trained critic"
+    if not _knows(player, rules):
+        return f"it was not trained on the rules {rules}"
+    # One round shows its strength, and the usual closing turn ends a stand-off.
+    closing_turn = min(rules.piles_close_after, Rules.piles_close_after)
+    trial = replace(rules, rounds=1, piles_close_after=closing_turn)
+    result = play_pairs(player, _HEURISTIC, _TRIAL_DEALS, trial, seed=0, purpose="trial of a judge")
+    if result.margin < 0:
+        return (
+            f"it plays worse than heuristic: by {-result.margin:.2g} points a round, over "
+            f"{result.games:,} rounds of the rules {trial}"
+        )
+    return None
 
 
 def _knows(player: BatchAgent, rules: Rules) -> bool:

@@ -162,20 +162,22 @@ def review(
         record: From `game.record()`, or `lc.Record.load(path)`.
         seats: Whose moves are judged.
         on_progress: Called with the number of the record's actions done so far.
-        judge: A saved policy that was trained on the record's rules. By default, the shipped player
-            of those rules, or else such a policy that played the game.
+        judge: A saved policy that was trained on the record's rules, and plays them at least as
+            well as `heuristic`. By default, the shipped player of those rules, or else such a
+            policy that played the game.
     """
     if not isinstance(record, Record):
         raise InputError(f"review needs an lc.Record, not {record!r}; use lc.Record.load(path)")
-    return review_by(optional_agent(judge), record, seats, with_total(on_progress))
+    require_watchable(record)
+    chosen = required_judge(record.rules, optional_agent(judge), recorded_players(record))
+    return review_by(chosen, record, seats, with_total(on_progress))
 
 
 def review_by(
-    judge: BatchAgent | None, record: Record, seats: Container[int], on_progress: ShowProgress
+    judge: BatchAgent, record: Record, seats: Container[int], on_progress: ShowProgress
 ) -> Review:
-    """As `review`, with a judge that is already loaded."""
+    """As `review`, with a judge that is known to be fit."""
     require_watchable(record)
-    judge = required_judge(record.rules, judge, recorded_players(record))
     record.replay()  # a damaged record is refused before any work
     game = record.replay(steps=0)
     moves = []

@@ -93,8 +93,8 @@ class Game(Shown):
             try:
                 game.step(action)
             except IllegalActionError as error:
-                turn = (number + 1) // 2
-                raise RecordError(f"move {number} (turn {turn}) goes wrong: {error}") from None
+                stage = stage_text(game.view()).lower()
+                raise RecordError(f"move {number} ({stage}) goes wrong: {error}") from None
         if steps is None and record.forfeiter is not None:
             if game.done or game.player != record.forfeiter:
                 raise RecordError(f"seat {record.forfeiter} forfeits, but it is not their move")

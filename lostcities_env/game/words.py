@@ -13,9 +13,7 @@ from .cards import COLOR_NAMES, Card, card_name
 from .rules import rules_of
 from .view import View
 
-_EXAMPLES = "try 'play red 7', 'discard blue wager', 'draw deck' or 'draw green'"
 _AROUND_A_MOVE = " \t\r\n.!\"'\u2018\u2019\u201c\u201d"
-_TURN_EXAMPLES = "try 'play red 7, draw deck' or 'discard blue wager, draw green'"
 _BETWEEN_MOVES = re.compile(r"(?:[,;.]|\band\b|\bthen\b)+|(?=\b(?:draw|take)\b)")
 _VALUES_BY_TEXT = {str(value): value for value in VALUES}
 _FILLER = {"from", "the", "pile", "a", "card"}
@@ -64,19 +62,29 @@ def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
 
     A whole turn is a card action and then a draw: "play red 7, draw deck".
     """
-    examples = _TURN_EXAMPLES if _checked_whole_turn(view, whole_turn) else _EXAMPLES
+    whole_turn = _checked_whole_turn(view, whole_turn)
     if not isinstance(text, str):
-        raise InputError(f"a move must be text, not {text!r}; {examples}")
+        raise InputError(f"a move must be text, not {text!r}; {_hint(view, whole_turn)}")
     # Language models, and people, write a move as a sentence or in Markdown.
     bare = re.sub(r"[*_`]", " ", text.lower()).strip(_AROUND_A_MOVE)
     action = _parse_turn(view, bare) if whole_turn else _parse_step(view, _words(bare))
     if action is None:
-        raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {examples}")
+        hint = _hint(view, whole_turn)
+        raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {hint}")
     legal = _legal_turns(view) if whole_turn else view.legal_actions
     if action not in legal:
         reason = _turn_obstacle(view, action) if whole_turn else obstacle(view, action)
         raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {reason}")
     return action
+
+
+def _hint(view: View, whole_turn: bool) -> str:
+    """The first and the last of the legal moves, as examples of how to write one."""
+    legal = _legal_turns(view) if whole_turn else view.legal_actions
+    if not legal:
+        return obstacle(view, DRAW_DECK)
+    examples = dict.fromkeys(describe(view, action, whole_turn) for action in (legal[0], legal[-1]))
+    return "try " + " or ".join(map(repr, examples))
 
 
 def _words(text: str) -> list[str]:

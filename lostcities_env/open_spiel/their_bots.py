@@ -26,7 +26,8 @@ def as_agent(make_bot: MakeBot, game: LostCitiesGame, name: str | None = None) -
     Before each step the bot is restarted at a state whose hidden cards are sampled anew.
 
     Args:
-        make_bot: Called as `make_bot(game, player)`, for each seat of each game.
+        make_bot: Called as `make_bot(game, player)`, for each seat of each game, and again in a
+            copy of an environment.
         game: Its rules must be those under which the agent plays.
         name: What results call the agent; by default the name of `make_bot`.
     """
@@ -34,7 +35,8 @@ def as_agent(make_bot: MakeBot, game: LostCitiesGame, name: str | None = None) -
         raise InputError(f"as_agent needs a function make_bot(game, player), and not {make_bot!r}")
     own_name = getattr(make_bot, "__name__", "")
     name = name or (own_name if own_name.isidentifier() else "open_spiel")
-    return UserAgent(_Bots(make_bot, checked_game(game))).named(name)
+    agent = UserAgent(_Bots(make_bot, checked_game(game)))
+    return agent.changed(name=name, trained_on=(game.rules,))
 
 
 class _Bots:
@@ -71,6 +73,10 @@ class _Seat:
         self._bot: Any = None
         self._seen: History = ()
         self._last_view: View | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """OpenSpiel's bots cannot be copied, so a copy makes its own at its next move."""
+        return vars(self) | {"_bot": None}
 
     def act(self, view: View) -> int:
         require_move(view)

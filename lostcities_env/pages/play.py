@@ -9,6 +9,7 @@ from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
 from ..evaluation.human_game import HumanGame
+from ..evaluation.judges import required_judge
 from ..evaluation.recorded import PERSON
 from ..evaluation.review import review_by
 from ..game.cards import turn_text
@@ -121,7 +122,8 @@ class BrowserGame:
 
         with self._reviewing:
             if game_id not in self.review_pages:
-                judged = review_by(self._judge, record, (0, 1), on_progress)
+                judge = self._judge or required_judge(record.rules)  # which says why there is none
+                judged = review_by(judge, record, (0, 1), on_progress)
                 self.review_pages[game_id] = replay_page(
                     record,
                     advisers=[Adviser.of(self._judge)] * 2,

@@ -14,7 +14,7 @@ from ..agents.loading import AgentLike, load_agent, optional_agent
 from ..agents.policy import Policy
 from ..errors import InputError
 from ..evaluation import luck
-from ..evaluation.judges import default_judge, judge_if_any
+from ..evaluation.judges import default_judge, judge_if_any, required_judge
 from ..evaluation.recorded import PERSON, recorded_players
 from ..evaluation.review import Review, require_watchable, review_by
 from ..files import write_atomically
@@ -79,11 +79,12 @@ def replay(
             )
         return Replay(replay_page(record, advisers=advisers, review=review))
     given = optional_agent(judge, trust_code)
-    chosen = judge_if_any(record.rules, given, recorded_players(record))
-    judged = None
-    if checks.flag("review", review):
-        with progress_bar("moves") as show_progress:
-            judged = review_by(chosen, record, (0, 1), show_progress)
+    if not checks.flag("review", review):
+        chart_judge = judge_if_any(record.rules, given, recorded_players(record))
+        return Replay(replay_page(record, advisers=advisers, judge=chart_judge))
+    chosen = required_judge(record.rules, given, recorded_players(record))
+    with progress_bar("moves") as show_progress:
+        judged = review_by(chosen, record, (0, 1), show_progress)
     return Replay(replay_page(record, advisers=advisers, review=judged, judge=chosen))
 
 

@@ -3,7 +3,7 @@
 import copy
 import os
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -17,9 +17,10 @@ from ..agents.one_game import require_many_games
 from ..agents.policy import Stored
 from ..agents.policy.file import parse_policy
 from ..agents.specs import Spec, find
-from ..errors import InputError, config_key
+from ..errors import InputError, LostCitiesError, config_key
 from ..game import seeds
 from ..game.batch import Batch
+from ..game.rules import Rules
 from .config.model import PAST, SELF, Config
 
 
@@ -43,7 +44,24 @@ def find_opponents(config: Config, copies: Path | None, trust_code: bool) -> dic
                     require_many_games(agent, "training")
                 if is_game_unstated and (key == "opponent" or not config.evaluation.rules):
                     require_known_game(agent, rules, "env.rules")
+                games = config.env.games if key == "opponent" else config.evaluation_rules
+                _require_can_play(agent, games, config)
     return specs
+
+
+def _require_can_play(agent: BatchAgent, games: Iterable[Rules], config: Config) -> None:
+    """Ask an agent that was made for some rules for a move in each game that has others."""
+    for rules in games:
+        if not agent.trained_on or rules in agent.trained_on:
+            continue
+        batch = Batch.dealt(rules, seeds.series(0, "trial of an opponent", 1))
+        try:
+            agent.play(batch, batch.rows)
+        except LostCitiesError as error:
+            problem = f"it cannot play the rules {rules}: {error}"
+            if rules not in (*config.env.real_rules, *config.evaluation_rules):
+                problem += ". In training, env.piles_close_after says when the piles close"
+            raise InputError(problem) from error.__cause__
 
 
 def needs_whole_games(opponent: BatchAgent | None) -> bool:

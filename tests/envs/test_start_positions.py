@@ -164,7 +164,7 @@ def test_a_whole_turn_as_people_write_it():
     ):
         assert lc.parse_action(view, card + joint, whole_turn=True) == 48
     for text in (card, "draw deck", f"draw deck, {card}", f"{card}, deck, deck", ""):
-        with pytest.raises(lc.IllegalActionError, match="try 'play red 7, draw deck'"):
+        with pytest.raises(lc.IllegalActionError, match="try 'play yellow wager, draw deck'"):
             lc.parse_action(view, text, whole_turn=True)
     with pytest.raises(lc.InputError, match="the view from its start"):
         lc.describe(midgame(43).view(), 0, whole_turn=True)

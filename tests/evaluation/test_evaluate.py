@@ -103,7 +103,7 @@ def test_a_faulty_agent_stops_the_evaluation_with_its_name_seed_and_turn(mistake
             return mistake() if view.turn == 4 else 8 if view.phase == "card" else 16
 
     agent = Faulty()
-    with pytest.raises(lc.AgentError, match=r"agent 'Faulty' at turn 4 .* seed \d+") as raised:
+    with pytest.raises(lc.AgentError, match=r"agent 'Faulty' at turn 5, .* seed \d+") as raised:
         lc.evaluate(agent, "greedy", 3)
     deal = lc.Game(seed=int(re.search(r"seed (\d+)", str(raised.value))[1]))
     assert agent.view.hand[-1] in deal.record().decks[0][:8] + deal.record().decks[0][16:20]

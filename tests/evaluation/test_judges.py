@@ -19,6 +19,8 @@ def mine(cli):
     weights = lc.load_agent("champion-small").weights._replace(rules=VARIANT)
     weights.save("mine.safetensors")
     weights._replace(heads=("belief",)).save("no-critic.safetensors")
+    turned_round = weights.tensors | {"head.weight": -weights.tensors["head.weight"]}
+    weights._replace(tensors=turned_round).save("weak.safetensors")
     return "mine.safetensors"
 
 
@@ -34,6 +36,18 @@ def test_the_small_game_has_its_own_opponent_and_judge(cli, monkeypatch):
     assert "champion-small-v1 would" in out
     out = cli("review", "greedy", "--against", "random", "--rules=small", "--deals=1", "--json")[1]
     assert json.loads(out)["judge"] == "champion-small-v1"
+
+
+@pytest.mark.parametrize("rules", [VARIANT, "piles_close_after=10"])
+def test_where_no_champion_knows_the_rules_you_play_the_heuristic(cli, monkeypatch, rules):
+    typing(monkeypatch)
+    assert "You play heuristic-v1" in cli("play", "--rules", rules)[1]
+
+
+def test_a_weak_player_is_passed_over_as_the_judge_of_its_game(mine):
+    assert lc.review(play_game("weak.safetensors", mine, VARIANT, 0)).judge == mine
+    with pytest.raises(lc.InputError, match="no player here knows the rules"):
+        lc.review(play_game("weak.safetensors", "greedy", VARIANT, 0))
 
 
 def test_a_record_is_judged_by_its_own_player_while_that_file_is_unchanged(cli, mine):
@@ -77,7 +91,11 @@ def test_the_judge_gives_the_hints_and_stays_in_the_printed_commands(cli, mine, 
 )
 @pytest.mark.parametrize(
     ("judge", "cause"),
-    [("no-critic.safetensors", "with a trained critic"), ("champion", "not trained on the rules")],
+    [
+        ("no-critic.safetensors", "with a trained critic"),
+        ("champion", "not trained on the rules"),
+        ("weak.safetensors", "plays worse than heuristic"),
+    ],
 )
 def test_an_unfit_judge_is_refused_before_any_game(cli, mine, command, judge, cause):
     code, _, err = cli(*command, "--rules", VARIANT, "--judge", judge)

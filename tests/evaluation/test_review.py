@@ -93,9 +93,10 @@ def test_a_review_without_a_judge_of_its_rules_is_refused_with_a_command_that_tr
 
 
 def test_the_command_that_trains_a_judge_gives_one(cli):
-    play_game("random", "random", Rules.of("small,piles_close_after=0"), 0).save("game.json")
+    play_game("random", "random", Rules.of("small,cost=8"), 0).save("game.json")
     training = shlex.split(cli("review", "game.json")[2].partition("lostcities ")[2])
-    assert cli(*training, "budget.turns=1", "env.num_envs=2", "evaluation.deals=0")[0] == 0
+    brief = ["budget.turns=1", "env.num_envs=2", "evaluation.deals=0", "ppo.learning_rate=1e-9"]
+    assert cli(*training, *brief, "init_from=champion-small")[0] == 0
     summary = json.loads(cli("review", "game.json", "--judge", "runs/judge", "--json")[1])
     assert summary["judge"] == "runs/judge"
     assert cli(*shlex.split(summary["agents"][0]["worst"][0]["command"])[1:])[0] == 0

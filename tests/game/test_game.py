@@ -144,3 +144,16 @@ def test_printing_shows_the_table_and_no_hidden_card():
     game = advanced(4, 40)
     assert str(game) == str(game.view()) == str(lc.Game.from_view(game.view(), 1))
     assert f"Deck: {game.view().deck_size}" in str(game)
+
+
+@pytest.mark.parametrize("rules", ["small", "colors=2,wager_cards=0,hand_size=1"])
+def test_the_hint_for_a_move_that_cannot_be_read_names_legal_ones(rules):
+    game = lc.Game(seed=0, rules=rules)
+    for _ in range(4):
+        view = game.view()
+        with pytest.raises(lc.IllegalActionError) as refusal:
+            lc.parse_action(view, "play red 7")
+        examples = str(refusal.value).partition("try ")[2].split(" or ")
+        actions = [lc.parse_action(view, text) for text in examples]
+        assert actions[0] == view.legal_actions[0]
+        game.step(actions[-1])

@@ -1,5 +1,6 @@
 """Our agents in OpenSpiel, and its bots in our evaluations."""
 
+import copy
 import itertools
 import random
 from dataclasses import asdict
@@ -13,8 +14,9 @@ from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 import lostcities_env as lc
 from lostcities_env import open_spiel
+from lostcities_env.training import train
 
-from helpers import SOLVABLE, advanced
+from helpers import SOLVABLE, TINY, advanced
 
 SMALL = asdict(lc.Rules.of("small"))
 
@@ -37,6 +39,29 @@ def in_words(state, policy):
 
 def random_bot(game, player):
     return UniformRandomBot(player, np.random.RandomState(player))
+
+
+def test_their_bot_brings_its_rules_and_a_run_on_others_is_refused_at_once(tmp_path, monkeypatch):
+    def make():
+        return open_spiel.as_agent(random_bot, load(**SMALL))
+
+    assert lc.evaluate(make(), deals=1).rules == lc.Rules.of("small")
+    monkeypatch.setattr(lc, "their_bot", make, raising=False)
+    config = TINY | {"opponent": "lostcities_env:their_bot", "env.rules": "small"}
+    with pytest.raises(lc.InputError, match=r"cannot play the rules .* env\.piles_close_after"):
+        train(config, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+    fitting = {"env.piles_close_after": 400, "env.num_envs": 2, "budget.turns": 1}
+    assert train(config, tmp_path / "run", fitting).progress == 1
+
+
+def test_an_environment_with_their_bot_can_be_copied():
+    env = gymnasium.make("LostCities-v0", opponent=open_spiel.as_agent(random_bot, load()), seat=1)
+    env.reset(seed=0)
+    twin = copy.deepcopy(env)
+    twin.step(8)
+    twin.step(16)
+    assert (env.unwrapped.game.view().turn, twin.unwrapped.game.view().turn) == (1, 3)
 
 
 @pytest.mark.parametrize("spec", ["heuristic", "champion", "search[deals=2]:greedy"])

@@ -316,7 +316,7 @@ def test_an_opponent_that_raises_is_named_and_the_game_is_saved(cli, monkeypatch
         True,
         True,
     )
-    assert "'own_code:Fragile' at turn 3" in answers[-1][1]["error"]
+    assert "'own_code:Fragile' at turn 4" in answers[-1][1]["error"]
     assert len(lc.Record.load(tmp_path / "game.json").actions) == 6
 
 

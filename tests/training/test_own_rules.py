@@ -38,9 +38,30 @@ def test_a_policy_file_holds_its_rules_but_not_the_early_close(tmp_path, setting
 
 def test_every_function_takes_them_from_any_of_its_agents(small):
     for agent in (small, lc.load_agent(small), f"search[deals=2]:{small}", lc.Mixture([small])):
-        assert lc.evaluate("champion", agent, 1).rules == SMALL
+        assert lc.evaluate("champion-small", agent, 1).rules == SMALL
+        assert lc.evaluate("greedy", agent, 1).rules == SMALL
     for ladder in (lc.ladder(["greedy", small], 1), history([small], deals=1).ladder):
         assert ladder.to_dict()["rules"] == asdict(SMALL)
+
+
+@pytest.mark.parametrize(
+    "agent", ["champion-small", "search[deals=2]:champion-small", lc.Mixture(["champion-small"])]
+)
+def test_the_small_champion_brings_its_rules(agent):
+    assert lc.evaluate(agent, deals=1).rules == SMALL
+    assert lc.collect([agent], 1)["action_masks"].shape[1] == SMALL.action_count(whole_turn=True)
+    with pytest.raises(lc.InputError, match="was trained on the rules small"):
+        gymnasium.make("LostCities-v0", opponent=["champion", agent])
+    assert lc.evaluate(agent, deals=1, rules="standard").rules == lc.Rules()
+
+
+def test_a_champion_joins_only_a_game_that_it_knows(small):
+    for other in (small, "champion-small"):
+        with pytest.raises(lc.InputError, match="trained on different rules"):
+            lc.evaluate("champion", other, 1)
+    match = lc.Rules(colors=6, rounds=3)
+    lc.load_agent("champion").weights._replace(rules=match).save(f"{small}/match")
+    assert lc.evaluate("champion", f"{small}/match", 1).rules == match
 
 
 def test_every_command_takes_them_and_states_them(small, cli, monkeypatch):

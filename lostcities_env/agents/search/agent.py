@@ -39,6 +39,7 @@ class Search(BatchAgent):
         self.base = base
         self.effort = effort
         self.trained_on = base.trained_on
+        self.champion_of = base.champion_of
         self._seed = seeds.resolve(seed)
 
     def reseed(self, seed: int) -> None:
