@@ -7,19 +7,35 @@ export OMP_NUM_THREADS=1 RAY_USAGE_STATS_ENABLED=0
 # So the examples get a network that has only the loopback device. This needs Linux and iproute2.
 offline() { unshare --map-root-user --net bash -c 'ip link set lo up && exec "$@"' -- "$@"; }
 
-example() {
-  local script=$1 venv=.venv-${1%%_*}
+# Usage: environment NAME PACKAGE...
+environment() {
+  local venv=.venv-$1
   shift
-  if [ ! -e "$venv/installed" ]; then
+  if [ "$(cat "$venv/installed" 2>/dev/null)" != "$*" ]; then
     .venv/bin/python -m venv "$venv"
-    "$venv/bin/pip" install --quiet --no-compile "$TORCH" --editable . "$@"
-    touch "$venv/installed"
+    "$venv/bin/pip" install --quiet --no-compile "$TORCH" "$@"
+    echo "$*" > "$venv/installed"
   fi
-  "$venv/bin/pip" list 2>/dev/null | grep -iE '^(ray|torchrl|tianshou|gymnasium|pettingzoo) '
-  offline "$venv/bin/python" "training/$script.py"
+  "$venv/bin/pip" list 2>/dev/null | grep -iE '^(ray|torchrl|tianshou|d3rlpy|gymnasium|pettingzoo) '
 }
 
-example rllib_ppo 'ray[rllib]'
-example torchrl_ppo torchrl
-example tianshou_dqn 'tianshou>=2'
+environment rllib --editable . 'ray[rllib]'
+offline .venv-rllib/bin/python training/rllib_ppo.py
+
+environment torchrl --editable '.[minari]' torchrl
+offline .venv-torchrl/bin/python training/torchrl_ppo.py
+offline .venv-torchrl/bin/python training/torchrl_minari.py
+
+environment tianshou --editable . 'tianshou>=2'
+offline .venv-tianshou/bin/python training/tianshou_dqn.py
+
+# d3rlpy pins an older Gymnasium than ours, so it gets only the file, and the manual's own lines.
+environment d3rlpy d3rlpy
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+.venv/bin/lostcities dataset champion heuristic --turns 1e3 --out "$scratch/data.npz"
+sed -n '/^```py$/,/^```$/{/```/!p}' docs/datasets.md > "$scratch/clone.py"
+grep -q d3rlpy "$scratch/clone.py"
+(cd "$scratch" && offline "$OLDPWD/.venv-d3rlpy/bin/python" clone.py)
+
 .venv/bin/python training/cleanrl_ppo.py

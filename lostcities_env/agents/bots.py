@@ -8,6 +8,7 @@ from .._core.heuristic import Style
 from .._core.state import Array
 from ..game import codec
 from ..game.batch import Batch, Observation
+from ..game.observing import slots_like
 from ..game.view import View
 from .base import BatchAgent, require_move
 
@@ -60,4 +61,5 @@ class Bot(BatchAgent):
         cards, _ = split_turn(batch.last_actions[rows], batch.rules.colors)
         legal_cards = allowed.any(axis=2).sum(axis=1)
         legal_draws = allowed[np.arange(len(rows)), cards].sum(axis=1)
-        return -np.log(legal_cards * legal_draws)
+        identical_cards = slots_like(seen["observation"], cards).sum(axis=1)
+        return np.log(identical_cards / (legal_cards * legal_draws))

@@ -124,6 +124,7 @@ def report(
     trust_code: TrustCode = False,
 ) -> None:
     """Compare runs over their seeds, and test whether they beat a baseline."""
+    is_named = out is not None
     if not (out or csv or latex or as_json):
         out = unused(Path("report.html"))
     checked: list[Path] = []
@@ -149,4 +150,5 @@ def report(
     if latex:
         write_output(latex, tables.as_latex(comparison), announce=not as_json)
     if out:
-        write_output(out, report_file(comparison, out.suffix.lower()), announce=not as_json)
+        content = report_file(comparison, out.suffix.lower())
+        write_output(out, content, announce=not as_json, replace=is_named)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import is_stream, write_atomically
+from ..evaluation.recorded import record_as_new_file
+from ..files import is_stream, write_atomically, write_new
 from ..game.game import Record
 from ..training.runs.run import Run
 
@@ -21,7 +22,7 @@ def require_suffix(out: Path, *suffixes: str) -> None:
 
 
 def check_output(out: Path, *others: Path | str) -> None:
-    """Refuse an output path that would replace a policy, a record or a run's file."""
+    """Refuse a path that cannot be written, or would replace a policy, a record or a run's file."""
     if is_stream(out):
         return
     target = Path(os.path.realpath(out))
@@ -29,15 +30,30 @@ def check_output(out: Path, *others: Path | str) -> None:
         raise InputError(f"{out} is a folder, or another file of this command; name a new file")
     if (target.exists() and target.suffix in _DATA_SUFFIXES) or belongs_to_a_run(target):
         raise InputError(f"{out} would replace a run's file, a policy or a record; name a new file")
+    _require_writable(target.parent, out)
+
+
+def _require_writable(folder: Path, output: Path) -> None:
+    """Refuse, before any work, a folder that could be neither written in nor made."""
+    nearest = next(one for one in (folder, *folder.parents) if os.path.lexists(one))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write {output}: {nearest} is not a folder, or is not writable")
 
 
 def belongs_to_a_run(path: Path) -> bool:
     return any(Run(folder).owns(path) for folder in path.parents[:2])
 
 
-def write_output(out: Path, content: str | bytes, announce: bool = True) -> None:
+def write_output(
+    out: Path, content: str | bytes, announce: bool = True, replace: bool = True
+) -> None:
+    """Write a command's file. Without `replace`, it gets the next free name if `out` is taken."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, content.encode(errors="replace") if isinstance(content, str) else content)
+    if replace:
+        write_atomically(out, data)
+    else:
+        out = write_new(out, lambda file: file.write(data))
     if announce and not is_stream(out):
         print(out)
 
@@ -46,11 +62,10 @@ def new_records_folder(folder: Path) -> Callable[[int, int, Record], Path]:
     """Check that a folder holds no records, and return `save(deal, seat, record)` for it."""
     if any(folder.glob("deal-*.json")):
         raise InputError(f"{folder} already holds records; choose another folder")
+    _require_writable(folder.absolute(), folder)
 
     def save(deal: int, seat: int, record: Record) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"deal-{deal:05}-seat-{seat}.json"
-        record.save(path)
-        return path
+        return record_as_new_file(record, folder / f"deal-{deal:05}-seat-{seat}.json")
 
     return save

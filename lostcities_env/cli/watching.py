@@ -77,6 +77,7 @@ def replay(
 ) -> None:
     """Write a page that steps through a game."""
     keys = {"colors": colors, "rounds": rounds, "piles_close_after": piles_close_after}
+    is_named = out is not None
     out = out or unused(Path("replay.html"))
     check_output(out, source)
     require_suffix(out, *HTML)
@@ -101,7 +102,7 @@ def replay(
     choose = required_judge if with_review else judge_if_any
     chosen = choose(record.rules, optional_agent(judge, trust_code), players)
     judged = None
-    if with_review:
+    if with_review and chosen:
         note(f"Reviewing {len(record.actions)} moves")
         with progress_bar("moves") as show_progress:
             judged = review_by(chosen, record, (0, 1), show_progress)
@@ -114,7 +115,7 @@ def replay(
             turn=turn,
             on_progress=show_progress,
         )
-    write_output(out, page)
+    write_output(out, page, replace=is_named)
 
 
 def review(

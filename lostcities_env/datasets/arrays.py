@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from .. import checks
 from .._core import layout
 from ..agents.loading import AgentLike
 from ..errors import InputError
-from ..files import atomic_file
+from ..files import write_new
 from ..game.rules import RulesLike
 from ..progress import progress_bar
 from .episodes import Data, Episodes
@@ -71,8 +72,14 @@ def write_npz(episodes: Episodes, path: Path) -> None:
         raise InputError(f"{path} would not hold what its name says; end it in .npz")
     _require_room(episodes)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(path) as file:  # opened first, so that a folder's fault shows before any game
+
+    def play_and_write(file: BinaryIO) -> None:
+        """The file is open before any game is played, so a fault of its folder shows at once."""
         np.savez(file, **_gathered(episodes))  # type: ignore[arg-type]
+
+    written = write_new(path, play_and_write)
+    if written != path:
+        raise InputError(f"another {path} has appeared meanwhile, so the data set is in {written}")
 
 
 def _require_room(episodes: Episodes) -> None:

@@ -8,14 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import checks
-from .._core.state import Array
+from .._core.actions import join_turn, split_turn
+from .._core.state import SLOTS, Array
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent, rules_for
 from ..agents.one_game import kept_apart, played_together
 from ..errors import InputError
 from ..game import seeds
 from ..game.batch import Batch
-from ..game.rules import RulesLike
+from ..game.observing import slots_like
+from ..game.rules import Rules, RulesLike
 
 Data: TypeAlias = dict[str, Array]
 
@@ -93,9 +95,18 @@ class Episodes:
                     turns["sides"].append(2 * rows + seat)
                     turns["leads"].append(batch.leads(seat)[rows])
                     turns["log_probabilities"].append(player.play_logged(batch, rows, seen))
-                    turns["actions"].append(batch.last_actions[rows])
+                    taken = batch.last_actions[rows]
+                    turns["actions"].append(_as_offered(taken, seen["observation"], self.rules))
             batch.forget(games)
         return turns
+
+
+def _as_offered(turns: Array, observations: Array, rules: Rules) -> Array:
+    """The same turns, each made with the first of any identical wagers, as our network has it."""
+    card_actions, draw_actions = split_turn(turns.astype(np.int64), rules.colors)
+    first_slots = slots_like(observations, card_actions).argmax(axis=1)
+    offered = card_actions - card_actions % SLOTS + first_slots
+    return join_turn(offered, draw_actions, rules.colors).astype(turns.dtype)
 
 
 def _as_episodes(turns: dict[str, list[Array]], batch: Batch, places: Array, games: int) -> Data:

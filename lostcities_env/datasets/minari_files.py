@@ -1,14 +1,16 @@
 """A data set in Minari's format, written a batch of games at a time."""
 
+import math
 import os
-import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import h5py  # noqa: F401  Minari imports it late, and then does not name our extra.
 import minari
 import numpy as np
+from gymnasium.spaces import Box, Dict
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_dataset import parse_dataset_id
 from minari.dataset.minari_storage import MinariStorage
@@ -28,6 +30,9 @@ from .episodes import Data, Episodes
 
 _OPPONENT = "heuristic-v1"  # in the environment that Minari recovers, and of the reference scores
 _REFERENCE_DEALS = 1000
+# TorchRL's reader knows no int8. This is the narrowest integer type that it knows and holds one.
+_MASK_TYPE = np.int32
+_MOST_BOOKKEEPING_BYTES = 2**15  # that HDF5 adds to an episode
 
 
 def write_minari(episodes: Episodes, dataset_id: str) -> None:
@@ -41,32 +46,55 @@ def write_minari(episodes: Episodes, dataset_id: str) -> None:
         raise InputError(
             f"the data set {dataset_id} exists already, in {target}; name a new version"
         )
-    if namespace and namespace not in list_local_namespaces():
-        create_namespace(namespace)
+    # Minari cannot measure a relative folder.
+    with partial_beside(get_dataset_path().absolute() / target.name) as partial:
+        try:
+            partial.mkdir()
+            _write(episodes, dataset_id, partial / "data")
+            if namespace and namespace not in list_local_namespaces():
+                create_namespace(namespace)
+            partial.rename(target)  # it fails if another data set has appeared there meanwhile
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else error
+            raise InputError(f"cannot write {dataset_id} in {target.parent}: {cause}") from None
 
+
+def _write(episodes: Episodes, dataset_id: str, folder: Path) -> None:
     env = gymnasium.make(
         "LostCities-v0",
         opponent=_OPPONENT,
         rules=str(episodes.rules),
         whole_turn=True,
         reward="score",
-        observation_dtype="int8",
     )
-    partial = partial_beside(target.absolute())  # Minari cannot measure a relative folder
-    partial.mkdir()
-    try:
-        # Minari's Arrow formats measure the whole folder after each episode, so HDF5 is faster.
-        storage = MinariStorage.new(
-            partial / "data", env.observation_space, env.action_space, env.spec, "hdf5"
-        )
-        with progress_bar("turns") as show_progress:
-            for part in episodes:
-                storage.update_episodes(_buffers(part))
-                show_progress(storage.total_steps, episodes.turns)
-        storage.update_metadata(_about(episodes, dataset_id) | _reference_scores(episodes.rules))
-        partial.rename(target)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    spaces: Any = env.observation_space
+    masks = Box(0, 1, spaces["action_mask"].shape, _MASK_TYPE)
+    observation_space = Dict({"observation": spaces["observation"], "action_mask": masks})
+    # Minari's Arrow formats measure the whole folder after each episode, so HDF5 is faster.
+    storage = MinariStorage.new(folder, observation_space, env.action_space, env.spec, "hdf5")
+    with progress_bar("turns") as show_progress:
+        for part in episodes:
+            _require_room(folder / "main_data.hdf5", part)
+            storage.update_episodes(_buffers(part))
+            show_progress(storage.total_steps, episodes.turns)
+    storage.update_metadata(_about(episodes, dataset_id) | _reference_scores(episodes.rules))
+
+
+def _require_room(hdf5_file: Path, data: Data) -> None:
+    """Grow the file by more than these episodes will take, and then cut it back.
+
+    A full disk thus raises here. Inside HDF5 it would crash the process.
+    """
+    episodes = len(data["final_observations"])
+    values_in_a_row = data["observations"].shape[1] + data["action_masks"].shape[1]
+    array_bytes = 4 * values_in_a_row * (len(data["actions"]) + episodes)
+    most_bytes = 2 * array_bytes + _MOST_BOOKKEEPING_BYTES * episodes  # chunks are part empty
+    block = bytes(2**20)
+    with hdf5_file.open("ab") as file:
+        size = file.tell()
+        for _ in range(math.ceil(most_bytes / len(block))):
+            file.write(block)
+        file.truncate(size)
 
 
 def _buffers(data: Data) -> Iterator[EpisodeBuffer]:
@@ -76,8 +104,8 @@ def _buffers(data: Data) -> Iterator[EpisodeBuffer]:
         own: Any = {name: rows[start:end] for name, rows in data.items()}
         yield EpisodeBuffer(
             observations={
-                "observation": np.vstack([own["observations"], final]),
-                "action_mask": np.pad(own["action_masks"], ((0, 1), (0, 0))),
+                "observation": np.vstack([own["observations"], final]).astype(np.float32),
+                "action_mask": np.pad(own["action_masks"], ((0, 1), (0, 0))).astype(_MASK_TYPE),
             },
             actions=own["actions"].astype(np.int64),
             rewards=own["rewards"],

@@ -10,7 +10,6 @@ from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent
 from ..errors import IllegalActionError, IllegalAgentActionError
-from ..files import unused
 from ..game import seeds
 from ..game.cards import Card
 from ..game.game import Game, Record
@@ -19,7 +18,7 @@ from ..game.score_sheet import view_at_round_end
 from ..game.view import View, totals
 from ..game.words import describe
 from ..text import shell
-from .recorded import PERSON, TAKEN_OVER_BY, RecordedPlayer, record_of
+from .recorded import PERSON, TAKEN_OVER_BY, RecordedPlayer, record_as_new_file, record_of
 
 
 class HumanGame:
@@ -156,8 +155,9 @@ class HumanGame:
             return
         path = self.saved
         if path is None or (path.exists() and path.read_bytes() != self._saved_bytes):
-            path = unused(self._out)
-        record.save(path)
+            path = record_as_new_file(record, self._out)
+        else:
+            record.save(path)
         self._note_saved(path)
 
     def _note_saved(self, path: Path) -> None:

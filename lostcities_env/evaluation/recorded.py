@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from ..agents.base import BatchAgent
@@ -9,6 +10,7 @@ from ..agents.loading import batch_agent
 from ..agents.policy import Policy, Weights
 from ..agents.specs import Spec, find
 from ..errors import InputError
+from ..files import write_new
 from ..game.game import Game, Record
 
 PERSON = "you"  # the name of a human player
@@ -70,6 +72,11 @@ def record_of(game: Game, first: BatchAgent | None, second: BatchAgent | None) -
     names = (_name_of(first), _name_of(second))
     digests = (_digest_of(first), _digest_of(second))
     return game.record(names, digests if any(digests) else None)
+
+
+def record_as_new_file(record: Record, path: Path) -> Path:
+    """Save a record as `path`, or under the next free name if that is taken. Returns the name."""
+    return write_new(path, lambda file: file.write(f"{record.to_json()}\n".encode()))
 
 
 def _name_of(player: BatchAgent | None) -> str:

@@ -5,11 +5,13 @@ import numpy as np
 from .. import checks
 from .._core import layout, stepping
 from .._core.actions import action_count
-from .._core.state import Array
+from .._core.state import SLOTS, Array
 from . import codec
 from .batch import Observation
 from .rules import Rules
 from .view import View
+
+_TABLE = layout.spans(layout.TABLE_PARTS)
 
 
 def observe(view: View, whole_turn: bool = False) -> Observation:
@@ -31,6 +33,16 @@ def observe(view: View, whole_turn: bool = False) -> Observation:
     return {"observation": observation, "action_mask": mask}
 
 
+def slots_like(observations: Array, card_actions: Array) -> Array:
+    """The slots of each hand that hold the card of its action, or its like, [games, slots]."""
+    table = observations[:, -layout.TABLE_WIDTH :]
+    colors = table[:, _TABLE["slot_colors"]]
+    ranks = table[:, _TABLE["slot_ranks"]]
+    games = np.arange(len(table))
+    slots = card_actions % SLOTS
+    return (colors == colors[games, slots, None]) & (ranks == ranks[games, slots, None])
+
+
 def observation_layout(colors: int = Rules.colors) -> dict[str, Array]:
     """The indices of each part: `observation[layout["hand"]]` has the shape [colors, 10].
 
@@ -41,5 +53,5 @@ def observation_layout(colors: int = Rules.colors) -> dict[str, Array]:
     by_color = blocks.reshape(colors, layout.COLOR_WIDTH)
     return {
         **{name: by_color[:, span] for name, span in layout.spans(layout.COLOR_PARTS).items()},
-        **{name: table[span] for name, span in layout.spans(layout.TABLE_PARTS).items()},
+        **{name: table[span] for name, span in _TABLE.items()},
     }

@@ -3,6 +3,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -79,6 +80,7 @@ def test_a_mistake_exits_2_with_a_message(cli, arguments, message):
 def test_the_plain_install_evaluates_and_names_the_missing_extras(tmp_path):
     code = """
 import sys
+from pathlib import Path
 sys.modules.update(torch=None, pygame=None, matplotlib=None, pyspiel=None)
 import lostcities_env as lc
 from lostcities_env.cli.app import main
@@ -180,3 +182,29 @@ def test_the_command_that_a_review_prints_runs_for_a_file_with_a_dash(cli):
     worst = json.loads(cli("review", *flags, "--", "-a")[1])["agents"][0]["worst"]
     commands = [shlex.split(move["command"]) for move in worst]
     assert cli(*next(words for words in commands if "-a" in words[2])[1:])[0] == 0
+
+
+def test_a_page_that_appears_meanwhile_is_not_replaced(cli, monkeypatch):
+    def slow_page(*_arguments, **_options):
+        Path("replay.html").write_text("the other")
+        return "ours"
+
+    monkeypatch.setattr("lostcities_env.cli.watching.replay_page", slow_page)
+    assert cli("replay", "greedy", "--against", "greedy")[1] == "replay-2.html\n"
+    assert Path("replay.html").read_text() == "the other"
+
+
+@pytest.mark.parametrize(
+    "arguments", [["replay", "--out", "file/page.html"], ["eval", "--save-games", "file/games"]]
+)
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(cli, arguments):
+    Path("file").touch()
+    code, _, err = cli(*arguments, "greedy", "--against", "greedy")
+    assert (code, "file is not a folder" in err) == (2, True)
+
+
+def test_a_ladders_name_may_hold_any_marks(cli):
+    entrants = ["v1.2=heuristic", "ppo+soap (new)=greedy", "champion[temperature=1]"]
+    out = json.loads(cli("ladder", *entrants, "--deals", 1, "--json")[1])
+    assert not out["left_out"]
+    assert "ppo+soap (new)" in json.dumps(out["pairings"])

@@ -1,6 +1,9 @@
 import json
+import resource
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import minari
 import numpy as np
@@ -11,7 +14,8 @@ from lostcities_env.datasets import episodes as module
 from lostcities_env.game import seeds
 
 import referee
-from helpers import ThroughViews, same
+from helpers import COMMAND, ThroughViews, same
+from running import child, wait_until
 
 MIX = ["champion[temperature=0.7]", "heuristic", "random"]
 
@@ -123,10 +127,10 @@ def test_minari_loads_the_episodes_the_scores_and_the_environment(cli, datasets)
         assert np.array_equal(np.concatenate([one.infos[key][:-1] for one in stored]), data[key])
 
     env = stored.recover_environment()
-    assert (env.unwrapped.rules, env.observation_space) == (
-        lc.Rules.of("small"),
-        stored.observation_space,
-    )
+    assert env.unwrapped.rules == lc.Rules.of("small")
+    types = {name: str(space.dtype) for name, space in stored.observation_space.items()}
+    assert types == {"observation": "float32", "action_mask": "int32"}  # TorchRL knows no int8
+    assert {name: str(rows.dtype) for name, rows in stored[0].observations.items()} == types
     assert env.reset(seed=0)[0] in stored.observation_space
     low, high = minari.get_normalized_score(stored, np.array([-60, 0]))
     assert low < 0.5 < high < 1
@@ -135,6 +139,63 @@ def test_minari_loads_the_episodes_the_scores_and_the_environment(cli, datasets)
         == "random-v1"
     )
     assert "exists already" in cli(*command, "lostcities/mix-v0")[2]
+
+
+@pytest.mark.parametrize("agent", ["random", "greedy", ThroughViews("random")])
+def test_our_network_offers_every_logged_action(agent):
+    data = lc.collect([agent], 2000, "small")
+    log_p = lc.load_agent("champion").log_probabilities(data["observations"], data["action_masks"])
+    assert log_p[np.arange(len(log_p)), data["actions"]].min() > -1e4
+
+
+def test_the_chance_of_a_random_wager_counts_its_like():
+    """Weighting each logged move by 1 / chance counts the distinct moves, on average."""
+    data = lc.collect(["random"], 20_000, "colors=2,max_value=3,hand_size=4,piles_close_after=0")
+    log_p = lc.load_agent("champion").log_probabilities(data["observations"], data["action_masks"])
+    distinct_moves = (log_p > -1e4).sum(axis=1).mean()
+    assert np.exp(-data["log_probabilities"]).mean() == pytest.approx(distinct_moves, rel=0.02)
+
+
+class Rival:
+    """It stands in for a second command that ends first."""
+
+    def new_game(self):
+        return self
+
+    def act(self, view):
+        Path("d.npz").write_text("the other")
+        return view.legal_actions[0]
+
+
+def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_data(cli, monkeypatch):
+    monkeypatch.setattr(lc, "Rival", Rival, raising=False)
+    code, _, err = cli("dataset", "lostcities_env:Rival", "--turns", 10, "--out", "d.npz")
+    assert (code, "is in d-2.npz" in err, Path("d.npz").read_text()) == (2, True, "the other")
+    assert len(np.load("d-2.npz")["actions"]) >= 10
+
+
+@pytest.mark.parametrize(
+    ("output", "number"),
+    [(["--out", "d.npz"], signal.SIGHUP), (["--minari", "mine/data-v0"], signal.SIGTERM)],
+)
+def test_a_signal_leaves_nothing(tmp_path, datasets, output, number):
+    command = [*COMMAND, "dataset", "heuristic", "--turns", "2e6", *output]
+    with child(command, cwd=tmp_path) as process:
+        wait_until(lambda: any(tmp_path.rglob("*.partial")))
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert [path for path in tmp_path.rglob("*") if path != datasets] == []
+
+
+def test_a_full_disk_gets_our_message_and_leaves_nothing(tmp_path, datasets):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+
+    command = [*COMMAND, "dataset", "greedy", "--turns", "1e4", "--minari", "mine/data-v0"]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=limit_files, capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+    assert b"cannot write mine/data-v0" in done.stderr
+    assert list(datasets.iterdir()) == []
 
 
 class Interrupts:
