@@ -2,7 +2,7 @@
 
 import importlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -108,16 +108,17 @@ def save_network(
     network: "Network",
     path: str | os.PathLike[str],
     *,
-    rules: RulesLike = None,
+    rules: RulesLike | Sequence[RulesLike] = None,
     heads: Iterable[str] = (),
 ) -> None:
     """Write a network that you have trained as a policy file.
 
     Args:
-        network: From `load_network`, or a new `Network(Shape(...))`, on any device.
+        network: From `load_network`, or a new `Network(Shape(...))`, on any device. It is refused
+            if a subclass or a hook makes it play otherwise than the file would.
         path: The file to write.
-        rules: Those that it was trained on. By default, those of the policy that it was loaded
-            from, or else the standard game.
+        rules: Those that it was trained on, or a list of them. By default, those of the policy that
+            it was loaded from, or else the standard game.
         heads: Which of "margin", "luck" and "belief" you have trained too. Any other head no
             longer fits the encoder, so searches and reviews will not ask it.
     """

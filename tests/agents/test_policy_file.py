@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import lostcities_env as lc
 from lostcities_env.agents.policy.file import MAX_BYTES
 from lostcities_env.errors import PolicyFileError
+from lostcities_env.training import Weights
 
 from helpers import DATA, POLICY
 
@@ -92,3 +93,29 @@ def test_a_policy_carries_the_version_of_its_observations():
     assert b'observation_version\\": 1' in other.to_bytes()
     with pytest.raises(lc.InputError, match="reads observations of version 1"):
         lc.Policy(other, "other")
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [
+        np.asfortranarray,
+        lambda array: array[::-1].copy()[::-1],
+        lambda array: array.repeat(2, 1)[:, ::2],
+    ],
+    ids=["in Fortran order", "backwards", "with gaps"],
+)
+def test_an_array_is_saved_by_its_values_however_it_lies(tmp_path, laid_out):
+    weights = Weights.load(POLICY)
+    head = weights.tensors["head.weight"]
+    changed = weights._replace(tensors=weights.tensors | {"head.weight": laid_out(head)})
+    changed.save(tmp_path / "same")
+    assert np.array_equal(Weights.load(tmp_path / "same").tensors["head.weight"], head)
+    assert changed.digest() == weights.digest()
+
+
+def test_weights_that_would_not_load_are_not_saved(tmp_path):
+    weights = Weights.load(POLICY)
+    weights.tensors["head.bias"] = weights.tensors["head.bias"].astype(np.float64)
+    with pytest.raises(lc.InputError, match="should be float32"):
+        weights.save(tmp_path / "wide")
+    assert list(tmp_path.iterdir()) == []

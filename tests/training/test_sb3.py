@@ -15,6 +15,19 @@ from helpers import random_views, sample
 SMALL = {"n_steps": 16, "batch_size": 32, "n_epochs": 1, "device": "cpu", "seed": 0}
 
 
+class Discards(sb3.ColorSharingPolicy):
+    def _evaluate(self, obs, action_masks):
+        log_p, values = super()._evaluate(obs, action_masks)
+        return (log_p - 50 * (torch.arange(96) < 48)).log_softmax(1), values
+
+
+def test_a_subclass_of_our_policy_plays_as_itself_and_fits_no_file(tmp_path):
+    model = MaskablePPO(Discards, sb3.LostCitiesVecEnv(2), **SMALL)
+    assert lc.evaluate(sb3.to_agent(model), "greedy", 2).expeditions == 0
+    with pytest.raises(lc.InputError, match="no subclass or hook"):
+        sb3.save_policy(model, tmp_path / "mine.safetensors")
+
+
 def test_stock_maskable_ppo_trains_and_becomes_an_agent():
     env = gymnasium.make("LostCities-v0", on_illegal="raise")
     model = MaskablePPO("MultiInputPolicy", env, **SMALL).learn(128)

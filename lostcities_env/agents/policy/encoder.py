@@ -68,12 +68,12 @@ class SavedEncoder:
     """The encoder of a policy file, from observations to features [colors, games, width]."""
 
     def __init__(self, encoder: Encoder, width: int, tensors: dict[str, Array]) -> None:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), cpu_by_default():
             self.module = build(encoder, width).eval()
         self.encoder = encoder
         self.width = width
         own = {
-            name.removeprefix(ENCODER_PREFIX): torch.tensor(tensor)
+            name.removeprefix(ENCODER_PREFIX): torch.tensor(tensor, device="cpu")
             for name, tensor in tensors.items()
             if name.startswith(ENCODER_PREFIX)
         }
@@ -85,10 +85,17 @@ class SavedEncoder:
             ) from None
 
     def __call__(self, observations: Array) -> Array:
-        with one_torch_thread():
+        with one_torch_thread(), cpu_by_default():
             inputs = torch.tensor(observations)
             features = checked_features(self.module, self.encoder, self.width, inputs)
             return features.transpose(0, 1).contiguous().numpy()
+
+
+def cpu_by_default() -> contextlib.AbstractContextManager[object]:
+    """Within this, a tensor that names no device is on the CPU, whatever the user's default."""
+    # Any device context slows each of torch's calls, so none is entered without need.
+    is_cpu = torch.get_default_device().type == "cpu"
+    return contextlib.nullcontext() if is_cpu else torch.device("cpu")
 
 
 @contextlib.contextmanager

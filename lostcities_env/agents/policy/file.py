@@ -50,6 +50,10 @@ class Weights(Stored, migrations.OncePickledAsTuple):
     other_rules: tuple[Rules, ...] = ()  # if it was trained on several
     _fingerprint: Fingerprint | None = field(default=None, repr=False)
 
+    def __post_init__(self) -> None:
+        self.rules = Rules.of(self.rules)
+        self.other_rules = tuple(map(Rules.of, self.other_rules))
+
     @property
     def code(self) -> str | None:
         return self.shape.encoder.spec if self.shape.encoder else None
@@ -62,6 +66,9 @@ class Weights(Stored, migrations.OncePickledAsTuple):
         if self.heads != _unstated_heads(self.tensors):
             about["heads"] = self.heads
         return about | {"version": ENCODER_VERSION if encoder else PLAIN_VERSION}
+
+    def _tensors_in(self, data: bytes) -> dict[str, Any]:
+        return parse_policy(data).tensors
 
     def _is_our_tensor(self, name: str) -> bool:
         return not name.startswith(ENCODER_PREFIX)

@@ -77,10 +77,9 @@ class SavedAgent(Stored):
         with needs_extra("train", "a policy with its own loader"):
             import torch
 
-        tensors = {
-            name: torch.tensor(array, dtype=torch.bfloat16 if name in self._bfloat16 else None)
-            for name, array in self.tensors.items()
-        }
+        tensors = {name: torch.from_numpy(array.copy()) for name, array in self.tensors.items()}
+        for name in tensors.keys() & self._bfloat16:
+            tensors[name] = tensors[name].bfloat16()
         with torch.random.fork_rng(devices=[]):  # building a module draws its first weights
             return user_code.call(self.loader, tensors, **copy.deepcopy(self.options))
 

@@ -119,11 +119,19 @@ class Stored(ABC):
         return digest_of(self.to_bytes())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the policy file."""
+        """Write the policy file, unless it would not load, or would give back other tensors."""
         self.require_finite_tensors()
         data = self.to_bytes()
         require_within_limit(data)
+        stored = self._tensors_in(data)
+        for name, given in self.tensors.items():
+            if not np.array_equal(stored[name], given):
+                raise InputError(f"tensor '{name}' would not come back from the file as it is")
         write_atomically(Path(path), data)
+
+    def _tensors_in(self, data: bytes) -> dict[str, Any]:
+        """The tensors that a reader gets from the content of this policy's file."""
+        return safetensors.numpy.load(data)
 
     def require_finite_tensors(self) -> None:
         if name := self.broken_tensor():
@@ -166,7 +174,9 @@ class Stored(ABC):
             header["rules"] = asdict(self.rules)
         if self.other_rules:
             header["other_rules"] = [asdict(rules) for rules in self.other_rules]
-        return safetensors.numpy.save(self.tensors, {METADATA_KEY: json.dumps(header)})
+        # Safetensors copies an array's memory as it lies, whatever its strides.
+        tensors = {name: np.asarray(tensor, order="C") for name, tensor in self.tensors.items()}
+        return safetensors.numpy.save(tensors, {METADATA_KEY: json.dumps(header)})
 
 
 def require_within_limit(data: bytes) -> None:

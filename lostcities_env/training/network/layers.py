@@ -20,7 +20,7 @@ class ScaledLinear(nn.Linear):
 
     def __init__(self, parts: tuple[layout.Part, ...], outputs: int, bias: bool = True) -> None:
         super().__init__(layout.width(parts), outputs, bias)
-        self.register_buffer("scale", torch.from_numpy(input_scale(parts)), persistent=False)
+        self.register_buffer("scale", torch.tensor(input_scale(parts)), persistent=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
         read = inputs[..., : self.in_features].contiguous().to(self.weight.dtype)

@@ -29,8 +29,8 @@ from ...game.rules import COLOR_COUNTS, STANDARD, Rules, RulesLike
 from .distribution import turn_log_probabilities
 from .layers import ScaledLinear, gated_mix, layers, mix, side_by_side, widened
 
-_CARD_SETS = torch.tensor([set_of(value) for value in VALUES])
-_PLACE_VALUES = torch.tensor([100, 10, 1])
+_CARD_SETS = torch.tensor([set_of(value) for value in VALUES], device="cpu")
+_PLACE_VALUES = torch.tensor([100, 10, 1], device="cpu")
 
 
 class Network(nn.Module):
@@ -40,6 +40,7 @@ class Network(nn.Module):
     """
 
     rules: Rules = STANDARD  # that its weights were trained on
+    other_rules: tuple[Rules, ...] = ()  # if they were trained on several
 
     def __init__(self, shape: Shape, heads: tuple[str, ...] = HEADS) -> None:
         # Checkpoints know the parameters by name, and their optimiser's state by their order.

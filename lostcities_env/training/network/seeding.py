@@ -8,6 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from ...agents.policy.encoder import cpu_by_default
+
 _LOCK = threading.RLock()
 
 
@@ -15,10 +17,11 @@ _LOCK = threading.RLock()
 def seeded_globals(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Seed the global generators, and restore them afterwards.
 
-    Runs in other threads wait meanwhile.
+    Runs in other threads wait meanwhile. New tensors are on the CPU unless they name a device, so
+    that they draw from a generator that was seeded.
     """
     on_gpu = device is not None and device.type == "cuda"
-    with _LOCK, torch.random.fork_rng(devices=[device] if on_gpu else []):
+    with _LOCK, torch.random.fork_rng(devices=[device] if on_gpu else []), cpu_by_default():
         python_state = random.getstate()
         numpy_state = np.random.get_state()
         random.seed(seed)

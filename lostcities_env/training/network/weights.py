@@ -21,6 +21,7 @@ def network_of(weights: Weights) -> Network:
         network = Network(weights.shape, weights.heads)
     network.load_state_dict(as_tensors(weights))
     network.rules = weights.rules
+    network.other_rules = weights.other_rules
     return network
 
 
@@ -31,7 +32,13 @@ def weights_of(network: Network) -> Weights:
         name: tensor.float() if tensor.dtype == network.head.weight.dtype else tensor
         for name, tensor in network.state_dict().items()
     }
-    return Weights(network.shape, as_arrays(tensors), network.heads, rules=network.rules)
+    return Weights(
+        network.shape,
+        as_arrays(tensors),
+        network.heads,
+        rules=network.rules,
+        other_rules=network.other_rules,
+    )
 
 
 def uncompiled(module: T) -> T:
@@ -46,7 +53,7 @@ def random_weights(shape: Shape, seed: int) -> Weights:
 
 
 def as_tensors(weights: Weights) -> dict[str, Tensor]:
-    return {name: torch.tensor(array) for name, array in weights.tensors.items()}
+    return {name: torch.tensor(array, device="cpu") for name, array in weights.tensors.items()}
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
+from torch import Tensor
 
 from ..._core.state import Array
 from ...agents.base import BatchAgent
@@ -22,7 +22,7 @@ from ...agents.policy import Policy, Weights
 from ...errors import InputError
 from ...game.rules import Rules, RulesLike
 from ..network import uncompiled, weights_of
-from ..network.encoder_checks import require_valid
+from ..network.saving import plays_as_saved
 from ..network.seeding import seeded_globals
 from .policy import ColorSharingPolicy, colors_and_turns, rules_of_model
 
@@ -48,11 +48,14 @@ def to_agent(
     if not deterministic:
         name += "[deterministic=false]"
     rules = rules_of_model(model)
+    agent: BatchAgent
     if isinstance(policy, ColorSharingPolicy):
         if normalizer and normalizer.norm_obs:
             raise InputError("ColorSharingPolicy reads raw observations, and takes no normalizer")
-        weights = _checked_weights(policy, rules)
-        agent: BatchAgent = Policy(weights, name, temperature=float(not deterministic))
+        if weights := _weights_that_play_alike(policy, rules):
+            agent = Policy(weights, name, temperature=float(not deterministic))
+        else:
+            agent = _predicting_agent(policy, None, deterministic, name)
     else:
         statistics = None if normalizer is False else _normalizer_of(model, normalizer)
         agent = _predicting_agent(policy, statistics, deterministic, name)
@@ -95,12 +98,16 @@ def save_policy(model: Any, path: str | os.PathLike[str], rules: RulesLike = Non
     It records `rules`, or else those that the model was trained on.
     """
     policy = _policy_of(model)
-    if not isinstance(policy, ColorSharingPolicy):
+    weights = None
+    if isinstance(policy, ColorSharingPolicy):
+        weights = _weights_that_play_alike(policy, Rules.of(rules or rules_of_model(model)))
+    if weights is None:
         raise InputError(
-            "only a ColorSharingPolicy fits a policy file. For another, save the model and name it "
-            "as the module:callable 'lostcities_env.training.sb3:load[path=model.zip]'"
+            "only a ColorSharingPolicy fits a policy file, and only if no subclass or hook changes "
+            "its play. For another, save the model and name it as the module:callable "
+            "'lostcities_env.training.sb3:load[path=model.zip]'"
         )
-    _checked_weights(policy, Rules.of(rules or rules_of_model(model))).save(path)
+    weights.save(path)
 
 
 class _Scaling(NamedTuple):
@@ -194,11 +201,16 @@ def _model_of(policy: Any) -> Any:
     return next(owners, policy)
 
 
-def _checked_weights(policy: ColorSharingPolicy, rules: Rules) -> Weights:
-    shape = policy.shape
-    if shape.encoder:
-        require_valid(shape.encoder, shape.width, [shape.encoder.colors], torch.device("cpu"))
-    return weights_of(policy.network)._replace(rules=rules)
+def _weights_that_play_alike(policy: ColorSharingPolicy, rules: Rules) -> Weights | None:
+    """The policy's weights, or None if they alone do not decide its moves."""
+    weights = weights_of(policy.network)._replace(rules=rules)
+    is_alike = plays_as_saved(policy, weights, _log_probabilities, prefix="network.")
+    return weights if is_alike else None
+
+
+def _log_probabilities(policy: Any, observations: Tensor, masks: Tensor) -> Tensor:
+    seen = {"observation": observations, "action_mask": masks}
+    return policy.get_distribution(seen).distribution.logits
 
 
 def _policy_of(model: Any) -> Any:
