@@ -38,10 +38,12 @@ INNER = {
     ),
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
     *("reseed", "state_holder", "not_for_many_games"),
+    *("Log.state", "shortfall", "scored_turns", "Group.scores", "last_checkpoint"),
     *("require_same_code", "require_finite_tensors", "shape", "state_after", "tensors"),
     *(
         "trained_heads",
         "trained_on",
+        "champion_of",
         "evaluation_rules",
         "every_rules",
         "course",

@@ -260,6 +260,13 @@ class NotesItsGradient(PpoLearner):
         return super().state() | {"gradient": getattr(self, "gradient", None)}
 
 
+class Overspends(PpoLearner):
+    def update(self, schedule):
+        self.updates = getattr(self, "updates", 0) + 1
+        turns, metrics = super().update(schedule)
+        return (turns if self.updates < 3 else 5000), metrics
+
+
 class Spy:
     first_hands = set()
 

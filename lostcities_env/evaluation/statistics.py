@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._core.state import Array
 
@@ -75,23 +76,70 @@ def p_value_of_winning(margins: Array) -> float:
     return float(ttest_1samp(points, 0.5, alternative="greater").pvalue)
 
 
-def differences(rivals: Sequence[Sequence[float]], baseline: Sequence[float]) -> list[Difference]:
-    """Each rival's mean less the baseline's, by Welch's test, with Bonferroni's correction."""
-    tests = sum(len(rival) > 1 for rival in rivals)
-    return [_welch(np.array(rival), np.array(baseline), tests) for rival in rivals]
+def win_rate_interval_of_seeds(points: Array) -> tuple[float, float]:
+    """The interval of a method's win rate, from its seeds' points on the same deals."""
+    parts = _variances([points], by_deal=points.mean(axis=0))
+    # Each part has its own quantile here. A pooled one would cover only 89% with two seeds.
+    reach = math.sqrt(sum(t_quantile(part.freedom) ** 2 * part.value for part in parts))
+    mean = float(points.mean())
+    return max(mean - reach, 0.0), min(mean + reach, 1.0)
+
+
+def differences(rivals: Sequence[ArrayLike], baseline: ArrayLike) -> list[Difference]:
+    """Each rival's mean less the baseline's, by Welch's test, with Bonferroni's correction.
+
+    A method has a score for each seed, or if all played the same deals, points [seeds, deals].
+    """
+    methods = [np.asarray(rival) for rival in rivals]
+    tests = sum(len(method) > 1 for method in methods)
+    return [_welch(method, np.asarray(baseline), tests) for method in methods]
 
 
 def _welch(first: Array, second: Array, tests: int) -> Difference:
     from scipy.special import stdtr
 
     gap = float(first.mean() - second.mean())
-    sizes = np.array([len(first), len(second)])
-    # Seeds that all agree exactly say nothing of how much seeds vary.
-    if sizes.min() < 2 or not (np.ptp(first) or np.ptp(second)):
+    if min(len(first), len(second)) < 2:
         return Difference(gap)
-    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
-    error = math.sqrt(variances.sum())
-    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    if first.ndim == 2:
+        by_deal = first.mean(axis=0) - second.mean(axis=0)
+        error, freedom = _summed(_variances([first, second], by_deal))
+    elif np.ptp(first) or np.ptp(second):
+        error, freedom = _summed([_variance_of_mean(first), _variance_of_mean(second)])
+    else:  # seeds that all agree exactly say nothing of how much seeds vary
+        return Difference(gap)
     reach = t_quantile(freedom, FALSE_ALARMS / tests) * error
     p = 2 * float(stdtr(freedom, -abs(gap) / error))
     return Difference(gap, (gap - reach, gap + reach), min(p * tests, 1.0))
+
+
+class _Variance(NamedTuple):
+    value: float
+    freedom: float  # the degrees of freedom of its estimate
+
+
+def _variances(methods: list[Array], by_deal: Array) -> list[_Variance]:
+    """The parts of the variance of the mean of `by_deal`: the deals', and each method's seeds'.
+
+    All the seeds met the same deals, so the spread of their scores shows none of those deals' luck:
+
+        variance = var(by_deal) / deals + sum over the methods of var(a seed's score) / seeds
+
+    Both terms hold the noise of single games. Counting it twice errs on the wide side, which makes
+    up for estimating a variance from as few as two seeds.
+    """
+    # Two deals are added, one game either way, since deals that agree do not prove that all would.
+    padded = np.append(by_deal, by_deal.mean() + np.array([-0.5, 0.5]))
+    over_seeds = [_variance_of_mean(points.mean(axis=1)) for points in methods]
+    return [_variance_of_mean(padded), *over_seeds]
+
+
+def _variance_of_mean(values: Array) -> _Variance:
+    return _Variance(float(values.var(ddof=1)) / len(values), freedom=len(values) - 1)
+
+
+def _summed(parts: list[_Variance]) -> tuple[float, float]:
+    """The root of a sum of variances, and its degrees of freedom by Satterthwaite's formula."""
+    total = sum(part.value for part in parts)
+    freedom = total**2 / sum(part.value**2 / part.freedom for part in parts)
+    return math.sqrt(total), freedom

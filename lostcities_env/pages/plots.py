@@ -61,6 +61,8 @@ class Line(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.group.is_unfinished:
+            return f"{self.group.name} (unfinished)"
         seeds = len(self.group.logs)
         return f"{self.group.name} ({seeds} seeds)" if seeds > 1 else self.group.name
 

@@ -91,7 +91,10 @@ def _yardstick(metric: str, lines: Sequence[Line]) -> str:
 
 def _group_health(group: Group) -> str:
     """Each verdict, with the number of runs that have it. The table of runs gives the details."""
-    verdicts = Counter(fault.partition(":")[0] for log in group.logs for fault in log.health)
+    verdicts: Counter[str] = Counter()
+    for log in group.logs:
+        # A run on several rules may have one verdict for each of them.
+        verdicts.update({fault.partition(":")[0]: 1 for fault in log.health})
     texts = (f"{name}: {count} of {len(group.logs)} runs" for name, count in verdicts.items())
     return _warnings(texts) or "healthy"
 
@@ -101,12 +104,15 @@ def _warnings(texts: Iterable[str]) -> str:
 
 
 def _run_cells(line: Line, log: Log) -> list[str]:
+    win_rate = win_rate_text(log.last_evaluation) if log.last_evaluation else "not evaluated"
+    if log.scored_turns != log.last["turns"]:
+        win_rate += f" at {log.scored_turns:,} turns"
     return [
         _swatch(line) + text(str(log.path)),
         f"{log.last['turns']:,}",
         f"{log.last['seconds'] / 60:.1f}",
-        win_rate_text(log.last_evaluation) if log.last_evaluation else "not evaluated",
-        escape(tables.state(log)),
+        win_rate,
+        escape(log.state),
         _warnings(log.health) or "healthy",
     ]
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -93,7 +94,12 @@ def test_a_learner_with_its_own_loader_is_scored_unless_it_overspends(cli, shrun
     dqn = ["benchmark", "quick", "trainer=training.dqn:Dqn", "evaluation.deals=2"]
     assert cli(*dqn, "env.num_envs=16", *ONE_TASK)[0] == 0
     code, _, err = cli(*dqn, "env.num_envs=64", *ONE_TASK, "--out", "large")
-    assert (code, "a run trained 2,048" in err) == (2, True)
+    assert (code, "would end at 2,048 turns" in err, Path("large").exists()) == (2, True, False)
+
+
+def test_updates_that_grow_past_the_budget_are_not_scored(cli, shrunk):
+    code, _, err = cli("benchmark", "quick", *SMALL, "trainer=own_code:Overspends", *ONE_TASK)
+    assert (code, "a run trained 5,512" in err) == (2, True)
 
 
 @pytest.mark.parametrize(

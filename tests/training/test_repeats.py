@@ -1,7 +1,10 @@
 """Which runs a report pools, and what it says of the others."""
 
+import csv
+import itertools
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +13,7 @@ from lostcities_env.errors import RunError
 from lostcities_env.training import Run, compare, train
 
 from helpers import DATA, POLICY, TINY
-from running import logged_run, stop_at
+from running import copy_at, logged_run, stop_at
 
 SHORT = TINY | {"budget.turns": 1024, "evaluation.every": 256, "evaluation.deals": 1}
 
@@ -19,6 +22,50 @@ def rows_of(folder):
     """Each row's runs, with its reason."""
     groups = compare(folder).groups
     return {"".join(log.path.name for log in group.logs): group.not_pooled for group in groups}
+
+
+def test_an_unfinished_run_says_so_in_every_format_beside_the_turns_of_its_score(cli):
+    config = SHORT | {"budget.turns": 10**6, "evaluation.every": 512}
+    train(config, "run", on_metrics=stop_at(768))
+    files = {"--latex": "t.tex", "--csv": "t.csv", "--out": "t.svg"}
+    out = cli("report", "run", *(word for pair in files.items() for word in pair))[1]
+    assert cli("report", "run", "--out", "t.html")[0] == 0
+    for text in (out.splitlines()[1], Path("t.tex").read_text(), Path("t.html").read_text()):
+        assert "512, unfinished" in text
+    assert "(unfinished)" in Path("t.svg").read_text()
+    (record,) = csv.DictReader(Path("t.csv").read_text().splitlines())
+    assert (record["turns"], record["unfinished"]) == ("512", "True")
+    assert "unfinished" in record["health"]
+    assert compare("run", deals=1).to_list()[0]["turns"] == 768
+
+
+def test_a_run_that_did_not_save_its_end_is_no_seed_and_scores_at_its_checkpoint(tmp_path):
+    train(SHORT, tmp_path / "whole", on_metrics=copy_at(1024, tmp_path, "killed"))
+    whole, killed = compare(tmp_path, deals=2).to_list()
+    assert (whole["turns"], whole["unfinished"]) == (1024, False)
+    assert (killed["turns"], killed["unfinished"]) == (512, True)
+    assert "last saved at 512 of its 1,024 turns" in killed["not_pooled"]
+
+
+def test_a_difference_on_common_deals_holds_their_luck(tmp_path):
+    for name, seed in itertools.product(["champion-v1", "champion-v2"], [0, 1]):
+        keys = {"init_from": name, "seed": seed, "budget.turns": 1, "ppo.learning_rate": 1e-9}
+        train(keys | {"env.num_envs": 2, "evaluation.deals": 1}, tmp_path / name / str(seed))
+    _, other = compare(tmp_path, baseline="champion-v1", deals=100).to_list()
+    low, high = other["difference_ci"]
+    assert 0.03 < (high - low) / 2 < 0.1
+
+
+def test_a_verdict_on_several_rules_counts_its_run_once(cli):
+    trapped = {"expeditions/small": 0, "expeditions/standard": 0}
+    logged_run(Path("run"), {"env.rules": ["small", "standard"]}, **trapped)
+    assert cli("report", "run")[0] == 0
+    assert "never playing: 1 of 1 runs" in Path("report.html").read_text()
+
+
+def test_progress_is_read_from_a_row_of_any_length(tmp_path):
+    wide = {f"metric {number}": 0 for number in range(5000)}
+    assert logged_run(tmp_path, {}, rows=2, **wide).progress == 1
 
 
 @pytest.fixture(scope="module")

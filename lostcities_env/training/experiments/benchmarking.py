@@ -12,7 +12,7 @@ from ...agents.loading import load_agent
 from ...agents.specs import find
 from ...benchmark import TASKS, Task, score
 from ...benchmark.tasks import task_named
-from ...errors import RunError, config_key, needs_extra
+from ...errors import InputError, RunError, config_key, needs_extra
 from ...files import write_atomically
 from ...progress import ShowProgress
 from ...text import shell
@@ -22,7 +22,7 @@ from ..config.loader import own_keys
 from ..runs.experiment import Experiment, require_same
 from ..runs.run import Run
 from .comparison import compare
-from .fitting import MOST_TURNS, fit_to_task, keys_that_may_differ
+from .fitting import MOST_TURNS, fit_to_task, keys_that_may_differ, overshoot
 from .grid import MAX_RUNS
 from .logs import runs_in
 from .sweep import MAX_JOBS, Job, OnProgress, prepared, train_all, trained_in
@@ -116,7 +116,11 @@ class Benchmark:
         with config_key(task.name):
             for job, plan in prepared(planned, self.folder / task.name, self.trust_code):
                 if not self.jobs[task]:
-                    self._own_code[task] = dry_run(plan).code
+                    trial = dry_run(plan, updates=2)  # the first may be a longer one, to warm up
+                    first, later = (config.workers * turns for turns in trial.turns)
+                    if problem := overshoot(task, first, later):
+                        raise InputError(f"{problem}. Let the learner play fewer in each update")
+                    self._own_code[task] = trial.policy.code
                 self.jobs[task].append(job)
 
     def _require_same_method(self, other: Task, own: Task) -> None:

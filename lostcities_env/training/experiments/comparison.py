@@ -71,7 +71,7 @@ def compare(
         try:
             log = Log.read(Run(path))
             if deals:
-                read_policy(path)
+                read_policy(log.policy)
             logs.append(log)
         except (InputError, OSError) as error:
             left_out[path] = str(error)
@@ -125,7 +125,7 @@ def _tested(groups: list[Group], base: Group) -> list[Group]:
     """The other groups. Each that was measured as the baseline was has its difference from it."""
     others = [group for group in groups if group is not base]
     places = [p for p, one in enumerate(others) if one.win_rates and one.measure == base.measure]
-    found = differences([others[place].win_rates for place in places], base.win_rates)
+    found = differences([others[place].scores for place in places], base.scores)
     for place, difference in zip(places, found, strict=True):
         others[place] = replace(others[place], difference=difference)
     return others

@@ -45,6 +45,15 @@ def keys_that_may_differ(first: Task, second: Task) -> list[str]:
     return keys
 
 
+def overshoot(task: Task, first: int, later: int) -> str | None:
+    """How far past a task's turns a run would end, if too far, given the turns of its updates."""
+    later_updates = math.ceil(max(task.turns - first, 0) / later) if later else 0
+    trained = first + later * later_updates
+    if trained <= MOST_TURNS * task.turns:
+        return None
+    return f"its updates would end at {trained:,} turns, over a tenth past {task.turns:,}"
+
+
 def _budget_violations(config: Config, own_keys: set[str], task: Task) -> Iterator[str]:
     """The ways in which a config would learn from more turns than the task's, or fewer."""
     values = config.flat()
@@ -55,12 +64,9 @@ def _budget_violations(config: Config, own_keys: set[str], task: Task) -> Iterat
     update = config.workers * config.env.num_envs * config.ppo.horizon
     if config.trainer == "sb3":
         update *= 2  # each of its steps has the opponent's turn too
-    trained = update * math.ceil(task.turns / update)
-    if config.trainer in TRAINERS and trained > MOST_TURNS * task.turns:
-        yield (
-            f"its updates would end at {trained:,} turns, over a tenth past {task.turns:,} "
-            "(lower env.num_envs or ppo.horizon)"
-        )
+    problem = overshoot(task, first=update, later=update)
+    if problem and config.trainer in TRAINERS:  # another learner's updates are measured
+        yield f"{problem} (lower env.num_envs or ppo.horizon)"
     if config.init_from:
         yield "it sets init_from, but a task starts from random weights"
     for spec in map(find, config.opponents):

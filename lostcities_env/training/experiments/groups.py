@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...evaluation.statistics import Difference, mean_interval, win_rate_interval
+from ...evaluation.statistics import Difference, mean_interval, win_rate_interval_of_seeds
 from ...game.rules import Rules
 from ..runs.experiment import AGENT_KEYS, PROVENANCE, differences
 from .logs import Log
@@ -49,6 +49,17 @@ class Group:
         """The last win rate of each run that has one."""
         return [log.last_evaluation["win_rate"] for log in self.logs if log.last_evaluation]
 
+    @property
+    def scores(self) -> np.ndarray:
+        """Each run's result on each common deal, [runs, deals], or else its win rate, [runs]."""
+        by_deal = [log.deal_points for log in self.logs if log.deal_points is not None]
+        return np.array(by_deal or self.win_rates, float)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it is a run that has not trained and saved to its end. Those are never pooled."""
+        return self.logs[0].shortfall is not None
+
     def to_dict(self) -> dict[str, Any]:
         """The mean over seeds of the last evaluation, and its 95% interval."""
         first = self.logs[0]
@@ -64,20 +75,20 @@ class Group:
             "evaluated_runs": len(rates),
             "setting": self.setting,
             "games": 2 * deals * len(first.config.evaluation_rules),
-            "turns": round(float(np.mean([log.last["turns"] for log in self.logs]))),
+            "turns": round(float(np.mean([log.scored_turns for log in self.logs]))),
+            "unfinished": self.is_unfinished,
             "health": {str(log.path): log.health for log in self.logs},
             "not_pooled": self.not_pooled,
         }
 
     def _interval(self) -> list[float]:
         """Student's interval for the mean win rate, but no narrower than the deals make it."""
-        rates = np.array(self.win_rates, float)
-        if shared := [log.deal_points for log in self.logs if log.deal_points is not None]:
-            least, most = win_rate_interval(np.mean(shared, axis=0))
-        else:
-            rows = [log.last_evaluation for log in self.logs if log.last_evaluation]
-            ends = np.mean([[row["win_rate_low"], row["win_rate_high"]] for row in rows], axis=0)
-            least, most = rates.mean() + (ends - rates.mean()) / len(rates) ** 0.5
+        if self.scores.ndim == 2:
+            return list(win_rate_interval_of_seeds(self.scores))
+        rates = self.scores
+        rows = [log.last_evaluation for log in self.logs if log.last_evaluation]
+        ends = np.mean([[row["win_rate_low"], row["win_rate_high"]] for row in rows], axis=0)
+        least, most = rates.mean() + (ends - rates.mean()) / len(rates) ** 0.5
         low, high = mean_interval(rates, 0.0, 1.0)
         return [float(min(low, least)), float(max(high, most))]
 

@@ -39,7 +39,9 @@ class Log:
     curves: dict[str, np.ndarray] = field(repr=False)  # for each metric, rows of (turns, value)
     experiment: Experiment = field(repr=False)  # what decides its result
     extension: str | None = field(repr=False)  # how its budget was extended, if it was
-    # With `deals`: the share of each common deal that its final policy won.
+    policy: Path = field(repr=False)  # the file of the newest policy that it saved
+    policy_turns: int = field(repr=False)  # that this policy had trained
+    # With `deals`: the share of each common deal that this policy won.
     deal_points: np.ndarray | None = field(default=None, repr=False)
 
     @classmethod
@@ -53,7 +55,10 @@ class Log:
         for row in rows:
             for name, value in row.items():
                 points.setdefault(name, []).append((row["turns"], value))
-        return cls(
+        # A run that did not end well may have logged rows after it last saved.
+        checkpoint = None if run.stopped == BUDGET_SPENT else run.last_checkpoint
+        policy_turns, policy = checkpoint or (last["turns"], run.policy)
+        log = cls(
             path=run.path,
             config=config,
             stopped=run.stopped,
@@ -63,11 +68,16 @@ class Log:
             curves={name: np.array(pairs, float) for name, pairs in points.items()},
             experiment=experiment,
             extension=_extension(config, rows),
+            policy=policy,
+            policy_turns=policy_turns,
         )
+        if log.shortfall:
+            return replace(log, health=[f"unfinished: {log.shortfall} ({log.state})", *log.health])
+        return log
 
     def on_common_deals(self, deals: int, trust_code: bool) -> "Log":
-        """The same run, with its final policy's result on deals that every run shares."""
-        agent = batch_agent(Run(self.path).policy, trust_code=trust_code)
+        """The same run, with its newest policy's result on deals that every run shares."""
+        agent = batch_agent(self.policy, trust_code=trust_code)
         spec = find(self.config.evaluation.baselines[0], self.path / AGENTS_NAME)
         if spec.is_code and not trust_code:
             raise InputError(
@@ -85,7 +95,7 @@ class Log:
         return replace(
             self,
             last=evaluated,
-            last_evaluation=evaluated,
+            last_evaluation=evaluated | {"turns": self.policy_turns},
             experiment=replace(self.experiment, config=as_played),
             deal_points=deal_points(results),
         )
@@ -96,11 +106,30 @@ class Log:
         return self.config.flat()
 
     @property
-    def why_unfinished(self) -> str | None:
-        """Why the run's last win rate is not that of a finished run, or None if it is."""
+    def state(self) -> str:
+        """Why it stopped, in words."""
+        return self.stopped or "still going, or killed"
+
+    @property
+    def scored_turns(self) -> int:
+        """The turns of the policy that earned its last win rate, or with none, of the run."""
+        return (self.last_evaluation or self.last)["turns"]
+
+    @property
+    def shortfall(self) -> str | None:
+        """How far an unfinished run got. It is None for one that trained and saved to its end."""
         spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
         if spent < 1 and self.stopped != BUDGET_SPENT:
-            return f"it is unfinished, at {int(100 * spent)}% of its budget"
+            return f"at {int(100 * spent)}% of its budget"
+        if self.policy_turns < self.last["turns"]:
+            return f"last saved at {self.policy_turns:,} of its {self.last['turns']:,} turns"
+        return None
+
+    @property
+    def why_unfinished(self) -> str | None:
+        """Why the run's last win rate is not that of a finished run, or None if it is."""
+        if self.shortfall:
+            return f"it is unfinished, {self.shortfall}"
         if self.last_evaluation and "win_rate" not in self.last:
             return "its final policy was not evaluated"
         return None

@@ -7,10 +7,8 @@ from typing import Any
 from ...evaluation.statistics import FALSE_ALARMS, Difference
 from ...text.columns import aligned
 from ..metrics import Row, win_rate_text
-from ..runs.run import BUDGET_SPENT
 from .comparison import Comparison
 from .groups import Group, value_text
-from .logs import Log
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LATEX = str.maketrans(
@@ -43,7 +41,7 @@ def results(comparison: Comparison) -> list[list[str]]:
             row.append(difference_text(group.difference.times(100)) if group.difference else "")
             row.append("the baseline" if group is comparison.baseline else verdict(group))
         row.append(f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds))
-        row.append(f"{summary['turns']:,}")
+        row.append(f"{summary['turns']:,}" + (", unfinished" if group.is_unfinished else ""))
         row.append(f"{group.setting}, {summary['games']:,} games")
         table.append(row)
     return table
@@ -88,10 +86,6 @@ def verdict(group: Group) -> str:
     return "better" if group.difference.mean > 0 else "worse"
 
 
-def state(log: Log) -> str:
-    return log.stopped or "still going, or killed"
-
-
 def as_text(comparison: Comparison) -> str:
     """The tables, and then a line on each run's health."""
     lines = []
@@ -100,10 +94,7 @@ def as_text(comparison: Comparison) -> str:
             lines += [*aligned(table), ""]
     for group in comparison.groups:
         for log in group.logs:
-            remarks = list(log.health) or ["healthy"]
-            if log.stopped != BUDGET_SPENT:
-                remarks.append(f"unfinished ({state(log)})")
-            lines.append(f"{log.path}: {'. '.join(remarks)}")
+            lines.append(f"{log.path}: {'. '.join(log.health) or 'healthy'}")
     return "\n".join(lines)
 
 
@@ -133,6 +124,7 @@ def _record(summary: dict[str, Any], has_baseline: bool) -> dict[str, Any]:
         "health": " | ".join(troubles),
         "not_pooled": summary["not_pooled"],
         "name": summary["name"],
+        "unfinished": summary["unfinished"],
     }
     if has_baseline:
         least, most = summary.get("difference_ci") or (None, None)

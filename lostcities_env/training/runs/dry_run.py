@@ -1,5 +1,7 @@
 """Try a user's learner before a run's folder is made."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ... import user_code
@@ -19,17 +21,25 @@ from .checked_learner import CheckedLearner
 from .plan import Plan
 
 
+class Trial(NamedTuple):
+    """What a dry run saw of a learner."""
+
+    policy: Stored
+    turns: list[int]  # of each update, on one worker
+
+
 @config_key("trainer")
-def dry_run(plan: Plan) -> Stored:
-    """Build a learner, call each of its methods, and play a deal. Returns the policy it made."""
+def dry_run(plan: Plan, updates: int = 1) -> Trial:
+    """Build a learner, call each of its methods, and play a deal with the policy that it makes."""
     config = plan.config
     setup = plan.setup(Workers())
     with hardware.tuned(), seeded_globals(0, setup.device), user_code.running("the learner"):
         learner = CheckedLearner(setup)
         if config.init_from and not plan.is_resumed:
             _require_start_from(plan.weights, learner)
-        turns, _ = learner.update(Scheduler(config).at(progress=0), seed=0)
-        if not turns and config.budget.minutes is None:
+        schedule = Scheduler(config).at(progress=0)
+        turns = [learner.update(schedule, seed)[0] for seed in range(updates)]
+        if not turns[0] and config.budget.minutes is None:
             raise InputError("update() returned 0 turns, so a budget in turns would never be spent")
         state, pools = checkpoints.decode(checkpoints.encode(learner.state()))
         learner.restore(state, pools)
@@ -43,7 +53,7 @@ def dry_run(plan: Plan) -> Stored:
             "its saved policy plays differently each time that it is loaded, so its tensors do not "
             "decide its moves. Its loader should fill every layer from them"
         )
-    return saved
+    return Trial(saved, turns)
 
 
 def _require_start_from(weights: Stored, learner: CheckedLearner) -> None:

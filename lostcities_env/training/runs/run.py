@@ -107,17 +107,18 @@ class Run(Shown):
     @property
     def progress(self) -> float:
         """The share of its present budget that the run has spent."""
-        with (
-            contextlib.suppress(OSError, InputError),
-            (self.path / METRICS_NAME).open("rb") as file,
-        ):
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - _TAIL_BYTES, 0))
-            for line in reversed(file.readlines()):
-                row = _parse_row(line)
-                if row and fault_in(row) is None:
-                    return min(self.config.budget.share_spent(row["turns"], row["seconds"]), 1.0)
+        with contextlib.suppress(OSError, InputError):
+            row = _last_row(self.path / METRICS_NAME)
+            if row and fault_in(row) is None:
+                return min(self.config.budget.share_spent(row["turns"], row["seconds"]), 1.0)
         return 0.0
+
+    @property
+    def last_checkpoint(self) -> tuple[int, Path] | None:
+        """The turns of the newest checkpoint, and the file of its policy."""
+        saved = policies_in(self.path / CHECKPOINTS_NAME).items()
+        whole = [(turns, file) for turns, file in saved if file.with_suffix(".ckpt").exists()]
+        return whole[-1] if whole else None
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -159,6 +160,20 @@ class Run(Shown):
 def policies_in(folder: Path) -> dict[int, Path]:
     files = (file for file in folder.glob("*.safetensors") if file.stem.isdecimal())
     return dict(sorted((int(file.stem), file) for file in files))
+
+
+def _last_row(metrics_file: Path) -> Row | None:
+    """The last whole row, from as little of the file's end as holds one."""
+    with metrics_file.open("rb") as file:
+        start = file.seek(0, os.SEEK_END)
+        step = _TAIL_BYTES
+        while start > 0:
+            start = file.seek(max(start - step, 0))
+            step *= 2
+            for line in reversed(file.readlines()):
+                if row := _parse_row(line):
+                    return row
+    return None
 
 
 def _parse_row(line: bytes) -> Row | None:
