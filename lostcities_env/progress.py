@@ -51,7 +51,8 @@ def progress_bar(unit: str, shown: bool = True) -> Iterator[ShowProgress]:
     console = Console(stderr=True)
     if shown and console.is_jupyter:
         yield _NotebookBar(unit)
-    elif shown and console.is_terminal:
+    # Rich takes any file for a terminal under FORCE_COLOR, which a notebook's kernel sets.
+    elif shown and console.is_terminal and console.file.isatty():
         bar = progress.Progress(
             progress.BarColumn(20),
             progress.TaskProgressColumn(),

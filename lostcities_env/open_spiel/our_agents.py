@@ -106,6 +106,7 @@ def _chances(agent: BatchAgent, views: Sequence[View], taken: Sequence[int]) -> 
     return np.einsum("sm,msa->sa", weights, by_member)
 
 
+@np.errstate(under="ignore")
 def _chances_at(player: Any, view: View) -> Array:
     """The probability of each of OpenSpiel's actions, at one view."""
     if isinstance(player, Policy) and player.temperature:

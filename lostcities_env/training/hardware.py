@@ -10,15 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
-from ..agents.policy.encoder import one_torch_thread
+from ..agents.policy import blas
+from ..agents.policy.encoder import cpu_by_default, one_torch_thread
 from ..errors import ConfigError
 from .config.model import Network
 
 # Below these widths, converting costs about what the faster products save. On a CPU, bfloat16
 # also gives up the passes in NumPy.
 _BFLOAT16_FROM_WIDTH = {"cuda": 48, "cpu": 192}
+_MOST_GAME_THREADS = 8
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 
@@ -62,11 +63,26 @@ def uses_bfloat16(network: Network, device: torch.device) -> bool:
 
 
 def game_threads(device: torch.device, workers: int) -> int:
-    """How many threads step a worker's games: one, or beside a GPU its share of the cores."""
+    """How many threads step a worker's games: one, or beside a GPU its share of the job's cores."""
     if device.type == "cpu":
         return 1
-    cores_each = (os.cpu_count() or 1) // workers
-    return min(max(cores_each, 1), 8)
+    return min(max(_cores_for_each(workers), 1), _MOST_GAME_THREADS)
+
+
+def _cores_for_each(workers: int) -> int:
+    """One worker's share of the cores on which this process may run."""
+    has_affinity = hasattr(os, "sched_getaffinity")  # only on Linux
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    cores = min(cores, _count_in("SLURM_CPUS_PER_TASK") or cores)
+    if on_this_machine := _count_in("LOCAL_WORLD_SIZE"):  # under torchrun
+        return cores // on_this_machine
+    is_a_task_of_its_own = _count_in("SLURM_CPUS_PER_TASK") and _count_in("WORLD_SIZE")
+    return cores if is_a_task_of_its_own else cores // workers
+
+
+def _count_in(variable: str) -> int | None:
+    text = os.environ.get(variable, "")
+    return int(text) if text.isdecimal() else None
 
 
 @contextlib.contextmanager
@@ -81,8 +97,9 @@ def tuned() -> Iterator[None]:
     np.finfo(np.float32)
     np.finfo(np.float64)
     torch.set_flush_denormal(True)
+    blas.loaded_libraries.cache_clear()  # a user's learner may have brought another
     try:
-        with one_torch_thread(), threadpool_limits(1, user_api="blas"):
+        with one_torch_thread(), blas.one_thread, cpu_by_default(), np.errstate(under="ignore"):
             yield
     finally:
         torch.set_flush_denormal(False)

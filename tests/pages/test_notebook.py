@@ -84,7 +84,10 @@ def test_a_replay_refuses_what_is_not_its_own(tmp_path):
 def test_train_shows_one_bar_or_nothing(tmp_path, capfd, monkeypatch):
     train(TINY, tmp_path / "piped")
     assert capfd.readouterr() == ("", "")
-    monkeypatch.setenv("FORCE_COLOR", "1")  # rich then takes the stream for a terminal
+    monkeypatch.setenv("FORCE_COLOR", "1")  # as a notebook's kernel does
+    train(TINY, tmp_path / "forced")
+    assert capfd.readouterr() == ("", "")
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     train(TINY, tmp_path / "silent", progress=False)
     assert capfd.readouterr() == ("", "")
     train(TINY, tmp_path / "bar")

@@ -60,6 +60,7 @@ class Policy(BatchAgent):
         """The policy's action for the mover's view, in either phase."""
         return int(self._noisy(self._logits_of(view)).argmax())
 
+    @np.errstate(under="ignore")
     def probabilities(self, view: View) -> Array:
         """The probability of each action in the view's phase, at temperature 1."""
         return np.exp(_log_softmax(self._logits_of(view)))
@@ -233,6 +234,7 @@ def _turn_log_probabilities(outputs: Outputs[Array], masks: Array, temperature: 
     return np.where(allowed, tempered(outputs.card_logits)[..., None] + draws, ILLEGAL)
 
 
+@np.errstate(under="ignore")  # an unlikely move's probability is meant to round to 0
 def _log_softmax(logits: Array) -> Array:
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))

@@ -115,6 +115,7 @@ class Inference:
         return type(self), (self.weights,)  # so that a pickle names none of the layers
 
     @one_thread
+    @np.errstate(under="ignore")
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
@@ -128,11 +129,13 @@ class Inference:
         return Outputs(cards, draws, belief, margins, critic_features)
 
     @one_thread
+    @np.errstate(under="ignore")
     def move_logits(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """The logits of the cards and of the draws, which are all that a move needs."""
         return logits(self._head(self.encode(observations)), observations, masks)
 
     @one_thread
+    @np.errstate(under="ignore")
     def critic(self, features: Array, privileged: Array) -> tuple[Array, Array]:
         """The critic's margins and features. One view's features may serve many sampled hands."""
         seen = self._seen(features)
@@ -142,6 +145,7 @@ class Inference:
         return margins.T, critic_features
 
     @one_thread
+    @np.errstate(under="ignore")
     def draw_luck(self, critic_features: Array, privileged: Array, after: Array) -> Array:
         """What the turn's draw was worth beyond the average draw, [games].
 

@@ -26,6 +26,7 @@ def train_apart(
         return None
     run.path.mkdir(parents=True, exist_ok=True)
     env = {name: value for name, value in os.environ.items() if name not in LAUNCHERS_VARIABLES}
+    env["NO_COLOR"] = "1"  # its output goes to a file
     with tempfile.TemporaryDirectory() as scratch, (run.path / "train.log").open("ab") as log:
         file = Path(scratch, "config.yaml")
         cause = Path(scratch, "cause.txt")

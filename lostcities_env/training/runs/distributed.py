@@ -40,11 +40,18 @@ def launchers_place() -> Place | None:
         return None
     rank = os.environ["RANK"]
     size = os.environ["WORLD_SIZE"]
-    local_rank = os.environ.get("LOCAL_RANK") or "0"
+    # Where no launcher counts them on each machine, the ranks themselves take the GPUs in turn.
+    local_rank = os.environ.get("LOCAL_RANK") or _local_rank_of_task(rank) or rank
     are_numbers = all(text.isdecimal() for text in (rank, size, local_rank))
     if not are_numbers or int(rank) >= int(size):
         raise ConfigError(f"RANK={rank} and WORLD_SIZE={size} name no worker. {_REMEDY}")
     return Place(int(rank), int(size), int(local_rank))
+
+
+def _local_rank_of_task(rank: str) -> str | None:
+    """Slurm's number for this worker on its machine, if `srun` started the worker as a task."""
+    is_own_task = os.environ.get("SLURM_PROCID", rank) == rank
+    return os.environ.get("SLURM_LOCALID") if is_own_task else None
 
 
 def with_launchers_workers(config: Config, place: Place) -> Config:

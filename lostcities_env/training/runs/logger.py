@@ -1,23 +1,19 @@
 """Where a run's rows go: metrics.jsonl, TensorBoard and the progress bar."""
 
-import contextlib
 import json
 import os
 import warnings
 from pathlib import Path
-from typing import Any
-
-from tensorboard.compat.proto.summary_pb2 import Summary
-from torch.utils.tensorboard import SummaryWriter
 
 from ...game.rules import Rules
 from ...progress import ShowProgress
 from ..health import TrapWatch
 from ..metrics import Row, win_rate_text
 from .run import METRICS_NAME
+from .tensorboard_log import TensorBoardLog
 
 
-class MetricsLogger(contextlib.AbstractContextManager[None]):
+class MetricsLogger:
     def __init__(
         self,
         folder: Path,
@@ -30,9 +26,7 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
         self._metrics = folder / METRICS_NAME
         with self._metrics.open("ab") as file:
             file.truncate(min(metrics_bytes, file.tell()))
-        self._tensorboard: Any = SummaryWriter(
-            folder / "tensorboard", purge_step=turns + 1, flush_secs=5
-        )
+        self._tensorboard = TensorBoardLog(folder / "tensorboard", turns)
         self._watches = [TrapWatch(rules, suffix) for suffix, rules in listed_rules.items()]
         self._show_progress = show_progress
         self._wins = ""
@@ -40,10 +34,7 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
     def write(self, row: Row, share_spent: float) -> None:
         with self._metrics.open("ab") as file:
             file.write(f"{json.dumps(row)}\n".encode())
-        # One event holds the whole row, since each costs as much as training on ten turns.
-        names = [name for name in row if name != "turns"]
-        values = [Summary.Value(tag=name, simple_value=row[name]) for name in names]
-        self._tensorboard.file_writer.add_summary(Summary(value=values), row["turns"])
+        self._tensorboard.write(row)
         for watch in self._watches:
             for message in watch.warnings(row):
                 warnings.warn(message, stacklevel=2)
@@ -56,10 +47,6 @@ class MetricsLogger(contextlib.AbstractContextManager[None]):
         with self._metrics.open("ab") as file:
             os.fsync(file.fileno())
             return file.tell()
-
-    def __exit__(self, *_error: object) -> None:
-        with contextlib.suppress(OSError):  # the run's own files are the ones that must be whole
-            self._tensorboard.close()
 
 
 def _status(row: Row) -> str:

@@ -52,7 +52,7 @@ def train_run(
     ):
         plan = replace(plan, checkpoint=checkpoint)
         coordinator = Coordinator(plan, folder, on_metrics, show_progress)
-        with coordinator.logger, distributed.assembled(config.workers) as workers:
+        with distributed.assembled(config.workers) as workers:
             reason = loop(workers.broadcast(plan), workers, coordinator, received)
         if coordinator.error:
             raise coordinator.error
