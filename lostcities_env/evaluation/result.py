@@ -75,15 +75,15 @@ class Result(Shown):
 
     def table(self) -> list[list[str]]:
         low, high = self.win_rate_ci
-        least, most = self.margin_ci
+        digits = _digits_for(self.margin_ci)
         games = f"{self.games:,}: {self.wins:,} won, {self.draws:,} drawn, {self.losses:,} lost"
-        scores = f"scores {self.score:.1f} and {self.opponent_score:.1f}"
+        scores = f"scores {self.score:.{digits}f} and {self.opponent_score:.{digits}f}"
         closed = f"the piles closed in {self.piles_closed:.1%}"
         deals = f"{self.deals:,} deals from both seats, seed {self.seed}"
         return [
             ["win rate", f"{self.win_rate:.1%} (95% interval {low:.1%} to {high:.1%})"],
             ["games", games],
-            ["margin", f"{self.margin:+.1f} ({least:+.1f} to {most:+.1f}); {scores}"],
+            ["margin", f"{_margin_text(self.margin, self.margin_ci)}; {scores}"],
             *self._adjusted_rows(),
             ["expeditions", f"{self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round"],
             ["wagers", f"{self.wagers:.1f} and {self.opponent_wagers:.1f} a round"],
@@ -105,11 +105,23 @@ class Result(Shown):
     def _adjusted_rows(self) -> list[list[str]]:
         if self.adjusted_win_rate_ci is None or self.adjusted_margin_ci is None:
             return []
+        assert self.adjusted_margin is not None
         low, high = self.adjusted_win_rate_ci
-        least, most = self.adjusted_margin_ci
         rate = f"win rate {self.adjusted_win_rate:.1%} ({low:.1%} to {high:.1%})"
-        margin = f"margin {self.adjusted_margin:+.1f} ({least:+.1f} to {most:+.1f})"
+        margin = f"margin {_margin_text(self.adjusted_margin, self.adjusted_margin_ci)}"
         return [["adjusted", f"{rate}, {margin}, by {self.judge}"]]
+
+
+def _margin_text(margin: float, interval: tuple[float, float]) -> str:
+    digits = _digits_for(interval)
+    least, most = interval
+    return f"{margin:+.{digits}f} ({least:+.{digits}f} to {most:+.{digits}f})"
+
+
+def _digits_for(interval: tuple[float, float]) -> int:
+    """The fewest decimals at which an interval spans at least five steps of the last one."""
+    least, most = interval
+    return next((digits for digits in (1, 2, 3) if most - least >= 5 * 10**-digits), 4)
 
 
 def deal_points(results: Sequence[Result]) -> Array:
