@@ -3,21 +3,19 @@
 import tempfile
 import time
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pyspiel
 import torch
 import typer
 from open_spiel.python import rl_environment
-from open_spiel.python.algorithms import exploitability, ismcts, mcts
+from open_spiel.python.algorithms import best_response, ismcts, mcts
 
 import lostcities_env as lc
 from lostcities_env import open_spiel
 from lostcities_env.training import train
-from lostcities_env.training.exploit import exploit
 
-SOLVABLE = "colors=2,max_value=4,wager_cards=0,hand_size=1,cost=5,piles_close_after=2"
+SIX_CARDS = "tiny,max_value=3,wager_cards=1,cost=2,piles_close_after=2"
 QUIET = {"budget.minutes": None, "evaluation.deals": 0, "device": "cpu"}
 
 app = typer.Typer(help=__doc__)
@@ -94,26 +92,18 @@ def learn(seconds: int = 120, deals: int = 500):
 
 
 @app.command()
-def exploitable(turns: int = 400_000, shaping: bool = True):
-    """What a best response wins from our PPO on the solvable game: exactly, and by `exploit`."""
-    with tempfile.TemporaryDirectory() as out:
-        keys = {
-            "env.rules": SOLVABLE,
-            "budget.turns": turns,
-            "shaping.ramp": None if shaping else 0,
-        }
-        run = train("quick", Path(out, "run"), QUIET | keys)
-        for temperature in (0, 1):
-            spec, game = f"{run.policy}[temperature={temperature}]", game_of(SOLVABLE)
-            exact = exploitability.exploitability(game, open_spiel.as_policy(spec, game))
-            settings = QUIET | {"budget.turns": 2_000_000, "ppo.objective": "margin"}
-            folder = Path(out, f"response-{temperature}")
-            found = exploit(spec, folder, deals=100_000, overrides=settings, rules=SOLVABLE)
-            low, high = found.margin_ci
-            print(
-                f"temperature {temperature}: exactly {exact:.3f} points; "
-                f"exploit finds {found.margin:.3f} ({low:.3f} to {high:.3f})"
-            )
+def respond(agent: str = "random", rules: str = SIX_CARDS):
+    """The margin of an exact best response in each seat: ours, and theirs."""
+    start = time.process_time()
+    ours = lc.exploitability(agent, rules).by_seat
+    print(f"ours: {ours[0]:.7f} and {ours[1]:.7f}, in {time.process_time() - start:.1f} s")
+
+    start = time.process_time()
+    game = game_of(rules)
+    policy = open_spiel.as_policy(agent, game)
+    responses = [best_response.BestResponsePolicy(game, seat, policy) for seat in (0, 1)]
+    theirs = [response.value(game.new_initial_state()) for response in responses]
+    print(f"theirs: {theirs[0]:.7f} and {theirs[1]:.7f}, in {time.process_time() - start:.1f} s")
 
 
 if __name__ == "__main__":

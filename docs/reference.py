@@ -36,6 +36,7 @@ INNER = {
         "read",
         "require_present_observations",
     ),
+    "turn_probabilities",
     *("seeded", "seed_opponent", "parts", "minibatch_of", "as_read", "loaded", "may_keep_state"),
     *("reseed", "state_holder", "not_for_many_games"),
     *("Log.state", "shortfall", "scored_turns", "Group.scores", "last_checkpoint"),

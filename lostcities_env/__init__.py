@@ -15,6 +15,7 @@ from .datasets.arrays import collect
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
 from .evaluation.evaluating import evaluate
+from .evaluation.exploitability import Exploitability, exploitability
 from .evaluation.ratings import Ladder, Rating, ladder
 from .evaluation.result import Result
 from .evaluation.review import Move, Review, review
@@ -37,6 +38,7 @@ __all__ = [
     "Card",
     "Curriculum",
     "Effort",
+    "Exploitability",
     "Finished",
     "Game",
     "IllegalActionError",
@@ -64,6 +66,7 @@ __all__ = [
     "describe",
     "env",
     "evaluate",
+    "exploitability",
     "ladder",
     "load_agent",
     "observation_layout",

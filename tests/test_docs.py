@@ -32,6 +32,8 @@ def run_script(monkeypatch, script, *arguments):
 
 
 def shortened(command):
+    if "--exact" in command:
+        return command
     if command[0] in ("train", "sweep", "exploit") and "--check" not in command:
         words = (word for word in command if not word.startswith("budget.turns="))
         command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in words] + SMALL_RUN

@@ -31,6 +31,11 @@ def helper(function: F) -> F:
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """As `helper`, for one that returns part of an array, which only an inlined function may."""
+    return cast(F, numba.njit(inline="always", **_HELPER_OPTIONS)(function))
+
+
 def shared(function: F) -> F:
     """Leave a function as plain Python, and let compiled functions call it too."""
     return register_jitable(**_HELPER_OPTIONS)(function)

@@ -41,6 +41,7 @@ class Seat:
     was_left = False  # whether that agent has moved elsewhere since
 
 
+_ASKED_AGAIN_EVERY = 8  # games
 # Where each agent that may keep state has last moved, by the `id` of its `state_holder`.
 _LAST_SEATS: weakref.WeakValueDictionary[int, Seat] = weakref.WeakValueDictionary()
 
@@ -50,6 +51,7 @@ class BatchAgent(ABC):
 
     has_critic = False
     has_memory = False
+    searches = False
     _remedy = ""  # how its user says that it can be in several games at once
     _fixed: tuple[str, ...] = ()  # attributes that its name states, or that it was built from
     digest: str | None = None  # of its weights, if it has any
@@ -105,6 +107,21 @@ class BatchAgent(ABC):
     def turns(self, batch: Batch, rows: Array) -> Array:
         """The whole-turn actions that `play` would take. The cards stay where they are."""
         return batch.trial_turns(rows, self.play)
+
+    def turn_probabilities(self, batch: Batch) -> Array:
+        """The chance of each whole turn in each game, [games, turns]. The cards stay as they are.
+
+        An agent that cannot tell its chances is taken to be sure of its move. It is asked again in
+        some of the games, and refused if it is not.
+        """
+        turns = self.turns(batch, batch.rows)
+        again = batch.rows[::_ASKED_AGAIN_EVERY].copy()
+        if not np.array_equal(self.turns(batch, again), turns[again]):
+            raise InputError(
+                f"agent '{self.name}' has made two different moves at one view, so it samples or "
+                "keeps state, and its probabilities are unknown. Let it play its likeliest move"
+            )
+        return np.eye(batch.rules.action_count(whole_turn=True), dtype=np.float32)[turns]
 
     def play_seats(self, batch: Batch, seats: Array, rows: Array) -> int:
         """Play `seats` until the other side is to move, and return the turns taken."""

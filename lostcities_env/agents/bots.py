@@ -53,13 +53,26 @@ class Bot(BatchAgent):
 
         batch.in_parts(len(rows), play)
 
+    def turn_probabilities(self, batch: Batch) -> Array:
+        if not self.is_uniform:
+            return super().turn_probabilities(batch)
+        masks = batch.masks(batch.players.copy(), whole_turn=True)
+        return _uniform_probabilities(masks)
+
     def play_logged(self, batch: Batch, rows: Array, seen: Observation) -> Array:
         self.play(batch, rows)
         if not self.is_uniform:
             return np.zeros(len(rows))
-        allowed = by_card(seen["action_mask"])
-        cards, _ = split_turn(batch.last_actions[rows], batch.rules.colors)
-        legal_cards = allowed.any(axis=2).sum(axis=1)
-        legal_draws = allowed[np.arange(len(rows)), cards].sum(axis=1)
-        identical_cards = slots_like(seen["observation"], cards).sum(axis=1)
-        return np.log(identical_cards / (legal_cards * legal_draws))
+        turns = batch.last_actions[rows]
+        chances = _uniform_probabilities(seen["action_mask"])[np.arange(len(rows)), turns]
+        card_actions, _ = split_turn(turns, batch.rules.colors)
+        identical_cards = slots_like(seen["observation"], card_actions).sum(axis=1)
+        return np.log(identical_cards * chances)
+
+
+def _uniform_probabilities(masks: Array) -> Array:
+    """The chance of each whole turn, if first a legal card and then a legal draw is picked."""
+    allowed = by_card(masks)
+    draws = allowed.sum(axis=2, keepdims=True)  # for each card
+    cards = (draws > 0).sum(axis=1, keepdims=True)
+    return (allowed / np.maximum(cards * draws, 1)).reshape(masks.shape)

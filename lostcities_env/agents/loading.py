@@ -12,6 +12,7 @@ from ..text import shell
 from .base import Agent, BatchAgent, UserAgent
 from .bots import Bot
 from .policy import Policy, SavedAgent, Stored, Weights
+from .policy.architecture import WHOLE_OBSERVATION
 from .search import Effort, Search
 from .specs import ALIASES, BUILT_IN, Spec, find, options_in
 
@@ -101,7 +102,7 @@ def learners_agent(policy: Stored, name: str, samples: bool = False) -> BatchAge
 
 def require_trust(policy: Stored, name: str, trusted: bool, other_way: str | None = None) -> None:
     """Refuse a policy that names code, unless the user has said that they trust it."""
-    if policy.code and not trusted:
+    if policy.code and policy.code != WHOLE_OBSERVATION and not trusted:
         part = "loader" if isinstance(policy, SavedAgent) else "encoder"
         remedy = f"pass {shell.option('trust_code', True)}"
         if other_way:

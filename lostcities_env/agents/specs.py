@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from .. import user_code
 from ..errors import InputError
-from ..game.rules import Rules
 from ..text import literals
 from .bots import BOTS
 from .policy import Stored
@@ -99,11 +98,6 @@ def find(agent: str | os.PathLike[str], copies: Path | None = None) -> Spec:
             return _with_policy(replace(spec, built_in=None), path)
     shipped = CHAMPIONS.get(parsed.built_in or "")
     return _with_policy(parsed, shipped) if shipped else parsed
-
-
-def champion_for(rules: Rules) -> str:
-    """The shipped player of these rules, or else that of the standard game."""
-    return "champion-small-v1" if rules.is_like(Rules.of("small")) else "champion-v1"
 
 
 def copy_name(name: str) -> str:

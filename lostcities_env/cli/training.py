@@ -11,13 +11,16 @@ from typing import Annotated
 import typer
 
 from .. import training
+from ..errors import InputError
+from ..evaluation.exploitability import exploitability
 from ..files import unused
 from ..progress import note
 from ..training import Config, Run
+from ..training.exploit import DEALS
 from ..training.exploit import exploit as best_response
 from ..training.opponents import find_opponents
 from ..training.signals import Interrupted
-from .shared import AGENT_HELP, AsJson, Colors, Deals, Rounds, RulesText, TrustCode, show
+from .shared import AGENT_HELP, AsJson, Colors, Rounds, RulesText, TrustCode, show
 
 ConfigName = Annotated[str, typer.Argument(help="A YAML file, or a packaged name such as quick.")]
 Overrides = Annotated[
@@ -78,18 +81,40 @@ def _checked(config: Config, resumed: Run | None, trust_code: bool) -> Config:
 def exploit(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     overrides: Overrides = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Solve a small game such as tiny, and train nothing.")
+    ] = False,
     minutes: Annotated[float | None, typer.Option(help="Minutes of training; 15 if unset.")] = None,
-    deals: Deals = 10_000,
+    deals: Annotated[
+        int | None, typer.Option(help=f"Final deals, each from both seats; {DEALS:,} if unset.")
+    ] = None,
     rules: RulesText = None,
     colors: Colors = None,
     rounds: Rounds = None,
-    seed: Annotated[int, typer.Option(help="Seeds the training and the final deals.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(help="Seeds the training and the final deals; 0 if unset.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="The run folder; runs/exploit if unset.")] = None,
     resume: Resume = False,
     as_json: AsJson = False,
     trust_code: TrustCode = False,
 ) -> None:
-    """Train a best response to a frozen agent, and measure it on fresh deals."""
+    """Measure what a best response wins from a frozen agent: by training one, or exactly."""
+    if exact:
+        for_training = {
+            "KEY=VALUE": overrides or None,
+            "--minutes": minutes,
+            "--deals": deals,
+            "--seed": seed,
+            "--out": out,
+            "--resume": resume or None,
+        }
+        for name, value in for_training.items():
+            if value is not None:
+                raise InputError(f"{name} is for a trained response, and --exact trains none")
+        found = exploitability(agent, rules, colors=colors, rounds=rounds, trust_code=trust_code)
+        show(found, as_json)
+        return
     default = Path("runs", "exploit")
     folder = out or (default if resume else unused(default))
     with reporting_signals():
@@ -97,10 +122,10 @@ def exploit(
             agent,
             folder,
             minutes=minutes,
-            deals=deals,
+            deals=DEALS if deals is None else deals,
             colors=colors,
             rounds=rounds,
-            seed=seed,
+            seed=seed or 0,
             overrides=overrides,
             resume=resume,
             rules=rules,

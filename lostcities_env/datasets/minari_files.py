@@ -18,9 +18,8 @@ from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
 from ..agents.loading import AgentLike
-from ..agents.specs import champion_for
 from ..errors import InputError
-from ..evaluation.judges import shipped
+from ..evaluation.judges import default_opponent
 from ..evaluation.paired import play_pairs
 from ..files import partial_beside
 from ..game.rules import Rules
@@ -138,7 +137,6 @@ def _reference_scores(rules: Rules) -> dict[str, Any]:
 
     return {
         "ref_min_score": margin_of("random-v1"),
-        # Where the champion does not know the rules, the heuristic is better: it draws with itself.
-        "ref_max_score": max(margin_of(shipped(champion_for(rules))), 0.0),
+        "ref_max_score": margin_of(default_opponent(rules)),
         "num_episodes_average_score": 2 * _REFERENCE_DEALS,
     }

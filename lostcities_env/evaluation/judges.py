@@ -7,22 +7,27 @@ from dataclasses import replace
 from ..agents.base import BatchAgent
 from ..agents.bots import Bot
 from ..agents.policy import Policy, Weights
-from ..agents.specs import CHAMPIONS, champion_for
+from ..agents.specs import CHAMPIONS
 from ..errors import InputError
 from ..game.averages import heuristic_averages
 from ..game.rules import Rules
 from ..text import shell
 from .paired import play_pairs
 
+DEFAULT_CHAMPIONS = ("champion-v1", "champion-small-v1")
 _HEURISTIC = Bot("heuristic-v1")
 _USUAL_PILE_DRAWS = 6  # in a round of good play
 _TRIAL_DEALS = 500
 
 
+def _champion_that_knows(rules: Rules) -> str | None:
+    """The name of the shipped champion of these rules, if there is one."""
+    return next((name for name in DEFAULT_CHAMPIONS if _knows(shipped(name), rules)), None)
+
+
 def default_opponent(rules: Rules) -> str:
     """The name of the strongest shipped agent that knows the rules."""
-    champion = champion_for(rules)
-    return champion if _knows(shipped(champion), rules) else _HEURISTIC.name
+    return _champion_that_knows(rules) or _HEURISTIC.name
 
 
 def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgent | None:
@@ -30,9 +35,8 @@ def default_judge(rules: Rules, players: Iterable[BatchAgent] = ()) -> BatchAgen
 
     Where no expedition repays, there is little to know, and the heuristic knows it.
     """
-    champion = shipped(champion_for(rules))
-    if _knows(champion, rules):
-        return champion
+    if champion := _champion_that_knows(rules):
+        return shipped(champion)
     for player in players:
         if _why_unfit(player, rules) is None:
             return player

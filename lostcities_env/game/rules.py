@@ -26,6 +26,15 @@ NAMED = {
         "bonus": 10,
         "bonus_length": 5,
     },
+    "tiny": {
+        "colors": 2,
+        "piles_close_after": 4,
+        "max_value": 5,
+        "wager_cards": 0,
+        "hand_size": 2,
+        "cost": 5,
+        "bonus": 0,
+    },
 }
 # Views, records and configs have a field of their own for each of these.
 BASIC_KEYS = ("colors", "rounds", "piles_close_after")
@@ -107,7 +116,9 @@ class Rules:
 
     def __str__(self) -> str:
         """The rules as `--rules` takes them: "standard", "small,rounds=3" or "colors=3,cost=15"."""
-        changes_from = {name: self._changes_from(Rules.of(name)) for name in NAMED}
+        # This text is in the names of stored metrics, so `tiny` names no game with other cards.
+        names = ["tiny"] if self.is_like(Rules.of("tiny")) else ["standard", "small"]
+        changes_from = {name: self._changes_from(Rules.of(name)) for name in names}
         nearest = min(changes_from, key=lambda name: len(changes_from[name]))
         changes = [f"{key}={value}" for key, value in changes_from[nearest].items()]
         if changes and nearest == "standard":

@@ -7,14 +7,13 @@ from lostcities_env.agents.policy import Policy
 from lostcities_env.agents.policy.architecture import Shape
 from lostcities_env.agents.policy.file import Weights
 from lostcities_env.training import train
-from lostcities_env.training.exploit import exploit
 from lostcities_env.training.health import TrapWatch
 from lostcities_env.training.network import network_of
 from lostcities_env.training.ppo.rollout import Collector
 from lostcities_env.training.ppo.soap import Soap
 from lostcities_env.training.ppo.targets import compute_targets
 
-from helpers import POLICY, SOLVABLE, TINY, sample
+from helpers import SOLVABLE, TINY, sample
 
 
 def test_self_play_learns_to_beat_greedy_from_random_weights(tmp_path):
@@ -82,22 +81,6 @@ def test_soap_evens_out_its_steps_where_correlated_gradients_skew_adams():
     assert skew(torch.optim.Adam) > 50
 
 
-def test_exploit_starts_from_the_agents_weights_and_beats_a_weak_one(tmp_path):
-    """Over ten seeds it wins 60% to 63%. Without learning it wins 50%."""
-    settings = {
-        "budget.turns": 200_000,
-        "budget.minutes": None,
-        "workers": 1,
-        "evaluation.deals": 0,
-    }
-    settings |= {"env.num_envs": 256, "ppo.minibatch": 512, "ppo.learning_rate": 0.005}
-    result = exploit(POLICY, tmp_path, deals=20, overrides=settings)
-    assert lc.evaluate(tmp_path, POLICY, 500).win_rate > 0.55
-    assert result.win_rate >= lc.evaluate("heuristic", POLICY, 20).win_rate
-    assert result.agent.startswith("champion")  # which beats it by far more
-    assert lc.load_agent(tmp_path).weights.shape == lc.load_agent(POLICY).weights.shape
-
-
 def test_where_no_expedition_repays_the_default_run_is_one_without_shaping(tmp_path):
     config = {key: TINY[key] for key in TINY if "piles" not in key} | {"budget.turns": 768}
     for rules in ("max_value=6", SOLVABLE):
@@ -127,10 +110,3 @@ def test_each_trap_is_reported_once(row, habits):
     watch, row = TrapWatch(), {"turns": 1, "expeditions": row[0], "wagers": row[1]}
     messages = [message for _ in range(30) for message in watch.warnings(row)]
     assert [message.split("never ")[1].split(":")[0] for message in messages] == habits
-
-
-def test_exploit_never_answers_with_the_agent_itself(tmp_path):
-    settings = {"budget.turns": 2048, "env.num_envs": 8, "evaluation.deals": 0}
-    settings |= {"ppo.learning_rate": 0.2, "ppo.warmup": 0}  # so that the response is ruined
-    result = exploit("champion-small", tmp_path, deals=20, overrides=settings, rules="small")
-    assert result.agent != result.opponent

@@ -158,6 +158,20 @@ class Policy(BatchAgent):
                 taken[part] = joint.reshape(masks.shape)[np.arange(len(turns)), turns]
         return taken
 
+    @np.errstate(under="ignore")
+    def turn_probabilities(self, batch: Batch) -> Array:
+        probabilities = np.zeros((len(batch.rows), batch.rules.action_count(True)), np.float32)
+        for part in chunks(len(batch.rows)):
+            rows = batch.rows[part]
+            observations, masks = batch.observe(rows, whole_turn=True).values()
+            outputs = self.outputs(observations, masks)
+            if self.temperature:
+                joint = _turn_log_probabilities(outputs, masks, self.temperature)
+                probabilities[part] = np.exp(joint).reshape(masks.shape)
+            else:
+                probabilities[rows, self.choose(outputs, masks)] = 1
+        return probabilities
+
     def outputs(
         self, observations: Array, masks: Array, privileged: Array | None = None
     ) -> Outputs[Array]:
@@ -230,7 +244,9 @@ def _turn_log_probabilities(outputs: Outputs[Array], masks: Array, temperature: 
         return _log_softmax(np.where(logits > ILLEGAL, logits / temperature, ILLEGAL))
 
     allowed = by_card(masks)
-    draws = tempered(np.where(allowed, outputs.draw_logits[:, None], ILLEGAL))
+    draw_logits = np.where(allowed, outputs.draw_logits[:, None], ILLEGAL)
+    # NumPy is slow to reduce a short axis whose values are neighbours in memory.
+    draws = tempered(np.asfortranarray(draw_logits))
     return np.where(allowed, tempered(outputs.card_logits)[..., None] + draws, ILLEGAL)
 
 

@@ -16,6 +16,8 @@ from ..._core.state import Array
 
 MAX_WIDTH = 1024
 MAX_BLOCKS = 16
+# This encoder is part of the package, so a file that names it needs no consent.
+WHOLE_OBSERVATION = "lostcities_env.training.network.whole_observation:WholeObservation"
 ENCODER_PREFIX = "encoder."  # of the tensors of a user's encoder
 # The heads other than the policy; a trainer need not train them.
 HEADS = ("margin", "luck", "belief")

@@ -26,6 +26,7 @@ class ActionValue(NamedTuple):
 class Search(BatchAgent):
     """An agent improved by search. Its move depends on the view and the seed alone."""
 
+    searches = True
     _fixed = ("base", "effort")
 
     def __init__(self, base: BatchAgent, effort: Effort, seed: int | None = None) -> None:

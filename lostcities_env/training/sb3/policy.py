@@ -17,7 +17,7 @@ from ..._core.actions import DRAW_DECK, action_count, by_card, join_turn
 from ...agents.policy.architecture import TABLE, Encoder, Shape, table_block
 from ...envs.spaces import RULES_ATTRIBUTE
 from ...errors import InputError
-from ...game.rules import COLOR_COUNTS, Rules
+from ...game.rules import COLOR_COUNTS, NAMED, Rules
 from ..network import Network, turn_log_probabilities
 from ..network.encoder_checks import warn_if_invalid
 from ..ppo.soap import Soap
@@ -39,6 +39,8 @@ def rules_of_model(model: Any) -> Rules:
         rules = env.get_attr("rules")[0]
     else:
         rules = Rules.of(getattr(model.observation_space, RULES_ATTRIBUTE, None), colors=colors)
+    if str(rules) in NAMED:  # a named game's closing turn is one of its rules
+        return rules
     return replace(rules, piles_close_after=Rules.piles_close_after)  # it only speeds up training
 
 
