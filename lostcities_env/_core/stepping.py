@@ -158,6 +158,6 @@ def mask(games: Array, seats: Array, masks: Array, whole_turn: bool) -> None:
 
 
 @kernel
-def privileged(games: Array, out: Array) -> None:
+def privileged(games: Array, seats: Array, out: Array) -> None:
     for row in range(len(games)):
-        write_privileged(games[row], games[row].player, out[row])
+        write_privileged(games[row], seats[row], out[row])

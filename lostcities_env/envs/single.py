@@ -1,5 +1,6 @@
 """The Gymnasium environment: one seat, against an opponent that is part of the environment."""
 
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -83,6 +84,16 @@ class LostCitiesEnv(OneGameEnv, AgainstOpponent, gymnasium.Env[Observation, Any]
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""
         return self._observe(self.seat)["action_mask"].astype(bool)
+
+    def state(self) -> Array:
+        """The learner's observation, followed by the hidden cards. For a critic alone."""
+        (hidden,) = self.game.batch.privileged(np.array([self.seat]))
+        return np.concatenate([self._observe(self.seat)["observation"], hidden])
+
+    @cached_property
+    def state_space(self) -> gymnasium.spaces.Box:
+        """The space of `state()`."""
+        return spaces.state_space(self.options)
 
     def render(self) -> Any:
         return self._renderer.render(self.game.view(self.seat))

@@ -1,9 +1,11 @@
 """The native Gymnasium vector environment: one seat of each of many games."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -241,6 +243,22 @@ class LostCitiesVectorEnv(VectorBase, AgainstOpponent, VectorEnv[Observation, An
         """The legal actions of each game, as booleans."""
         self._require_live()
         return self.batch.masks(self.seats, self.options.whole_turn).view(np.bool_)
+
+    def state(self) -> Array:
+        """The learner's observations, followed by the hidden cards. For a critic alone."""
+        self._require_live()
+        hidden = self.batch.privileged(self.seats)
+        return np.concatenate([self._observe()["observation"], hidden], axis=1)
+
+    @cached_property
+    def single_state_space(self) -> Space[Array]:
+        """The space of one game's row in `state()`."""
+        return spaces.state_space(self.options)
+
+    @cached_property
+    def state_space(self) -> Space[Array]:
+        """The space of `state()`."""
+        return batch_space(self.single_state_space, self.num_envs)
 
     def render(self) -> Any:
         """A frame for each game; in `human` mode, a window on the first."""

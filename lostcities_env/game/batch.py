@@ -344,11 +344,13 @@ class Batch(OwnsGames):
         stepping.mask(self.games, seats, masks, whole_turn)
         return masks
 
-    def privileged(self) -> Array:
-        """What only a critic may see: the other hand and the deck, from each mover's side."""
+    def privileged(self, seats: Array | None = None) -> Array:
+        """The other hand and the deck, for a critic of these seats or else of the movers."""
+        sides = np.array(self.players if seats is None else seats, np.int8)
         features = np.empty((len(self.games), self.rules.colors * layout.PRIVILEGED_WIDTH), np.int8)
         self.in_parts(
-            len(features), lambda part: stepping.privileged(self.games[part], features[part])
+            len(features),
+            lambda part: stepping.privileged(self.games[part], sides[part], features[part]),
         )
         return features
 

@@ -225,3 +225,27 @@ def test_the_single_call_against_a_bot_gives_what_the_general_step_does(mode, op
         actions = sample(results[0][0]["action_mask"], rng) + 99 * (rng.random(8) < 0.003)
         results = [env.step(actions) for env in envs]
         assert data_equivalence(*results, exact=True)
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_state_shows_a_critic_the_other_hand_from_the_learners_side(seat):
+    single = make(seat=seat, whole_turn=True).unwrapped
+    many = make_vec(1, seat=seat, whole_turn=True).unwrapped
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        many.state()
+    seen, _ = single.reset(seed=3)
+    many.reset(seed=[3])
+    size = len(seen["observation"])
+    done = False
+    while not done:
+        action = seen["action_mask"].argmax()
+        seen, _, done, _, _ = single.step(action)
+        many.step([action])
+        state = single.state()
+        assert single.state_space.contains(state)
+        assert many.state_space.contains(many.state())
+        assert np.array_equal(state[:size], seen["observation"])
+        assert np.array_equal(state, many.state()[0])
+        other_hand = [card.color for card in single.game.view(1 - seat).hand]
+        by_color = state[size:].reshape(5, -1)[:, :10].sum(axis=1)
+        assert list(by_color) == list(np.bincount(other_hand, minlength=5))
