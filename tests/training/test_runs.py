@@ -329,3 +329,11 @@ def test_the_error_of_another_worker_is_the_runs(tmp_path):
     settings = {"workers": 2, "trainer": "own_code:FailsLater", "trainer_options.how": "raises"}
     with pytest.raises(TrainingError, match="worker 1 failed: ValueError: the first line"):
         train(TINY, tmp_path, settings)
+
+
+def test_a_short_run_is_evaluated_ten_times_unless_its_config_says_how_often(tmp_path):
+    short = TINY | {"evaluation.every": None, "env.num_envs": 8, "budget.turns": 1280}
+    for name, every, count in [("unset", None, 10), ("set", 10**6, 1)]:
+        rows = train(short, tmp_path / name, {"evaluation.every": every}).metrics
+        evaluated = [row["turns"] for row in rows if "win_rate" in row]
+        assert evaluated == list(range(1280 // count, 1281, 1280 // count))

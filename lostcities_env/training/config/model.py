@@ -175,8 +175,12 @@ class Evaluation(Section):
         "The rules to evaluate on, or a list of them; `win_rate` is their mean. Unset, they are "
         "those of `env.rules`.",
     )
-    every: Whole = setting(
-        1_000_000, "Turns between evaluations. The end has one too.", ge=1, le=10**15
+    every: Whole | None = setting(
+        None,
+        "Turns between evaluations. Unset, there is one at each tenth of the budget and at each "
+        "million turns. The end has one too.",
+        ge=1,
+        le=10**15,
     )
     deals: Whole = setting(
         500, "Deals in each evaluation, for each of its rules; 0 turns it off.", ge=0, le=10**6

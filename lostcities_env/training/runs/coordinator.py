@@ -24,6 +24,8 @@ from .plan import Plan
 from .run import BUDGET_SPENT
 
 OnMetrics = Callable[[Row], Any]
+_LEAST_EVALUATIONS = 10
+_MOST_TURNS_BETWEEN_EVALUATIONS = 1_000_000
 
 
 class Report(NamedTuple):
@@ -105,7 +107,7 @@ class Coordinator:
             "progress": clock.progress,
             **metrics,
         }
-        if spent >= 1 or passes(turns, config.evaluation.every):
+        if spent >= 1 or self._is_evaluation_due(before, clock):
             row |= self._attempt(self._evaluate) or {}
         self.folder.require_own()
         self.logger.write(row, spent)
@@ -160,6 +162,14 @@ class Coordinator:
             if share < 1 and new.dtype.kind == "f" and old is not None and old.shape == new.shape:
                 tensors[name] = np.asarray((1 - share) * old + share * new)
         self.policy = weights._replace(tensors=tensors)
+
+    def _is_evaluation_due(self, before: Clock, now: Clock) -> bool:
+        turns = range(before.turns, now.turns)
+        if self.config.evaluation.every:
+            return passes(turns, self.config.evaluation.every)
+        stage_before = int(_LEAST_EVALUATIONS * before.progress)
+        stage_now = int(_LEAST_EVALUATIONS * now.progress)
+        return stage_now > stage_before or passes(turns, _MOST_TURNS_BETWEEN_EVALUATIONS)
 
     def _evaluate(self) -> Row:
         """Play each baseline by each of the rules. Later baselines' metrics end in their spec."""
