@@ -1,7 +1,7 @@
-"""Make the benchmark's reference results, and their figure. It takes about two core-hours.
+"""Make the benchmark's reference results, its players' scores, and their figure.
 
 From the top of the repository: python benchmarks/references.py runs/references --jobs 2
-Run it again to go on.
+Run it again to go on. With --method or --task, the other results stay as they are.
 """
 
 import argparse
@@ -10,57 +10,70 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-from matplotlib.figure import Figure
-
-from lostcities_env.benchmark import TASKS
+from lostcities_env.benchmark import TASKS, score
+from lostcities_env.benchmark.standings import Standings, references, task_rows
+from lostcities_env.benchmark.tasks import OPPONENT
+from lostcities_env.evaluation.judges import shipped
 
 ROOT = Path(__file__).parents[1]
-ONE_GAME = [name for name, task in TASKS.items() if len(task.training_rules) == 1]
-METHODS = {
-    "quick": (["quick"], list(TASKS)),
-    "plain": (["plain"], list(TASKS)),
-    "sb3": (["sb3"], ONE_GAME),
-    "dqn": (["training/dqn.yaml", "budget=null"], ONE_GAME),
-}
+PACKAGE = ROOT / "lostcities_env" / "benchmark"
+METHODS = ("efficient", "mmd", "plain", "sb3", "dqn", "quick")
+SCORES = ("win_rate", "win_rate_ci", "margin", "margin_ci")
 
 
-def measure(folder, jobs):
-    references = {task: {} for task in TASKS}
-    for method, (config, tasks) in METHODS.items():
-        flags = ["--out", folder / method, f"--jobs={jobs}", *(f"--task={task}" for task in tasks)]
-        command = [sys.executable, "-m", "lostcities_env", "benchmark", *config, *flags]
-        subprocess.run(command, cwd=ROOT, check=True)
-        for task, entry in json.loads((folder / method / "results.json").read_bytes()).items():
-            references[task][method] = entry
-    return references
+def config_of(method):
+    """`quick` is the row for no tuning. Each other method has a config for each of its tasks."""
+    return "quick" if method == "quick" else f"benchmarks/tuned/{method}"
 
 
-def draw(references):
-    figure = Figure((11, 2.8), layout="constrained")
-    panels = figure.subplots(1, len(TASKS), sharey=True)
-    for axes, (task, methods) in zip(panels, references.items(), strict=True):
-        for place, entry in enumerate(methods.values()):
-            rates = 100 * np.array(entry["win_rates"])
-            axes.bar(place, rates.mean(), color=f"C{place}", alpha=0.45)
-            axes.plot(
-                place + np.linspace(-0.2, 0.2, len(rates)), rates, "o", color=f"C{place}", ms=3
-            )
-        axes.axhline(50, color="#777777", linewidth=0.8, linestyle="dashed")
-        axes.set_xticks(range(len(methods)), methods)
-        axes.set_xlim(-0.6, len(METHODS) - 0.4)
-        axes.set_title(task, fontsize="medium")
-        axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("wins against heuristic-v1, %")
-    return figure
+def can_train(method, task):
+    return method not in ("sb3", "dqn") or len(TASKS[task].training_rules) == 1
+
+
+def measure(method, task, folder, jobs):
+    flags = ["--out", folder / method, "--task", task, "--jobs", str(jobs)]
+    command = [sys.executable, "-m", "lostcities_env", "benchmark", config_of(method), *flags]
+    subprocess.run(command, cwd=ROOT, check=True)
+    return json.loads((folder / method / "results.json").read_bytes())[task]
+
+
+def store(method, task, entry):
+    file = PACKAGE / "references.json"
+    stored = json.loads(file.read_bytes())
+    entries = stored.get(task, {}) | {method: entry}
+    stored[task] = {name: entries[name] for name in METHODS if name in entries}
+    write(file, {name: stored[name] for name in TASKS if name in stored})
+
+
+def players_of(task):
+    players = {}
+    for name in dict.fromkeys(["greedy-v1", OPPONENT, task.reference_player]):
+        result = score(shipped(name) if name.startswith("champion") else name, task)
+        players[name] = {key: getattr(result, key) for key in SCORES}
+    return players
+
+
+def write(file, content):
+    file.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
+
+
+def draw():
+    rows = {name: task_rows(task, references()) for name, task in TASKS.items()}
+    figure = Standings(rows, left_out={}).plot()
+    (ROOT / "docs/images/benchmark.png").write_bytes(figure.as_file(".png", dpi=100))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--method", action="append", choices=METHODS, help="all of them if unset")
+    parser.add_argument("--task", action="append", choices=TASKS, help="all of them if unset")
     parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    results = measure(args.folder.resolve(), args.jobs)
-    text = json.dumps(results, indent=1) + "\n"
-    (ROOT / "lostcities_env/benchmark/references.json").write_text(text, "utf-8")
-    draw(results).savefig(ROOT / "docs/images/benchmark.png", dpi=110)
+    if not args.method:
+        write(PACKAGE / "players.json", {name: players_of(task) for name, task in TASKS.items()})
+    for task in args.task or TASKS:
+        for method in args.method or METHODS:
+            if can_train(method, task):
+                store(method, task, measure(method, task, args.folder.resolve(), args.jobs))
+    draw()

@@ -4,10 +4,9 @@ import json
 from pathlib import Path
 
 from lostcities_env._core import layout
-from lostcities_env.benchmark import TASKS
+from lostcities_env.benchmark import TASKS, standings, tables
 from lostcities_env.training import Config
 from lostcities_env.training.config.advice import OTHER_NAMES
-from lostcities_env.training.experiments.standings import mean_text
 
 from reference import command_lines, python_lines
 
@@ -44,13 +43,19 @@ def name_rows():
 
 
 def reference_rows():
-    yield "| task | method | wins against `heuristic-v1`, % | points against the reference player |"
-    yield "|---|---|---|---|"
-    for name, task in TASKS.items():
-        for place, (method, entry) in enumerate(task.references.items()):
-            wins = mean_text([100 * rate for rate in entry["win_rates"]], "", 0, 100)
-            label = "" if place else f"`{name}`"
-            yield f"| {label} | `{method}` | {wins} | {mean_text(entry['margins'])} |"
+    yield "| task | method | wins, % | points a game | seconds a seed |"
+    yield "|---|---|---|---|---|"
+    methods = standings.references()
+    for task in TASKS.values():
+        _, *lines = tables.wide_table(standings.task_rows(task, methods))
+        for place, (method, _, wins, points, *_, seconds) in enumerate(lines):
+            label = "" if place else f"`{task.name}`"
+            yield f"| {label} | `{method}` | {wins} | {points} | {seconds} |"
+    _, *lines = tables.table(
+        standings.overall_rows(methods) or [standings.Standing("all tasks", "", "player", 0, None)]
+    )
+    for place, (method, _, wins) in enumerate(lines):
+        yield f"| {'' if place else standings.ALL_TASKS} | `{method}` | {wins} | | |"
 
 
 def with_tables(path, **tables):

@@ -11,7 +11,6 @@ from sb3_contrib import MaskablePPO
 import lostcities_env as lc
 from lostcities_env.errors import RunError
 from lostcities_env.training import Run, Weights, compare, sb3, train
-from lostcities_env.training.experiments.benchmarking import read_results
 from lostcities_env.training.runs.migrations import upgraded_config
 
 from helpers import DATA
@@ -216,5 +215,6 @@ def test_a_policy_a_game_and_the_benchmarks_results_of_0_4_0():
     policy = lc.load_agent(FOURTH_RELEASE / "many-rules-run")
     assert list(map(str, policy.trained_on)) == ["small", "cost=15"]
     assert unpickled(FOURTH_RELEASE, "game").view() == unpickled(FOURTH_RELEASE, "match-view")
-    entry = read_results(FOURTH_RELEASE / "results.json")["small-300k-v1"]
-    assert entry.scores()["08398eedcd227759"] == (0.5249375, -3.954)
+    (own, *_) = lc.training.compare(FOURTH_RELEASE / "results.json").by_task["small-300k-v1"]
+    assert (own.entry.win_rates[0], own.entry.margins[0]) == (0.5249375, -3.954)
+    assert [round(100 * rate, 1) for rate in (own.win_rate, *own.win_rate_ci)] == [52.5, 52.1, 52.9]

@@ -13,6 +13,8 @@ from ..evaluation.paired import play_pairs
 from ..evaluation.result import Result, mean_win_rate
 from .tasks import OPPONENT, Task, task_named
 
+_TEST_DEALS_TO_A_CURVE_DEAL = 8
+
 
 @dataclass(frozen=True)
 class Score:
@@ -52,6 +54,25 @@ def score(agent: AgentLike, task: Task | str, *, trust_code: bool = False) -> Sc
         margin_ci=statistics.margin_interval(margins.mean(axis=1), margins, widest),
         results=tuple(result for played in results.values() for result in played),
     )
+
+
+def curve_win_rate(agent: AgentLike, task: Task, seed: int) -> float:
+    """A point of a seed's curve: a win rate as in `score`, but on deals that are no test deals."""
+    deals = _curve_deals(task)
+    purpose = f"curve of {task.name}"
+    results = [
+        play_pairs(agent, OPPONENT, deals, rules, seed, purpose) for rules in task.test_rules
+    ]
+    win_rate, _ = mean_win_rate(results)
+    return win_rate
+
+
+def curve_deals_in_words(task: Task) -> str:
+    return f"{_curve_deals(task):,} deals for each seed, which are not the test deals"
+
+
+def _curve_deals(task: Task) -> int:
+    return task.deals // _TEST_DEALS_TO_A_CURVE_DEAL
 
 
 def _play(agent: AgentLike, name: str, task: Task) -> list[Result]:

@@ -33,9 +33,17 @@ class Task:
 
     @property
     def references(self) -> dict[str, dict[str, Any]]:
-        """Our results by method: each seed's `win_rates` and `margins`, and what made them."""
-        shipped = resources.files(__package__).joinpath("references.json").read_bytes()
-        return json.loads(shipped).get(self.name, {})
+        """Our results by method, each in the form of a task's entry in `results.json`."""
+        return _shipped("references.json").get(self.name, {})
+
+    @property
+    def players(self) -> dict[str, dict[str, Any]]:
+        """The scores of `greedy-v1`, `heuristic-v1` and the reference player, for scale."""
+        return _shipped("players.json")[self.name]
+
+
+def _shipped(name: str) -> dict[str, Any]:
+    return json.loads(resources.files(__package__).joinpath(name).read_bytes())
 
 
 _SMALL = Rules.of("small")
@@ -44,8 +52,10 @@ _SEEN = ("standard", "cost=10,max_value=8", "cost=25,hand_size=6", "cost=15,wage
 _UNSEEN = ("cost=30", "max_value=8", "cost=10,hand_size=5", "cost=15,max_value=9,wager_cards=2")
 _TASKS = (
     Task("small-300k-v1", _SMALL, 300_000, (_SMALL,), "champion-small-v1"),
+    Task("standard-50k-v1", STANDARD, 50_000, (STANDARD,), "champion-v2"),
     Task("standard-300k-v1", STANDARD, 300_000, (STANDARD,), "champion-v2"),
     Task("standard-4m-v1", STANDARD, 4_000_000, (STANDARD,), "champion-v2"),
+    Task("unshaped-300k-v1", STANDARD, 300_000, (STANDARD,), "champion-v2", allows_shaping=False),
     Task("unshaped-2m-v1", STANDARD, 2_000_000, (STANDARD,), "champion-v2", allows_shaping=False),
     Task(
         "transfer-2m-v1",

@@ -7,18 +7,23 @@ import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .. import training
 from ..benchmark import TASKS
+from ..benchmark import tables as benchmark_tables
+from ..benchmark.results import RESULTS_NAME
+from ..benchmark.standings import Standings
 from ..errors import TrainingError, needs_extra
 from ..files import unused
 from ..pages.document import FIGURES, HTML
 from ..progress import note, progress_bar
-from ..training.experiments import standings, tables
-from ..training.experiments.benchmarking import RESULTS_NAME, Benchmark
+from ..training.experiments import tables as run_tables
+from ..training.experiments.benchmarking import Benchmark
+from ..training.experiments.comparison import compare_runs
+from ..training.experiments.methods import Results, standings_of
 from ..training.experiments.sweep import OnProgress
 from .outputs import check_output, require_suffix, write_output
 from .shared import TrustCode
@@ -59,6 +64,9 @@ def sweep(
             help="More configs, and values to combine; seed=0..4 includes 4.",
         ),
     ] = None,
+    task: Annotated[
+        str | None, typer.Option(help="Train on the terms of this task of the benchmark.")
+    ] = None,
     jobs: Jobs = 1,
     trust_code: TrustCode = False,
 ) -> None:
@@ -71,18 +79,23 @@ def sweep(
         else:
             configs.append(argument)
     with _watching_runs() as on_progress:
-        result = training.sweep(configs, out, values, jobs, on_progress, trust_code=trust_code)
+        result = training.sweep(
+            configs, out, values, jobs, on_progress, task=task, trust_code=trust_code
+        )
     if trained := [run for run in result.runs if run.path not in result.failed]:
-        print(tables.as_text(training.compare(*trained)))
+        print(run_tables.as_text(compare_runs(*trained)))
     _raise_if_any(result.failed, len(result.runs))
 
 
 def benchmark(
-    config: ConfigName,
+    config: Annotated[
+        str,
+        typer.Argument(help="A config, or a folder with one for each task, named TASK.yaml."),
+    ],
     out: Annotated[Path, typer.Option(help=f"The folder for the runs and {RESULTS_NAME}.")],
     overrides: Overrides = None,
     task: Annotated[
-        list[str] | None, typer.Option(help="A task; repeat it for more. All five if unset.")
+        list[str] | None, typer.Option(help="A task; repeat it for more. All of them if unset.")
     ] = None,
     seeds: Annotated[int, typer.Option(help="How many, counted from the config's seed.")] = 5,
     jobs: Jobs = 1,
@@ -100,16 +113,20 @@ def benchmark(
     for frozen, own_jobs in method.jobs.items():
         if not any(job.run.path in failed for job in own_jobs):
             with progress_bar(f"policies scored on {frozen.name}") as show_progress:
-                entry = method.score(frozen, show_progress)
-            print(standings.as_text(frozen, entry.model_dump()), end="\n\n", flush=True)
+                method.score(frozen, show_progress)
+    if method.results_file.exists():
+        print(benchmark_tables.as_text(standings_of([Results(method.results_file)], baseline=None)))
+        print(method.results_file)
     _raise_if_any(failed, seeds * len(method.jobs))
-    print(f"{standings.LEGEND}\n{method.folder / RESULTS_NAME}")
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(help="Run folders, or folders that hold them.")],
+    runs: Annotated[
+        list[Path], typer.Argument(help="Folders of runs or of benchmarks, or ones that hold them.")
+    ],
     baseline: Annotated[
-        str | None, typer.Option(help="The group to test the others against: its folder or name.")
+        str | None,
+        typer.Option(help="What to test the others against: a folder, or a name in the table."),
     ] = None,
     deals: Annotated[
         int | None, typer.Option(help="First play every final policy on the same fresh deals.")
@@ -123,7 +140,7 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the table as JSON.")] = False,
     trust_code: TrustCode = False,
 ) -> None:
-    """Compare runs over their seeds, and test whether they beat a baseline."""
+    """Compare runs or benchmarks over their seeds, and test whether they beat a baseline."""
     is_named = out is not None
     if not (out or csv or latex or as_json):
         out = unused(Path("report.html"))
@@ -144,6 +161,7 @@ def report(
         comparison = training.compare(
             *runs, baseline=baseline, deals=deals, trust_code=trust_code, on_progress=show_progress
         )
+    tables: Any = benchmark_tables if isinstance(comparison, Standings) else run_tables
     print(json.dumps(comparison.to_list()) if as_json else tables.as_text(comparison), flush=True)
     if csv:
         write_output(csv, tables.as_csv(comparison), announce=not as_json)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from .._core.state import Array
 
 FALSE_ALARMS = 0.05  # the chance that any test of a family finds a difference where none is
+_BOOTSTRAP_SAMPLES = 10_000
 
 
 class Difference(NamedTuple):
@@ -24,6 +25,14 @@ class Difference(NamedTuple):
             return self._replace(mean=factor * self.mean)
         low, high = self.interval
         return Difference(factor * self.mean, (factor * low, factor * high), self.p)
+
+    def __str__(self) -> str:
+        if self.interval is None or self.p is None:
+            return f"{self.mean:+.1f}"
+        low, high = self.interval
+        digits = 2 if self.p >= 0.1 else 4
+        p_text = "p < 0.0001" if self.p < 0.0001 else f"p = {self.p:.{digits}f}"
+        return f"{self.mean:+.1f} ({low:+.1f} to {high:+.1f}), {p_text}"
 
 
 def t_quantile(freedom: float, outside: float = FALSE_ALARMS) -> float:
@@ -83,6 +92,25 @@ def win_rate_interval_of_seeds(points: Array) -> tuple[float, float]:
     reach = math.sqrt(sum(t_quantile(part.freedom) ** 2 * part.value for part in parts))
     mean = float(points.mean())
     return max(mean - reach, 0.0), min(mean + reach, 1.0)
+
+
+def interquartile_mean(scores: Array) -> tuple[float, tuple[float, float] | None]:
+    """The mean of the middle half of all scores, [tasks, seeds], and its interval.
+
+    The interval is the percentile bootstrap's, with the seeds drawn anew within each task, as in
+    rliable (Agarwal et al., 2021). One seed gives none.
+    """
+    from scipy.stats import trim_mean
+
+    tasks, seeds = scores.shape
+    mean = float(trim_mean(scores, 0.25, axis=None))
+    if seeds < 2:
+        return mean, None
+    drawn = np.random.default_rng(0).integers(seeds, size=(_BOOTSTRAP_SAMPLES, tasks, seeds))
+    samples = np.take_along_axis(scores[None], drawn, axis=2)
+    means = trim_mean(samples.reshape(_BOOTSTRAP_SAMPLES, -1), 0.25, axis=1)
+    low, high = np.quantile(means, [FALSE_ALARMS / 2, 1 - FALSE_ALARMS / 2])
+    return mean, (float(low), float(high))
 
 
 def differences(rivals: Sequence[ArrayLike], baseline: ArrayLike) -> list[Difference]:

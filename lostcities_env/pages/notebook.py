@@ -5,6 +5,8 @@ import contextlib
 import functools
 from html import escape
 
+from ..benchmark import tables as benchmark_tables
+from ..benchmark.standings import Standings
 from ..errors import LostCitiesError
 from ..evaluation.ratings import Ladder
 from ..evaluation.result import Result
@@ -71,8 +73,18 @@ def _comparison(comparison: Comparison) -> str:
     return _table(tables.results(comparison)) + absent + (_figure(comparison) or "")
 
 
+@as_html.register
+def _standings(standings: Standings) -> str:
+    parts = [document.left_out(standings.left_out.items())]
+    for task, rows in standings.by_task.items():
+        parts.append(f"<h4>{escape(benchmark_tables.title(task))}</h4>")
+        parts.append(_table(benchmark_tables.wide_table(rows)))
+    parts.append(f"<p>{escape(benchmark_tables.LEGEND)}</p>")
+    return "".join(parts) + (_figure(standings) or "")
+
+
 @as_html.register(Run)
-def _figure(runs: Run | Comparison) -> str | None:
+def _figure(runs: Run | Comparison | Standings) -> str | None:
     # Without matplotlib, or before anything is logged, there is nothing to draw.
     with contextlib.suppress(LostCitiesError):
         picture = base64.b64encode(runs.plot().as_file(".png", dpi=100)).decode()

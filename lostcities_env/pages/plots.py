@@ -1,51 +1,37 @@
 """Plots over the turns of training: a metric for each group of runs, or a history's Elo."""
 
-import io
 import math
-import re
 import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter
 
+from ..benchmark.standings import Standings
 from ..checks import suggestion
 from ..errors import InputError
-from ..training.experiments.comparison import Comparison, compare
+from ..training.experiments.comparison import Comparison, compare_runs
 from ..training.experiments.groups import Group
 from ..training.experiments.history import History
 from ..training.runs.run import Run
 from .curves import curve_of
+from .figures import (
+    COLORS,
+    GREY,
+    LEGEND_ROW_INCHES,
+    Plot,
+    color_and_dash,
+    show_percentages,
+    style_over_turns,
+)
+from .standings_plot import draw_standings
 
-_LEGEND_ROW_INCHES = 0.22
 _PANEL_INCHES = (4.6, 3.0)
 _OF_A_RUN = ("win_rate", "score", "wagers", "entropy")
 _MEASURED = ("win_rate", "margin")  # against an opponent
-_COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
-_DASHES = ("solid", "dashed", "dotted")
-
-
-class Plot(Figure):
-    """A figure that a notebook shows even if pyplot was never imported."""
-
-    def _repr_png_(self) -> bytes:
-        return self.as_file(".png", dpi=100)
-
-    def as_file(self, suffix: str, dpi: int = 200) -> bytes:
-        """The figure in that format. A PDF embeds TrueType fonts, as publishers ask."""
-        file = io.BytesIO()
-        with matplotlib.rc_context({"pdf.fonttype": 42}):
-            self.savefig(file, format=suffix[1:], dpi=dpi, bbox_inches="tight")
-        return file.getvalue()
-
-    def as_markup(self) -> str:
-        svg = self.as_file(".svg").decode()
-        return re.sub(r"(?s)<metadata>.*</metadata>", "", svg[svg.index("<svg") :])
 
 
 class Line(NamedTuple):
@@ -55,9 +41,7 @@ class Line(NamedTuple):
 
     @classmethod
     def numbered(cls, index: int, group: Group) -> "Line":
-        """The line in this place. Once the colours are used up, they return with other dashes."""
-        lap, color = divmod(index, len(_COLORS))
-        return cls(group, _COLORS[color], _DASHES[lap % len(_DASHES)])
+        return cls(group, *color_and_dash(index))
 
     @property
     def label(self) -> str:
@@ -88,11 +72,13 @@ def panels(metric: str, lines: Sequence[Line]) -> dict[str, list[Line]]:
     return titles
 
 
-def plot(runs: Run | Comparison, metrics: Sequence[str]) -> Plot:
-    """What `plot()` of a run or a comparison returns."""
+def plot(runs: Run | Comparison | Standings, metrics: Sequence[str]) -> Plot:
+    """What the `plot()` of each of these returns."""
+    if isinstance(runs, Standings):
+        return draw_standings(runs)
     if isinstance(runs, Comparison):
         return learning_curves(runs, metrics or ["win_rate"])
-    comparison = compare(runs)
+    comparison = compare_runs(runs)
     logged = comparison.groups[0].logs[0].curves
     usual = [metric for metric in _OF_A_RUN if metric in logged] or ["turns_per_second"]
     return learning_curves(comparison, metrics or usual)
@@ -111,7 +97,7 @@ def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
     width, height = _PANEL_INCHES
     columns = min(len(wanted), 2)
     rows = math.ceil(len(wanted) / columns)
-    size = width * columns, height * rows + _LEGEND_ROW_INCHES * len(lines)
+    size = width * columns, height * rows + LEGEND_ROW_INCHES * len(lines)
     figure = Plot(size, layout="constrained")
     marks = dict[str, Any]()
     for place, (metric, title, own) in enumerate(wanted, 1):
@@ -119,7 +105,7 @@ def learning_curves(comparison: Comparison, metrics: Sequence[str]) -> Plot:
         marks |= _draw_on(axes, metric, own)
         axes.set_ylabel(metric.replace("_", " "), parse_math=False)
         axes.set_title(textwrap.fill(title, 60), fontsize="small", parse_math=False)
-    _add_legend(figure, marks)
+    figure.add_legend(marks)
     return figure
 
 
@@ -156,22 +142,21 @@ def _draw_on(axes: Axes, metric: str, lines: Sequence[Line]) -> dict[str, Any]:
         axes.set_ylim(min(bottom, low), max(top, high))
     else:
         axes.axhline(0.5, color="#777777", linewidth=0.8, linestyle="dashed")
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(lambda rate, _place: f"{100 * rate:g}%")
+        show_percentages(axes)
     if metric == "turns_per_second":
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-    _style(axes)
+    style_over_turns(axes)
     return marks
 
 
 def draw_history(history: History) -> Plot:
     """A line for each run, with 95% intervals. Every other agent is a level band."""
     levels = len(history.ladder.ratings) - sum(map(len, history.runs.values()))
-    height = 3.3 + _LEGEND_ROW_INCHES * (len(history.runs) + levels)
+    height = 3.3 + LEGEND_ROW_INCHES * (len(history.runs) + levels)
     figure = Plot((5.5, height), layout="constrained")
     axes = figure.subplots()
-    colors = cycle(_COLORS)
+    colors = cycle(COLORS)
     ratings = {rating.agent: rating for rating in history.ladder.ratings}
     marks = {}
     for (run, names), color in zip(history.runs.items(), colors, strict=False):
@@ -184,26 +169,10 @@ def draw_history(history: History) -> Plot:
     for (name, rating), color in zip(ratings.items(), colors, strict=False):
         marks[name] = axes.axhline(rating.elo_vs_reference, color=color, lw=1, ls="dashed")
         axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)
-    axes.set_ylabel("Elo, with 95% intervals", color="#555555")
+    axes.set_ylabel("Elo, with 95% intervals", color=GREY)
     rules = history.ladder.pairings[0].rules.in_words()
     title = f"Measured from {history.ladder.reference}\n{rules}"
     axes.set_title(title, fontsize="medium", parse_math=False)
-    _add_legend(figure, marks)
-    _style(axes)
+    figure.add_legend(marks)
+    style_over_turns(axes)
     return figure
-
-
-def _add_legend(figure: Plot, marks: dict[str, Any]) -> None:
-    legend = figure.legend(marks.values(), marks, loc="outside lower center", frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)  # a dollar sign in a name is no formula
-
-
-def _style(axes: Axes) -> None:
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set_xlabel("turns", color="#555555")
-    axes.grid(color="#e8e8e8")
-    axes.tick_params(length=0, colors="#555555")
-    axes.spines[:].set_visible(False)

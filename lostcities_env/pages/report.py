@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
+from ..benchmark.standings import Standings
 from ..game.averages import heuristic_averages
 from ..training.experiments import tables
 from ..training.experiments.comparison import Comparison
@@ -13,6 +14,7 @@ from ..training.metrics import RUN_METRICS, win_rate_text
 from . import document
 from .document import text
 from .plots import Line, draw, learning_curves, lines_of, panels
+from .standings import standings_file
 
 # The title of each metric's plot, and how to read it.
 _PLOTS = {
@@ -34,8 +36,10 @@ _OUR_METRICS = {*_PLOTS, *RUN_METRICS, "piles_closed", "finished_rounds"}
 _OUR_METRICS |= {"clip_fraction", "luck_loss", "belief_loss"}
 
 
-def report_file(comparison: Comparison, suffix: str) -> bytes:
+def report_file(comparison: Comparison | Standings, suffix: str) -> bytes:
     """The win rates as a figure, if the suffix is that of one, and else the page."""
+    if isinstance(comparison, Standings):
+        return standings_file(comparison, suffix)
     if suffix in document.FIGURES:
         return learning_curves(comparison, ["win_rate"]).as_file(suffix)
     lines = lines_of(comparison)

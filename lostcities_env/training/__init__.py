@@ -10,6 +10,7 @@ from .. import checks
 from ..agents.loading import AgentLike, load_agent
 from ..agents.policy import Policy, SavedAgent, Weights
 from ..agents.policy.architecture import Encoder, Outputs, Shape
+from ..benchmark.standings import Standings
 from ..errors import InputError, needs_extra
 from ..game.rules import RulesLike
 from .config import Config, ConfigLike, Overrides, load_config
@@ -40,6 +41,7 @@ __all__ = [
     "Schedule",
     "Setup",
     "Shape",
+    "Standings",
     "Sweep",
     "Weights",
     "compare",

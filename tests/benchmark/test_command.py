@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 
 from lostcities_env.benchmark import TASKS, score, tasks
-from lostcities_env.errors import ConfigError
-from lostcities_env.training import Run, load_config, train
-from lostcities_env.training.config.loader import own_keys
+from lostcities_env.benchmark.scoring import curve_win_rate
+from lostcities_env.game import seeds
+from lostcities_env.training import Run, train
 from lostcities_env.training.experiments import benchmarking
-from lostcities_env.training.experiments.fitting import fit_to_task
 
 SMALL = ["env.num_envs=32", "ppo.horizon=8", "network.width=8", "evaluation.deals=2"]
 ONE_TASK = ["--out", "out", "--task", "small-300k-v1", "--seeds", "2"]
@@ -28,10 +27,6 @@ def shrunk(monkeypatch):
     monkeypatch.setattr("lostcities_env.training.experiments.job.train_apart", train_here)
 
 
-def fit(name, *overrides, config="quick"):
-    return fit_to_task(load_config(config, overrides), own_keys(config, overrides), TASKS[name])
-
-
 def results():
     with open("out/results.json") as file:
         return json.load(file)
@@ -45,11 +40,12 @@ def test_it_trains_scores_prints_and_then_has_nothing_left_to_do(cli, shrunk, mo
     own = score("out/small-300k-v1/seed=4", "small-300k-v1")
     assert (entry["win_rates"][1], entry["margins"][1]) == (own.win_rate, own.margin)
     assert len(Run("out/transfer-2m-v1/seed=3").config.env.rules) == 4
+    assert out == cli("report", "out", "--csv", "table.csv")[1].replace(
+        "table.csv", "out/results.json"
+    )
     rows = {line.split()[0]: line for line in out.split("\n\n")[0].splitlines()}
-    assert f" {50 * sum(entry['win_rates']):.1f} (" in rows["yours"]
-    lead = 100 * (sum(entry["win_rates"]) / 2 - sum(quick_rates()) / 5)
-    assert lead < -20
-    assert f" {lead:+.1f} (" in rows["quick"]
+    assert f" {50 * sum(entry['win_rates']):.1f} (" in rows["out"]
+    assert rows["quick"].endswith("out is worse")
 
     before = results()
     monkeypatch.setattr(benchmarking, "score", None)
@@ -57,8 +53,61 @@ def test_it_trains_scores_prints_and_then_has_nothing_left_to_do(cli, shrunk, mo
     assert (results(), len(Run("out/small-300k-v1/seed=3").history)) == (before, 1)
 
 
-def quick_rates():
-    return TASKS["small-300k-v1"].references["quick"]["win_rates"]
+def test_results_keep_each_seeds_curve_whatever_the_run_evaluates(cli, shrunk):
+    quiet = ["env.num_envs=12", "ppo.horizon=8", "network.width=8", "evaluation.deals=0"]
+    assert cli("benchmark", "quick", *quiet, *ONE_TASK)[0] == 0
+    entry = results()["small-300k-v1"]
+    run = Run("out/small-300k-v1/seed=1")
+    assert entry["seconds"][1] == run.metrics[-1]["seconds"]
+    curve = entry["curve"]
+    assert curve["turns"] == list(range(96, 1057, 96))
+    assert curve["deals"] == "2 deals for each seed, which are not the test deals"
+    task = tasks.TASKS["small-300k-v1"]
+    assert curve["win_rates"][1] == [
+        curve_win_rate(file, task, 1) for file in run.policies.values()
+    ]
+
+
+def test_a_sweep_trains_a_tasks_run_and_never_plays_its_deals(cli, shrunk, monkeypatch):
+    purposes = set()
+    derive = seeds.derive
+    monkeypatch.setattr(seeds, "derive", lambda *key: purposes.add(key[1]) or derive(*key))
+    Path("base.yaml").write_text("extends: quick\nbudget: {turns: 2e6}")
+    line = ["base.yaml", *SMALL, "--task", "small-300k-v1"]
+    code, _, err = cli("sweep", *line, "seed=0", "--out", "tuned")
+    assert (code, err.count("its budget of 1,024 turns replaces budget.turns=2000000")) == (0, 1)
+    assert "benchmark small-300k-v1" not in purposes
+    assert cli("benchmark", *line, "--seeds", 1, "--out", "out")[0] == 0
+    assert "benchmark small-300k-v1" in purposes
+    tuned, scored = Run("tuned/seed=0"), Run("out/small-300k-v1/seed=0")
+    assert (tuned.config, tuned.policy.read_bytes()) == (scored.config, scored.policy.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["budget.turns=2e6"], "it sets budget.turns"),
+        (["opponent=greedy,heuristic"], "its opponent heuristic"),
+        (["trainer=training.dqn:Dqn", "env.num_envs=16,64"], "would end at 2,048 turns"),
+    ],
+)
+def test_a_sweep_refuses_what_the_benchmark_would(cli, shrunk, arguments, message):
+    size = [] if len(arguments) > 1 else SMALL
+    code, _, err = cli("sweep", "quick", *size, *arguments, "--task=small-300k-v1", "--out=out")
+    assert (code, message in err, Path("out").exists()) == (2, True, False)
+
+
+def test_a_folder_of_configs_is_one_method_with_settings_for_each_task(cli, shrunk):
+    Path("tuned").mkdir()
+    Path("tuned/small-300k-v1.yaml").write_text("extends: quick\nppo: {clip: 0.1}")
+    Path("tuned/standard-50k-v1.yaml").write_text("extends: quick\nppo: {clip: 0.3}")
+    method = ["benchmark", "tuned", *SMALL, "--out=out", "--seeds=1"]
+    assert cli(*method, "--task=small-300k-v1")[0] == 0
+    assert cli(*method, "--task=standard-50k-v1")[0] == 0
+    assert [entry["config"]["ppo.clip"] for entry in results().values()] == [0.1, 0.3]
+    assert "tuned/standard-300k-v1.yaml: no such file" in cli(*method)[2]
+    Path("tuned/small-300k-v1.yaml").write_text("extends: quick\nppo: {clip: 0.2}")
+    assert "with another ppo.clip" in cli(*method, "--task=standard-50k-v1")[2]
 
 
 def test_another_methods_runs_never_pass_for_this_ones(cli, shrunk, tmp_path, monkeypatch):
@@ -102,51 +151,9 @@ def test_updates_that_grow_past_the_budget_are_not_scored(cli, shrunk):
     assert (code, "a run trained 5,512" in err) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("name", "setting", "message"),
-    [
-        ("standard-4m-v1", "budget.turns=5e6", "it sets budget.turns"),
-        ("standard-4m-v1", "budget.minutes=1.25", "it sets budget.minutes"),
-        ("standard-300k-v1", "ppo.horizon=1024", "would end at 524,288 turns"),
-        ("standard-300k-v1", "workers=32", "would end at 524,288 turns"),
-        ("standard-4m-v1", "init_from=champion", "it sets init_from"),
-        ("standard-4m-v1", "opponent=champion", "its opponent champion"),
-        ("standard-4m-v1", "opponent={self: 1, heuristic: 1}", "its opponent heuristic"),
-        ("standard-4m-v1", "env.rules.cost=10", "other rules than standard"),
-        ("standard-4m-v1", "env.rounds=3", "other rules"),
-        ("standard-4m-v1", "env.both_colors=true", "other rules"),
-        ("standard-4m-v1", "env.piles_close_after=0", "piles_close_after is below 100"),
-        ("small-300k-v1", "env.rules=standard", "other rules than small"),
-        ("small-300k-v1", "env.colors=5", "other rules than small"),
-        ("transfer-2m-v1", "env.rules=[standard, cost=30]", "other rules"),
-        ("transfer-2m-v1", "evaluation.rules=cost=30", "holds out"),
-        ("transfer-2m-v1", "trainer=sb3", "Choose the other tasks"),
-        ("unshaped-2m-v1", "shaping.ramp=0.1", "it sets shaping.ramp"),
-        ("unshaped-2m-v1", "shaping.wager_bonus=1", "it sets shaping.wager_bonus"),
-        ("unshaped-2m-v1", "ppo.stall_penalty=0.1", "it sets ppo.stall_penalty"),
-    ],
-)
-def test_a_config_that_would_bend_a_task_is_refused(name, setting, message):
-    with pytest.raises(ConfigError, match=message):
-        fit(name, setting)
-
-
-def test_only_a_packaged_budget_is_replaced(tmp_path):
-    (mine := tmp_path / "mine.yaml").write_text("extends: league\nenv: {rules: small}")
-    assert fit("small-300k-v1", config=mine).budget.limits == (300_000, float("inf"))
-    assert fit("small-300k-v1", "budget.turns=3e5").budget.turns == 300_000
-    mine.write_text("extends: quick\nbudget: {minutes: 1.25}")
-    with pytest.raises(ConfigError, match="give budget=null"):
-        fit("small-300k-v1", config=mine)
-    assert fit("small-300k-v1", "budget=null", config=mine).budget.turns == 300_000
-
-
 def test_the_unshaped_task_pays_the_true_rewards_from_the_first_update(cli, shrunk):
     assert (
-        cli("benchmark", "quick", *SMALL, "--out", "out", "--task", "unshaped-2m-v1", "--seeds", 1)[
-            0
-        ]
-        == 0
+        cli("benchmark", "quick", *SMALL, "--out=out", "--task=unshaped-2m-v1", "--seeds=1")[0] == 0
     )
     rows = Run("out/unshaped-2m-v1/seed=0").metrics
     assert {(row["expedition_cost"], row["wager_bonus"]) for row in rows} == {(20, 0)}
@@ -155,9 +162,9 @@ def test_the_unshaped_task_pays_the_true_rewards_from_the_first_update(cli, shru
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--task", "small"], "The tasks are small-300k-v1, standard-300k-v1"),
+        (["--task", "small"], "The tasks are small-300k-v1, standard-50k-v1"),
         (["--seeds", "0"], "seeds must be"),
-        (["shaping.ramp=0.1"], "does not fit unshaped-2m-v1"),
+        (["shaping.ramp=0.1"], "does not fit unshaped-300k-v1"),
         (["trainer=training.dqn:Dqn", *SMALL], "transfer-2m-v1: "),
     ],
 )

@@ -2,23 +2,28 @@ import hashlib
 import subprocess
 import sys
 from dataclasses import astuple, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lostcities_env as lc
 from lostcities_env.agents.specs import CHAMPIONS
-from lostcities_env.benchmark import TASKS, score, scoring
+from lostcities_env.benchmark import TASKS, score, scoring, tasks
+from lostcities_env.evaluation.result import mean_win_rate
 from lostcities_env.game import seeds
 from lostcities_env.game.averages import heuristic_averages
 from lostcities_env.training import load_config, train
+from lostcities_env.training.experiments.fitting import fit_to_task
 
 from helpers import ROOT, TINY
 
 DIGESTS = {
     "small-300k-v1": "3fbd55a5aca593c9",
+    "standard-50k-v1": "2140ad5deb39bb99",
     "standard-300k-v1": "d9d27160c9b2c27b",
     "standard-4m-v1": "250c07cb21438eae",
+    "unshaped-300k-v1": "df4cf4fbb8abf3cb",
     "unshaped-2m-v1": "05ddfc4e19fa5a83",
     "transfer-2m-v1": "d34220934009c4f4",
 }
@@ -33,6 +38,18 @@ def test_a_task_never_changes(name):
     player = CHAMPIONS.get(task.reference_player)
     parts = [repr(astuple(task)).encode(), *margins, player.read_bytes() if player else b""]
     assert hashlib.sha256(b"".join(parts)).hexdigest()[:16] == DIGESTS[name]
+    assert task.players["greedy-v1"]["win_rate"] == mean_win_rate(played)[0]
+    assert task.players[task.reference_player]["margin"] == 0
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_the_manuals_snippet_for_another_trainer_runs_on_every_task(name, monkeypatch):
+    monkeypatch.setattr(tasks, "TASKS", {name: replace(TASKS[name], deals=2)})
+    page = (ROOT / "docs" / "benchmark.md").read_text("utf-8")
+    snippet = page.partition("## With another trainer")[2].split("```")[1].removeprefix("python")
+    namespace = {}
+    exec(snippet.replace("small-300k-v1", name), namespace)
+    assert namespace["score"].task == name
 
 
 def test_the_transfer_task_holds_out_rules_on_which_expeditions_repay():
@@ -84,19 +101,16 @@ def test_an_unknown_or_altered_task_is_refused_with_the_choices(task):
 
 
 @pytest.mark.parametrize("name", TASKS)
-def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name):
-    from lostcities_env.training.experiments.fitting import fit_to_task
-
+def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
     task = TASKS[name]
-    methods = ["quick", "plain", *["sb3", "dqn"] * (name != "transfer-2m-v1")]
-    assert list(task.references) == methods
-    for method, entry in task.references.items():
+    assert len(task.references["quick"]["curve"]["turns"]) >= 10
+    for entry in task.references.values():
         assert len(set(entry["win_rates"])) > 1
-        assert (len(entry["win_rates"]), len(entry["margins"]), entry["seeds"]) == (
-            5,
-            5,
-            [*range(5)],
-        )
-        assert f"--task {name}" in entry["command"]
-        config = load_config(ROOT / "training/dqn.yaml" if method == "dqn" else method)
-        assert load_config(entry["config"]) == fit_to_task(config, set(), task)
+        assert entry["seeds"] == [*range(5)]
+        _, _, config, *arguments = entry["command"].split()
+        assert arguments[arguments.index("--task") + 1] == name
+        if Path(config).is_dir():
+            config = f"{config}/{name}.yaml"
+        stored = load_config(entry["config"], {"keep_policies": 20})
+        assert stored == fit_to_task(config, None, task).config

@@ -54,6 +54,12 @@ def load_config(config: ConfigLike, overrides: Overrides | None = None) -> Confi
         raise ConfigError("\n".join(lines)) from None
 
 
+def overridden_keys(overrides: Overrides | None) -> set[str]:
+    """The dotted keys that overrides give a value."""
+    _, values = _layer("overrides", _overriding(overrides))
+    return {key for key, value in values.items() if value is not None}
+
+
 def own_keys(config: ConfigLike, overrides: Overrides | None = None) -> set[str]:
     """The dotted keys whose values the user wrote, and did not take from a packaged config."""
     merged, sources = _merged([*_layers(config), _layer("overrides", _overriding(overrides))])

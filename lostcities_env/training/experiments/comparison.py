@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import checks
 from ...agents.policy.file import read_policy
+from ...benchmark.standings import Standings
 from ...errors import InputError, RunError
 from ...evaluation.paired import MAX_DEALS
 from ...evaluation.statistics import differences
@@ -17,11 +18,12 @@ from ...text import shell
 from ..runs.run import Run
 from .groups import Group, grouped
 from .logs import Log, run_folders
+from .methods import results_in, standings_of
 
 
 @dataclass(frozen=True)
 class Comparison(Shown):
-    """What `compare` returns."""
+    """What `compare` returns for runs."""
 
     groups: list[Group]
     left_out: dict[Path, str]  # damaged runs, and what is wrong with each
@@ -54,16 +56,40 @@ def compare(
     deals: int | None = None,
     trust_code: bool = False,
     on_progress: Callable[[int, int], Any] | None = None,
-) -> Comparison:
+) -> Comparison | Standings:
     """Pool the runs that are repeats of one experiment. A damaged run is left out, with a warning.
+
+    The folders of benchmarks give their scores instead, beside the references.
 
     Args:
         folders: Run folders, finished or not, or folders that hold them.
         baseline: The group to test the others against: its name, its folder or one of its runs.
+            For benchmarks, it may be the name of a reference.
         deals: First play every final policy on this many fresh deals, the same for all.
         trust_code: With `deals`, lets the runs import the code that they name.
         on_progress: With `deals`, called with the number of runs played, and of all runs.
     """
+    benchmarks = results_in(folders)
+    if not benchmarks:
+        return compare_runs(
+            *folders, baseline=baseline, deals=deals, trust_code=trust_code, on_progress=on_progress
+        )
+    if deals is not None:
+        raise InputError(
+            f"{benchmarks[0].place} is a benchmark, which is scored on its tasks' own deals. "
+            f"Leave out {shell.option('deals', deals)}, or name its runs themselves"
+        )
+    return standings_of(benchmarks, baseline)
+
+
+def compare_runs(
+    *folders: str | os.PathLike[str],
+    baseline: str | os.PathLike[str] | None = None,
+    deals: int | None = None,
+    trust_code: bool = False,
+    on_progress: Callable[[int, int], Any] | None = None,
+) -> Comparison:
+    """`compare`, for runs."""
     deals = None if deals is None else checks.integer("deals", deals, 1, MAX_DEALS)
     logs = []
     left_out = {}
@@ -75,7 +101,7 @@ def compare(
             logs.append(log)
         except (InputError, OSError) as error:
             left_out[path] = str(error)
-            warnings.warn(f"{path} is left out: {error}", stacklevel=2)
+            warnings.warn(f"{path} is left out: {error}", stacklevel=3)
     if not logs:
         raise RunError(f"no run could be read: {'; '.join(left_out.values()) or 'none was named'}")
 

@@ -1,4 +1,4 @@
-"""From a sweep's configs and values, to the config and the folder of each run."""
+"""From a sweep's configs and values, to the settings and the folder of each run."""
 
 import hashlib
 import math
@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice, pairwise, product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...errors import ConfigError
 from ...text import literals
-from ..config import Config, ConfigLike, load_config
+from ..config import ConfigLike, Overrides
 from ..config.fields import may_be_one_game
 
 MAX_RUNS = 1000
@@ -22,7 +22,14 @@ _RULES_KEYS = ("env.rules", "evaluation.rules")
 _OPENING_MARKS = ("'", '"', "[", "{")
 
 
-def combinations(configs: Sequence[Any], grid: Grid) -> dict[str, Config]:
+class Combination(NamedTuple):
+    """The arguments of `load_config` for one run."""
+
+    config: ConfigLike
+    overrides: Overrides
+
+
+def combinations(configs: Sequence[Any], grid: Grid) -> dict[str, Combination]:
     """Each run's config, by the path of its folder within the sweep's."""
     by_folder = _by_folder(configs)
     axes = _axes(grid)
@@ -34,17 +41,16 @@ def combinations(configs: Sequence[Any], grid: Grid) -> dict[str, Config]:
             raise ConfigError(f"{key} has no values")
 
     varied = [key for key, values in axes.items() if len(values) > 1 or key == "seed"]
-    runs: dict[str, Config] = {}
+    runs: dict[str, Combination] = {}
     for folder, config in by_folder.items():
         for combination in product(*axes.values()):
             chosen = dict(zip(axes, combination, strict=True))
             as_typed = [f"{key}={value}" for key, value in chosen.items()]
-            resolved = load_config(config, chosen if isinstance(grid, Mapping) else as_typed)
             label = ",".join(f"{key}={chosen[key]}" for key in varied) or "run"
             name = os.path.join(folder, _folder_name(label))
             if name in runs:
                 raise ConfigError(f"{name} is listed twice; list each value once")
-            runs[name] = resolved
+            runs[name] = Combination(config, chosen if isinstance(grid, Mapping) else as_typed)
     return runs
 
 

@@ -1,6 +1,5 @@
 """Independent repeats of one experiment form a group, whose win rates are pooled."""
 
-import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ...benchmark.tasks import TASKS
 from ...evaluation.statistics import Difference, mean_interval, win_rate_interval_of_seeds
 from ...game.rules import Rules
+from ...text.exports import value_text
 from ..runs.experiment import AGENT_KEYS, PROVENANCE, differences
 from .logs import Log
 
@@ -104,11 +105,15 @@ def grouped(logs: list[Log]) -> list[Group]:
         config = {key: log.settings.get(key) for key in keys}
         groups.append(Group(config, members, "; ".join(filter(None, reasons)) or None))
     groups.sort(key=lambda group: (_order(group), group.not_pooled or ""))
-    return [replace(group, name=name) for group, name in zip(groups, _names(groups), strict=True)]
+    names = map(_unlike_a_task, _names(groups))
+    return [replace(group, name=name) for group, name in zip(groups, names, strict=True)]
 
 
-def value_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _unlike_a_task(name: str) -> str:
+    """A run's own evaluations are not on a task's test deals, and must not pass for its score."""
+    if TASKS.keys().isdisjoint(name.split("/")):
+        return name
+    return f"{name} (not the task's score)"
 
 
 def _names(groups: list[Group]) -> Iterator[str]:

@@ -23,7 +23,7 @@ from ..runs.migrations import config_as_logged
 from ..runs.run import AGENTS_NAME, BUDGET_SPENT, METRICS_NAME, Run
 
 _ROUNDING_SECONDS = 0.001
-_DEEPEST = 4  # levels of folders below a parent
+DEEPEST = 4  # levels of folders below a parent
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def run_folders(folders: Iterable[str | os.PathLike[str]]) -> list[Path]:
     return list(found.values())
 
 
-def runs_in(folder: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+def runs_in(folder: Path, depth: int = DEEPEST) -> Iterator[Path]:
     if Run(folder).exists():
         yield folder
     elif depth and folder.is_dir():

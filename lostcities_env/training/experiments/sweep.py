@@ -10,15 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ... import checks
+from ...benchmark.tasks import Task, task_named
 from ...errors import ConfigError, InputError, needs_extra
+from ...progress import note
 from .. import signals
-from ..config import Config, ConfigLike
+from ..config import Config, ConfigLike, load_config
 from ..config.model import TRAINERS
 from ..runs.experiment import MAY_CHANGE_ON_RESUME, Experiment, require_same
 from ..runs.run import BUDGET_SPENT, Run
-from .grid import Grid, combinations
+from .fitting import fit_to_task, overshoot
+from .grid import Combination, Grid, combinations
 
 if TYPE_CHECKING:
+    from ..runs.dry_run import Trial
     from ..runs.plan import Plan
 
 MAX_JOBS = 1024
@@ -50,6 +54,7 @@ def sweep(
     jobs: int = 1,
     on_progress: OnProgress | None = None,
     *,
+    task: Task | str | None = None,
     trust_code: bool = False,
 ) -> Sweep:
     """Train every combination of the values. Called again, it trains only what is unfinished.
@@ -60,19 +65,45 @@ def sweep(
         grid: A mapping from dotted keys to lists of values, or texts such as "seed=0..4".
         jobs: How many runs train at a time.
         on_progress: Called now and then with each run's share of its budget.
+        task: A task of the benchmark, whose budget and rules each run gets. None plays its deals.
         trust_code: As for `train`.
     """
     configs = config if isinstance(config, list | tuple) else [config]
-    planned = combinations(configs, grid)
+    task = None if task is None else task_named(task)
+    planned = _configs_of(combinations(configs, grid), task)
     at_a_time = checks.integer("jobs", jobs, 1, MAX_JOBS)
     checked = []
-    tried = set(TRAINERS)
+    tried = set()
     for job, plan in prepared(planned, Path(out).expanduser(), trust_code, MAY_CHANGE_ON_RESUME):
         checked.append(job)
-        if job.config.trainer not in tried:
-            tried.add(job.config.trainer)
-            _try_learner(plan)
+        # On a task, any setting may change how many turns a user's learner plays.
+        learner = job.config.model_dump_json(exclude={"seed"}) if task else job.config.trainer
+        if job.config.trainer not in TRAINERS and learner not in tried:
+            tried.add(learner)
+            _try_learner(plan, task)
     return train_all(checked, at_a_time, on_progress)
+
+
+def _configs_of(runs: dict[str, Combination], task: Task | None) -> dict[str, Config]:
+    """Each run's config. On a task it is fitted, and the user is told what that replaced."""
+    if task is None:
+        return {name: load_config(*run) for name, run in runs.items()}
+    fitted = {name: fit_to_task(*run, task) for name, run in runs.items()}
+    changes = [change for one in fitted.values() for change in one.changes]
+    for change in dict.fromkeys(changes):
+        note(change)
+    return {name: one.config for name, one in fitted.items()}
+
+
+def tried_on_task(plan: "Plan", task: Task) -> "Trial":
+    """A dry run of a learner, which is refused if its updates would overshoot the task."""
+    from ..runs.dry_run import dry_run
+
+    trial = dry_run(plan, updates=2)  # the first may be a longer one, to warm up
+    first, later = (plan.config.workers * turns for turns in trial.turns)
+    if problem := overshoot(task, first, later):
+        raise ConfigError(f"{problem}. Let the learner play fewer in each update")
+    return trial
 
 
 def prepared(
@@ -142,11 +173,14 @@ def trained_in(run: Run) -> Experiment | None:
     return None
 
 
-def _try_learner(plan: "Plan") -> None:
+def _try_learner(plan: "Plan", task: Task | None) -> None:
     from ..runs.dry_run import dry_run
 
     try:
-        dry_run(plan)
+        if task:
+            tried_on_task(plan, task)
+        else:
+            dry_run(plan)
     except ConfigError as error:
         # An error in the user's code may affect only this run, so the sweep goes on.
         if error.__cause__ is None:

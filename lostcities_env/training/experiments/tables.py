@@ -1,29 +1,14 @@
 """A comparison of runs as a table: for people, for spreadsheets and for papers."""
 
-import csv
-import io
 from typing import Any
 
-from ...evaluation.statistics import FALSE_ALARMS, Difference
+from ...evaluation.statistics import FALSE_ALARMS
+from ...text import exports
 from ...text.columns import aligned
+from ...text.exports import value_text
 from ..metrics import Row, win_rate_text
 from .comparison import Comparison
-from .groups import Group, value_text
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "\n": " ",
-        "\r": " ",
-    }
-)
+from .groups import Group
 
 
 def results(comparison: Comparison) -> list[list[str]]:
@@ -38,7 +23,7 @@ def results(comparison: Comparison) -> list[list[str]]:
         over = "seeds" if evaluated > 1 else "deals"
         row = [group.name, f"{win_rate_text(rate)} over {over}" if rate else "not evaluated"]
         if comparison.baseline:
-            row.append(difference_text(group.difference.times(100)) if group.difference else "")
+            row.append(str(group.difference.times(100)) if group.difference else "")
             row.append("the baseline" if group is comparison.baseline else verdict(group))
         row.append(f"{evaluated} of {seeds}" if 0 < evaluated < seeds else str(seeds))
         row.append(f"{summary['turns']:,}" + (", unfinished" if group.is_unfinished else ""))
@@ -67,15 +52,6 @@ def _win_rate(group: Group, summary: dict[str, Any]) -> Row | None:
     return next((log.last_evaluation for log in group.logs if log.last_evaluation), None)
 
 
-def difference_text(difference: Difference) -> str:
-    mean, interval, p = difference
-    if interval is None or p is None:
-        return f"{mean:+.1f}"
-    digits = 2 if p >= 0.1 else 4
-    p_text = "p < 0.0001" if p < 0.0001 else f"p = {p:.{digits}f}"
-    return f"{mean:+.1f} ({interval[0]:+.1f} to {interval[1]:+.1f}), {p_text}"
-
-
 def verdict(group: Group) -> str:
     if not group.difference:
         return "not compared: other rules or opponent" if group.win_rates else "not compared"
@@ -100,12 +76,7 @@ def as_text(comparison: Comparison) -> str:
 
 def as_csv(comparison: Comparison) -> str:
     records = [_record(summary, bool(comparison.baseline)) for summary in comparison.to_list()]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_cell(name) for name in records[0])
-    for record in records:
-        writer.writerow(_cell(value) for value in record.values())
-    return text.getvalue()
+    return exports.csv_text(records)
 
 
 def _record(summary: dict[str, Any], has_baseline: bool) -> dict[str, Any]:
@@ -139,28 +110,12 @@ def as_latex(comparison: Comparison) -> str:
     """A `tabular` that needs no package, with a heading for each setting."""
     whole_header, *rows = results(comparison)
     header = whole_header[:-1]  # the last column becomes the headings
-    by_setting: dict[str, list[list[str]]] = {}
+    blocks: dict[str, list[str]] = {}
     for *cells, setting in rows:
-        by_setting.setdefault(setting, []).append(cells)
-    lines = [rf"\begin{{tabular}}{{{'l' * len(header)}}}", r"\hline", _latex_row(header)]
-    for setting, own in by_setting.items():
-        heading = rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{setting.translate(_LATEX)}}}}} \\"
-        lines += [r"\hline", heading, *map(_latex_row, own)]
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
+        block = blocks.setdefault(setting, [exports.latex_heading(setting, len(header))])
+        block.append(_latex_row(cells))
+    return exports.latex_tabular(len(header), [[_latex_row(header)], *blocks.values()])
 
 
 def _latex_row(cells: list[str]) -> str:
-    """The braces keep a leading [ or * from being read as part of the line break before it."""
-    first, *others = (cell.translate(_LATEX) for cell in cells)
-    return " & ".join([f"{{{first}}}", *others]) + r" \\"
-
-
-def _cell(value: Any) -> Any:
-    """A value for a CSV cell.
-
-    Text that starts like a formula gets an apostrophe, so it is not run.
-    """
-    if value is None or isinstance(value, int | float):
-        return value
-    text = value_text(value)
-    return f"'{text}" if text[:1].isspace() or text.startswith(_FORMULA_STARTS) else text
+    return exports.latex_row(map(exports.latex_text, cells))
