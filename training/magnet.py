@@ -1,16 +1,21 @@
-"""An algorithm of your own: PPO with a KL pull toward a slowly moving copy of the policy.
+"""An algorithm of your own: magnetic mirror descent (Sokota et al., 2023) with a moving magnet.
 
-From the top of the repository: lostcities train quick trainer=training.magnet:Magnet
+    maximise  E[advantage] - pull * KL(policy || magnet) - KL(policy || old policy) / eta
+
+The packaged `mmd` has the other two terms, and a uniform magnet as its entropy bonus. This adds a
+magnet that slowly follows the policy.
+
+From the top of the repository: lostcities train mmd trainer=training.magnet:Magnet
 """
 
 import copy
 
 import torch
 
-from lostcities_env.training.ppo import PpoLearner, turn_log_probabilities
+from lostcities_env.training.ppo import MmdLearner, turn_log_probabilities
 
 
-class Magnet(PpoLearner):
+class Magnet(MmdLearner):
     def __init__(self, setup, pull=0.05, pace=0.1):
         super().__init__(setup)
         self.pull = pull

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import sys
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -105,8 +104,6 @@ def benchmark(
     # `--task A B` leaves B among the overrides.
     names = [*(task or ()), *(word for word in overrides or () if word in TASKS)]
     values = [word for word in overrides or () if word not in TASKS]
-    # The user cannot raise a task's budget. The command line's filters end with the command.
-    warnings.filterwarnings("ignore", "a budget of .* is too small")
     method = Benchmark(config, values, out.expanduser(), names or TASKS, seeds, trust_code)
     with _watching_runs() as on_progress:
         failed = method.train(jobs, on_progress)

@@ -24,7 +24,6 @@ def test_the_tour_runs_and_each_thing_shows_itself(tmp_path, open_page):
         cell.source = cell.source.replace("2_000_000", "30_000").replace("250_000", "10_000")
         cell.source = re.sub(r"deals=\d+", "deals=10", cell.source)
         cell.source = cell.source.replace("lc.review(record)", "lc.review(record, seats=[0])")
-    cells[0].source += "\nimport warnings; warnings.filterwarnings('ignore', 'a budget of')"
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
 
     printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)

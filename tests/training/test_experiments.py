@@ -55,11 +55,11 @@ def test_other_libraries_names_suggest_ours(key, ours):
         load_config("quick", {key: 1})
 
 
-def test_idle_keys_and_doubtful_budgets_are_mentioned():
+def test_idle_keys_are_mentioned_and_a_short_budget_is_not():
     assert list(advice.cautions(load_config("quick"))) == []
     (idle,) = advice.cautions(load_config({"pool.size": 2}))
     assert idle == "pool.size has no effect without 'past' in a mapping as the opponent"
-    assert "too small" in next(advice.cautions(load_config({"budget.turns": 10**5})))
+    assert list(advice.cautions(load_config({"budget.turns": 50_000}))) == []
 
 
 def test_a_sweep_goes_past_a_failure_and_skips_what_is_done(cli, tmp_path):

@@ -98,7 +98,7 @@ def test_a_bad_encoder_is_refused_before_the_folder_is_made(tmp_path, encoder, o
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.filterwarnings("error:(?!a budget of)")
+@pytest.mark.filterwarnings("error")
 def test_a_sound_encoder_with_attention_dropout_and_batch_norm_passes_without_a_word(tmp_path):
     settings = {"network.encoder": "own_code:Faulty", "network.encoder_options": {"fault": "none"}}
     assert train(OWN | settings, tmp_path, {"budget.turns": 1}).stopped == "budget spent"

@@ -7,8 +7,11 @@ import torch
 from torch import tensor
 
 from lostcities_env._core.choosing import ILLEGAL
+from lostcities_env.training import train
 from lostcities_env.training.ppo import losses
 from lostcities_env.training.ppo.targets import Signal, compute_targets, lambda_returns, normalized
+
+from helpers import TINY
 
 
 def signal(rewards, values, discounts=None, luck=None):
@@ -68,3 +71,19 @@ def test_a_belief_of_zero_guesses_by_chance():
 def test_a_term_is_added_with_its_weight_and_logged_without():
     loss = losses.Loss(tensor(1.0), {}).plus("pull", tensor(4.0), weight=0.5)
     assert (loss.total, loss.metrics) == (3, {"pull": 4})
+
+
+def test_the_reverse_kl_is_exact_on_turns_in_the_old_policys_proportions():
+    old = tensor([0.25, 0.75, 0.75, 0.75])  # one turn of the first move, and three of the second
+    new = tensor([0.6, 0.4, 0.4, 0.4])
+    exact = 0.6 * log(0.6 / 0.25) + 0.4 * log(0.4 / 0.75)
+    assert float(losses.reverse_kl((new / old).log())) == pytest.approx(exact)
+
+
+def test_mmd_holds_the_policy_near_the_one_that_played(tmp_path):
+    def moved(weight):
+        config = TINY | {"trainer": "mmd", "ppo.epochs": 4, "ppo.kl_weight": weight}
+        rows = train(config, tmp_path / str(weight), {"budget.turns": 1024}).metrics
+        return sum(row["reverse_kl"] for row in rows)
+
+    assert moved(100) < moved(0) / 4

@@ -1,4 +1,4 @@
-"""What to tell the author of a config: keys that are misnamed, idle, or unlikely to work."""
+"""What to tell the author of a config: keys that are misnamed, or have no effect."""
 
 from collections.abc import Iterator
 
@@ -24,8 +24,6 @@ OTHER_NAMES = {
 _OUR_KEYS = {name: key for key, (sb3, cleanrl) in OTHER_NAMES.items() for name in sb3 + cleanrl}
 _OUR_KEYS["lr"] = "ppo.learning_rate"
 _SELFPLAY_KEYS = ("ppo.barrier", "ppo.stall_penalty", "ppo.belief_weight", "ppo.subtract_luck")
-_LEAST_TURNS = 600_000
-_LEAST_MINUTES = 0.3
 
 
 def keys_in(section: str) -> str:
@@ -67,15 +65,6 @@ def cautions(config: Config) -> Iterator[str]:
         is_saved_default = is_whole and given[key] == defaults[key]
         if not is_saved_default:
             yield f"{key} has no effect {reason}"
-    turns, minutes = config.budget.limits
-    # A variant may be far quicker to learn.
-    is_from_nothing = not config.init_from and any(r.is_standard for r in config.env.games)
-    if is_from_nothing and (turns < _LEAST_TURNS or minutes * config.workers < _LEAST_MINUTES):
-        budget = f"{turns:,} turns" if turns < _LEAST_TURNS else f"{minutes:g} minutes"
-        yield (
-            f"a budget of {budget} is too small to learn the game from random weights; "
-            "give it at least 1.2 million turns"
-        )
 
 
 def idle_keys(config: Config) -> dict[str, str]:
@@ -83,8 +72,10 @@ def idle_keys(config: Config) -> dict[str, str]:
     idle: dict[str, str] = {}
     if config.trainer == "sb3":
         idle |= dict.fromkeys(_SELFPLAY_KEYS, "under 'trainer: sb3'")
+    if config.trainer in ("selfplay", "sb3"):
+        idle["ppo.kl_weight"] = "without 'trainer: mmd'"
     has_past = isinstance(config.opponent, dict) and config.opponent.get(PAST)
-    if not has_past and (config.trainer == "selfplay" or config.opponent):
+    if not has_past and (config.trainer in ("selfplay", "mmd") or config.opponent):
         reason = "without 'past' in a mapping as the opponent"
         idle |= dict.fromkeys(("pool.size", "pool.every"), reason)
     if config.network.encoder and not config.init_from:

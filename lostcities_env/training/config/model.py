@@ -28,7 +28,7 @@ MAX_MINIBATCH = 2**20
 MAX_ACTIVATIONS = 2**29
 
 USUAL_WAGER_BONUS = 3.0
-TRAINERS = ("selfplay", "sb3")
+TRAINERS = ("selfplay", "mmd", "sb3")
 SELF, PAST = "self", "past"  # as opponents: the learner as it is now, and its earlier selves
 DEFAULT_OPPONENTS = {"sb3": {PAST: 1.0}}  # by trainer; any other plays against itself
 OPTION_KEYS = ("trainer_options", "network.encoder_options")  # their keys are the user's own
@@ -128,6 +128,9 @@ class Ppo(Section):
     epochs: Whole = setting(1, "Passes over each rollout.", ge=1, le=100)
     gae_lambda: Real = setting(0.8, "GAE's lambda. There is no discount.", ge=0, le=1)
     clip: Real = setting(0.2, "PPO's clipping range for the probability ratio.", gt=0, le=1)
+    kl_weight: Real = setting(
+        0.05, "Under `mmd`, the weight of the KL from the policy that played.", ge=0, le=1000
+    )
     value_weight: Real = setting(1.0, "The weight of the critic's loss.", ge=0, le=1000)
     belief_weight: Real = setting(
         0.03,
@@ -216,8 +219,8 @@ class Config(Section):
 
     trainer: Annotated[str, importable(*TRAINERS)] = setting(
         "selfplay",
-        "The learner: `selfplay` (our PPO), `sb3` (sb3-contrib's MaskablePPO) or your own "
-        "`module:callable`.",
+        "The learner: `selfplay` (our PPO), `mmd` (magnetic mirror descent), `sb3` (sb3-contrib's "
+        "MaskablePPO) or your own `module:callable`.",
     )
     trainer_options: Options = setting({}, "Keyword arguments for your own `trainer`.")
     seed: Whole = setting(0, "Seeds the weights, the deals and the sampling.", ge=0, le=2**64 - 1)

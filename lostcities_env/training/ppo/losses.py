@@ -36,6 +36,12 @@ def clipped_surrogate(log_ratios: Tensor, advantages: Tensor, clip: float) -> Lo
     return Loss(loss, {"policy_loss": loss, "kl": kl, "clip_fraction": clip_fraction})
 
 
+def reverse_kl(log_ratios: Tensor) -> Tensor:
+    """Estimate KL(new || old) from the old policy's turns, as the mean of r * log(r) - (r - 1)."""
+    ratios = log_ratios.exp()
+    return (ratios * log_ratios - (ratios - 1)).mean()
+
+
 def entropy(log_probabilities: Tensor) -> Tensor:
     return -(log_probabilities.exp() * log_probabilities).sum() / len(log_probabilities)
 
