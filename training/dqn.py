@@ -1,4 +1,7 @@
-"""Masked double DQN as a trainer, on one core. Run it with: lostcities train training/dqn.yaml"""
+"""Masked double DQN as a trainer, on one core. Run it with: lostcities train training/dqn.yaml
+
+It has a dueling head, n-step returns, and advantage learning (Bellemare et al., 2016).
+"""
 
 import copy
 import random
@@ -11,7 +14,7 @@ from torch import nn
 import lostcities_env as lc
 from lostcities_env.training import SavedAgent
 
-STEPS = 16  # of each game in an update, each followed by a gradient step
+STEPS = 16  # of each game in an update
 
 
 class QNetwork(nn.Module):
@@ -35,10 +38,12 @@ class QNetwork(nn.Module):
         ranks = observations[:, self.layout["slot_ranks"]]
         plays = 22 * colors.clamp(min=0) + ranks  # an empty slot's colour is -1
         cards = scores.flatten(1).gather(1, torch.cat([plays, plays + 10], dim=1))
-        position = scores[..., 21].sum(1, keepdim=True)
-        draws = position + nn.functional.pad(scores[..., 20] - 0.1, (1, 0))  # the deck comes first
+        draws = nn.functional.pad(scores[..., 20] - 0.1, (1, 0))  # the deck comes first
         turns = (cards[:, :, None] + draws[:, None]).flatten(1)
-        return turns.masked_fill(torch.as_tensor(masks) == 0, -torch.inf)
+        legal = torch.as_tensor(masks) != 0
+        mean = (turns * legal).sum(1, keepdim=True) / legal.sum(1, keepdim=True)
+        position = scores[..., 21].sum(1, keepdim=True)
+        return (position + turns - mean).masked_fill(~legal, -torch.inf)
 
 
 def load(tensors, **shape):
@@ -52,10 +57,15 @@ def load(tensors, **shape):
 
 
 class Dqn:
-    def __init__(self, setup, hidden=64, epsilon=0.05, gamma=0.97, memory=400):
+    def __init__(
+        self, setup, hidden=64, epsilon=0.05, gamma=0.97, memory=400, n_step=1, passes=1, gap=0.0
+    ):
         env = setup.config.env
         self.epsilon = epsilon
         self.gamma = gamma
+        self.n_step = n_step
+        self.passes = passes  # gradient steps for each step of the games
+        self.gap = gap  # the share of a turn's shortfall from the best that its target loses too
         self.shape = {"colors": env.colors, "hidden": hidden}
         self.q = QNetwork(**self.shape)
         self.target = copy.deepcopy(self.q).requires_grad_(False)
@@ -80,14 +90,10 @@ class Dqn:
         self.adam.param_groups[0]["lr"] = schedule.learning_rate
         for _ in range(STEPS):
             self.play()
-            loss = self.loss(*random.choice(self.replay))
-            loss.backward()
-            self.adam.step()
-            self.adam.zero_grad()
-            for slow, fast in zip(self.target.parameters(), self.q.parameters(), strict=True):
-                slow.lerp_(fast.detach(), 0.02)
+            for _ in range(self.passes):
+                loss = self.learn()
         turns = 2 * STEPS * self.env.num_envs  # the opponent's turns count too
-        return turns, {"q_loss": loss.item()}
+        return turns, {"q_loss": loss}
 
     def play(self):
         """Take an epsilon-greedy turn in each game, and add the step to the replay."""
@@ -99,10 +105,29 @@ class Dqn:
         self.seen, rewards, done, _, _ = self.env.step(actions[:, 0])
         self.replay.append((before, actions, torch.tensor(rewards), torch.tensor(done), self.seen))
 
-    def loss(self, before, actions, rewards, done, after):
-        best_actions = self.q(*after.values()).argmax(1, keepdim=True)
-        later = self.target(*after.values()).gather(1, best_actions)[:, 0]
-        targets = rewards / 40 + self.gamma * later.masked_fill(done, 0)
+    def learn(self):
+        """Take a gradient step on `n_step` steps of the replay in a row, and move the target."""
+        length = min(self.n_step, len(self.replay))
+        first = random.randint(0, len(self.replay) - length)
+        loss = self.loss([self.replay[first + later] for later in range(length)])
+        loss.backward()
+        self.adam.step()
+        self.adam.zero_grad()
+        for slow, fast in zip(self.target.parameters(), self.q.parameters(), strict=True):
+            slow.lerp_(fast.detach(), 0.02)
+        return loss.item()
+
+    def loss(self, steps):
+        before, actions, *_ = steps[0]
+        *_, after = steps[-1]
+        with torch.no_grad():
+            best_actions = self.q(*after.values()).argmax(1, keepdim=True)
+            targets = self.target(*after.values()).gather(1, best_actions)[:, 0]
+        for _, _, rewards, done, _ in reversed(steps):
+            targets = rewards / 40 + self.gamma * targets.masked_fill(done, 0)
+        if self.gap:
+            old = self.target(*before.values())
+            targets -= self.gap * (old.max(1).values - old.gather(1, actions)[:, 0])
         values = self.q(*before.values()).gather(1, actions)[:, 0]
         return nn.functional.huber_loss(values, targets)
 
