@@ -1,10 +1,14 @@
 # yaml-language-server: $schema=schema.json
-# Textbook PPO with Adam: quick without SOAP, the log barrier, the control variate, the belief
+# Textbook PPO with Adam: our recipe without SOAP, the log barrier, the control variate, the belief
 # loss and the averaging of weights. It is a reference of the benchmark.
-extends: quick
+device: cpu
+budget:
+  minutes: 1.25
 ppo:
+  horizon: 16
+  minibatch: 1024
   optimizer: adam
-  learning_rate: 0.008  # the best of 0.001 to 0.016; see docs/benchmark.md
+  learning_rate: 0.008
   epochs: 4
   barrier: 0
   subtract_luck: false
