@@ -11,11 +11,12 @@ from lostcities_env import errors, open_spiel, training
 from lostcities_env.cli.app import app
 from lostcities_env.envs.aec import LostCitiesAEC
 from lostcities_env.envs.single import LostCitiesEnv
+from lostcities_env.envs.text import LostCitiesTextEnv
 from lostcities_env.envs.vector import LostCitiesVectorEnv
 from lostcities_env.training import ppo, sb3
 from lostcities_env.training.exploit import exploit
 
-ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv)
+ENVIRONMENTS = (LostCitiesAEC, LostCitiesEnv, LostCitiesVectorEnv, LostCitiesTextEnv)
 EVERYDAY = (
     *("env", "VectorGame", "evaluate", "load_agent", "ObservationAgent", "Game", "Rules", "ladder"),
     *("collect", "replay"),
@@ -54,6 +55,7 @@ INNER = {
         "caption",
         "measure",
     ),
+    *("ask", "part_in", "fallbacks_by_agent"),
     *("turns", "Game.under", "win_value", "Finished.of", "Game.of", "Weights.of"),
 }
 

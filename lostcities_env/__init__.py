@@ -11,6 +11,7 @@ from .agents.mixture import Mixture
 from .agents.observation_agent import ObservationAgent
 from .agents.policy import Policy
 from .agents.search import ActionValue, Effort, Search
+from .agents.text_agent import TextAgent
 from .datasets.arrays import collect
 from .envs.aec import env, raw_env
 from .errors import AgentError, IllegalActionError, InputError, LostCitiesError
@@ -23,6 +24,7 @@ from .game.cards import Card, Turn
 from .game.curriculum import Curriculum
 from .game.game import Game, Record
 from .game.observing import observation_layout, observe
+from .game.prompts import prompt
 from .game.rules import Rules
 from .game.vector import Finished, VectorGame
 from .game.view import View
@@ -56,6 +58,7 @@ __all__ = [
     "Review",
     "Rules",
     "Search",
+    "TextAgent",
     "Turn",
     "VectorGame",
     "View",
@@ -72,6 +75,7 @@ __all__ = [
     "observation_layout",
     "observe",
     "parse_action",
+    "prompt",
     "raw_env",
     "replay",
     "review",
@@ -82,4 +86,5 @@ gymnasium.register(
     entry_point="lostcities_env.envs.single:LostCitiesEnv",
     vector_entry_point="lostcities_env.envs.vector:LostCitiesVectorEnv",
 )
+gymnasium.register("LostCitiesText-v0", entry_point="lostcities_env.envs.text:LostCitiesTextEnv")
 pettingzoo.register("aec", "lostcities/lost_cities-v0", entry_point="lostcities_env.envs.aec:env")

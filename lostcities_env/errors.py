@@ -70,6 +70,16 @@ def config_key(key: str) -> Iterator[None]:
 
 
 @contextmanager
+def blaming(player: str) -> Iterator[None]:
+    """Note on any of our errors that this player's move raised it."""
+    try:
+        yield
+    except LostCitiesError as error:
+        error.player = player
+        raise
+
+
+@contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import into an error that names the extra to install."""
     try:

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from html import escape
-from typing import Protocol
+from typing import Any, Protocol
 
 from .text import shell
 
@@ -26,12 +26,21 @@ def show_nothing(done: float, total: float, status: str = "") -> None:
     pass
 
 
-def with_total(on_progress: Callable[[int], object] | None) -> ShowProgress:
+def with_total(on_progress: Callable[[Any], object] | None) -> ShowProgress:
     """A user's callback that takes only the work done, as a `ShowProgress`."""
 
     def show(done: float, total: float, status: str = "") -> None:
         if on_progress:
-            on_progress(int(done))
+            on_progress(done)
+
+    return show
+
+
+def as_part(show_progress: ShowProgress, begin: float, size: float, whole: float) -> ShowProgress:
+    """Show the progress of one piece of work, which has this beginning and size within a whole."""
+
+    def show(done: float, total: float, status: str = "") -> None:
+        show_progress(begin + size * done / total, whole)
 
     return show
 

@@ -16,7 +16,7 @@ environment() {
     "$venv/bin/pip" install --quiet --no-compile "$TORCH" "$@"
     echo "$*" > "$venv/installed"
   fi
-  "$venv/bin/pip" list 2>/dev/null | grep -iE '^(ray|torchrl|tianshou|d3rlpy|gymnasium|pettingzoo) '
+  "$venv/bin/pip" list 2>/dev/null | grep -iE '^(ray|torchrl|tianshou|d3rlpy|transformers|gymnasium|pettingzoo) '
 }
 
 environment rllib --editable . 'ray[rllib]'
@@ -37,5 +37,10 @@ trap 'rm -rf "$scratch"' EXIT
 sed -n '/^```py$/,/^```$/{/```/!p}' docs/datasets.md > "$scratch/clone.py"
 grep -q d3rlpy "$scratch/clone.py"
 (cd "$scratch" && offline "$OLDPWD/.venv-d3rlpy/bin/python" clone.py)
+
+# This one needs the network, to download its model.
+environment transformers --editable . transformers
+.venv-transformers/bin/lostcities eval training.language_model:load \
+  --against greedy --rules small --deals 1 | grep fallbacks
 
 .venv/bin/python training/cleanrl_ppo.py

@@ -3,6 +3,7 @@
 import copy
 import weakref
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -35,6 +36,21 @@ class Prior(NamedTuple):
     belief: Array | None  # as `Policy.belief`
 
 
+@dataclass(frozen=True)
+class Fallbacks:
+    """In how many of a language model's turns it named no legal move."""
+
+    count: int = 0
+    turns: int = 0
+
+    def __add__(self, other: "Fallbacks") -> "Fallbacks":
+        return Fallbacks(self.count + other.count, self.turns + other.turns)
+
+    def __str__(self) -> str:
+        share = self.count / max(self.turns, 1)
+        return f"{self.count:,} of {self.turns:,} turns ({share:.1%}) had no legal reply"
+
+
 class Seat:
     """One seat of one game, as it is played by an agent that may keep state."""
 
@@ -52,6 +68,8 @@ class BatchAgent(ABC):
     has_critic = False
     has_memory = False
     searches = False
+    asks_a_model = False  # each of its turns then takes long, and may cost money
+    fallbacks = Fallbacks()
     _remedy = ""  # how its user says that it can be in several games at once
     _fixed: tuple[str, ...] = ()  # attributes that its name states, or that it was built from
     digest: str | None = None  # of its weights, if it has any
@@ -152,6 +170,10 @@ class BatchAgent(ABC):
         """The agents that make its moves: itself, or the members of a mixture."""
         return [self]
 
+    def part_in(self, batch: Batch, row: int) -> "BatchAgent":
+        """The one of its parts that plays the mover's seat of that game."""
+        return self
+
     def named(self, name: str) -> Self:
         return self.changed(name=name)
 
@@ -212,6 +234,11 @@ class BatchAgent(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
+
+
+def fallbacks_of(agent: BatchAgent) -> Fallbacks:
+    """Those of all the agent's parts, since it was last seeded."""
+    return sum((part.fallbacks for part in agent.parts()), Fallbacks())
 
 
 def require_move(view: View) -> None:

@@ -36,6 +36,10 @@ class Delegating(BatchAgent):
         for member, own in self._games_of_members(batch, rows):
             member.play(batch, rows[own])
 
+    def part_in(self, batch: Batch, row: int) -> BatchAgent:
+        ((member, _),) = self._games_of_members(batch, np.array([row]))
+        return member.part_in(batch, row)
+
     @abstractmethod
     def _games_of_members(self, batch: Batch, rows: Array) -> Iterator[tuple[BatchAgent, Array]]:
         """Yield each member that plays some of the games in `rows`, with a mask of those games."""

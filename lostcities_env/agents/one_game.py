@@ -20,12 +20,13 @@ def require_many_games(agent: BatchAgent, place: str) -> None:
             raise part.not_for_many_games(f"{place} would put it in several games at once")
 
 
+def any_keeps_state(players: Iterable[BatchAgent]) -> bool:
+    return any(part.may_keep_state for player in players for part in player.parts())
+
+
 def played_together(batch: Batch, players: Iterable[BatchAgent]) -> Array:
     """Sets of rows to play out in turn: all at once, or one by one if a player may keep state."""
-    for player in players:
-        if any(part.may_keep_state for part in player.parts()):
-            return batch.rows[:, None]
-    return batch.rows[None]
+    return batch.rows[:, None] if any_keeps_state(players) else batch.rows[None]
 
 
 def kept_apart(agent: BatchAgent, rivals: Iterable[BatchAgent]) -> BatchAgent:

@@ -26,6 +26,7 @@ class Score:
     margin: float  # points a game, against the task's reference player
     margin_ci: tuple[float, float]
     results: tuple[Result, ...] = field(repr=False)  # for each opponent and each of the test rules
+    fallbacks: int = 0  # turns in which a `TextAgent` named no legal move
 
 
 def score(agent: AgentLike, task: Task | str, *, trust_code: bool = False) -> Score:
@@ -46,13 +47,15 @@ def score(agent: AgentLike, task: Task | str, *, trust_code: bool = False) -> Sc
     margins = np.mean([result.margins for result in results[task.reference_player]], axis=0)
     widest = max(float(widest_margin(rules)) for rules in task.test_rules)
     win_rate, win_rate_ci = mean_win_rate(results[OPPONENT])
+    every_result = tuple(result for played in results.values() for result in played)
     return Score(
         task=task.name,
         win_rate=win_rate,
         win_rate_ci=win_rate_ci,
         margin=float(margins.mean()),
         margin_ci=statistics.margin_interval(margins.mean(axis=1), margins, widest),
-        results=tuple(result for played in results.values() for result in played),
+        results=every_result,
+        fallbacks=sum(result.fallbacks for result in every_result),
     )
 
 

@@ -7,12 +7,12 @@ from typing import Annotated, NamedTuple
 import typer
 
 from .. import checks
-from ..agents.base import BatchAgent
+from ..agents.base import BatchAgent, Fallbacks
 from ..agents.loading import batch_agent, load_agent, optional_agent, rules_for
 from ..errors import InputError
 from ..evaluation import points_lost
 from ..evaluation.judges import judge_flags, judge_if_any, required_judge
-from ..evaluation.paired import play_game
+from ..evaluation.paired import Seating, play_games
 from ..evaluation.recorded import recorded_players
 from ..evaluation.review import review_by
 from ..files import unused
@@ -22,7 +22,7 @@ from ..game.rules import Rules
 from ..pages.advisers import Adviser
 from ..pages.document import HTML
 from ..pages.replay import replay_page
-from ..progress import ShowProgress, note, progress_bar
+from ..progress import as_part, note, progress_bar
 from ..text import shell
 from ..training.runs.run import LAUNCHES_NAME
 from .outputs import check_output, new_records_folder, require_suffix, write_output
@@ -52,6 +52,7 @@ class Source(NamedTuple):
     record: Record
     names: dict[int, str]  # of the seats to review
     arguments: Sequence[str | Path]  # with these, `replay` shows the game
+    fallbacks: Fallbacks = Fallbacks()  # of the seat to review, in a fresh game
 
 
 def replay(
@@ -82,6 +83,10 @@ def replay(
     check_output(out, source)
     require_suffix(out, *HTML)
     advisers = None
+    chosen_adviser = None
+    if policy is not None:
+        chosen_adviser = Adviser.chosen(load_agent(policy, trust_code=trust_code))
+    notices = []
     players: Iterable[BatchAgent]
     if against is None:
         record = _load(source, rules_of_flags(rules_text, **keys))
@@ -92,10 +97,17 @@ def replay(
         first = batch_agent(source, trust_code=trust_code)
         second = batch_agent(against, trust_code=trust_code)
         players = [first, second]
-        record = play_game(first, second, rules_for(players, rules_text, **keys), seed or 0)
+        rules = rules_for(players, rules_text, **keys)
+        with progress_bar("games") as show_progress:
+            ((record, fallbacks),) = play_games(
+                [Seating(first, second, seed or 0)], rules, show_progress
+            )
         advisers = [Adviser.of(player) for player in players]
-    if policy is not None:
-        advisers = [Adviser.chosen(load_agent(policy, trust_code=trust_code))] * 2
+        for player, some in zip(players, fallbacks, strict=True):
+            if some.turns:
+                notices.append(f"Fallbacks of {player.name}: {some}")
+    if chosen_adviser:
+        advisers = [chosen_adviser] * 2
     if turn is not None:
         checks.integer("turn", turn, 1, (len(record.actions) + 1) // 2)
 
@@ -113,6 +125,7 @@ def replay(
             review=judged,
             judge=chosen,
             turn=turn,
+            notices=notices,
             on_progress=show_progress,
         )
     write_output(out, page, replace=is_named)
@@ -164,24 +177,16 @@ def review(
     seats = []
     note(f"Reviewing {len(games)} game(s)")
     with progress_bar("games") as show_progress:
-        for number, (record, names, arguments) in enumerate(games):
+        for number, (record, names, arguments, fallbacks) in enumerate(games):
             chosen = judges[record.rules]
-            judged = review_by(chosen, record, names, _as_part(show_progress, number, len(games)))
+            judged = review_by(chosen, record, names, as_part(show_progress, number, 1, len(games)))
             flags = judge_flags(chosen, record.rules)
             if trust_code and "--trust-code" not in flags:
                 flags.append("--trust-code")
             command = shell.command("replay", *arguments, *flags)
-            seats += [points_lost.Seat(name, judged, seat, command) for seat, name in names.items()]
+            for seat, name in names.items():
+                seats.append(points_lost.Seat(name, judged, seat, command, fallbacks))
     show(points_lost.summarize(seats), as_json)
-
-
-def _as_part(show_progress: ShowProgress, games_done: int, games: int) -> ShowProgress:
-    """Show the progress within one game as a part of that of all."""
-
-    def show(done: float, total: float, status: str = "") -> None:
-        show_progress(games_done + done / total, games)
-
-    return show
 
 
 def _recorded(sources: list[str], rules: dict[str, int]) -> Iterator[Source]:
@@ -198,17 +203,22 @@ def _fresh(
 ) -> Iterator[Source]:
     """New games of two agents, each given with its spec. The first one's seat is reviewed."""
     save = new_records_folder(folder) if folder else None
-    _, reviewed = pair[0]
-    rules_flag = f"--rules={rules}"
-    for deal, word in enumerate(seeds.series(seeds.resolve(seed), "review", deals).tolist()):
+    (spec, reviewed), (against, opponent) = pair
+    seatings = []
+    for word in seeds.series(seeds.resolve(seed), "review", deals).tolist():
         deal_seed = word >> 32  # short enough to type
-        for seat, seated in enumerate([pair, pair[::-1]]):
-            (spec, first), (against, second) = seated
-            record = play_game(first, second, rules, deal_seed)
-            first_spec = f"./{spec}" if spec.startswith("-") else spec  # or it would be a flag
-            arguments = [first_spec, "--against", against, "--seed", str(deal_seed), rules_flag]
-            how_to_show = [save(deal, seat, record)] if save else arguments
-            yield Source(record, {seat: reviewed.name}, how_to_show)
+        seatings += [Seating(reviewed, opponent, deal_seed), Seating(opponent, reviewed, deal_seed)]
+    with progress_bar("games") as show_progress:
+        games = play_games(seatings, rules, show_progress)
+
+    for number, (seating, (record, fallbacks)) in enumerate(zip(seatings, games, strict=True)):
+        deal, seat = divmod(number, 2)
+        first, second = (against, spec) if seat else (spec, against)
+        if first.startswith("-"):  # it would be read as a flag
+            first = f"./{first}"
+        arguments = [first, "--against", second, "--seed", str(seating.seed), f"--rules={rules}"]
+        how_to_show = [save(deal, seat, record)] if save else arguments
+        yield Source(record, {seat: reviewed.name}, how_to_show, fallbacks[seat])
 
 
 def _load(source: str, rules: dict[str, int]) -> Record:

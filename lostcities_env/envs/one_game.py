@@ -123,8 +123,12 @@ class OneGameEnv(WithOptions):
 
         if options.minds_illegal_actions:
             options.object_to(batch.why_illegal(0, action, options.whole_turn))
+        return self._forfeit()
+
+    def _forfeit(self) -> Outcome:
+        forfeiter = self.game.player
         self.game.forfeit()
-        return (*self._settle(), player)
+        return (*self._settle(), forfeiter)
 
     def _settle(self) -> tuple[int, bool, Scores, float]:
         """Report the game's state and reward after moves that `_apply` did not make."""

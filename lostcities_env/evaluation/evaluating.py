@@ -29,7 +29,7 @@ def evaluate(
     adjust_luck: bool = False,
     judge: AgentLike | None = None,
     on_record: Callable[[int, int, Record], Any] | None = None,
-    on_progress: Callable[[int], None] | None = None,
+    on_progress: Callable[[float], None] | None = None,
     trust_code: bool = False,
     **keys: Any,
 ) -> Result:
@@ -48,7 +48,8 @@ def evaluate(
         adjust_luck: Also estimate the win rate and the margin with the luck of the draws taken out.
         judge: The policy whose critic measures that luck. By default, one that knows the rules.
         on_record: Called as `on_record(deal, seat_of_a, record)` for every game.
-        on_progress: Called with the number of deals done so far.
+        on_progress: Called with the number of deals done so far. With a `TextAgent`, it is
+            called after each turn, with a fraction.
         trust_code: Lets the agents' policy files import the code that they name.
         keys: Any other key of `Rules`.
     """

@@ -1,27 +1,28 @@
 """Play each deal from both seats."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from .._core.cards import widest_margin
 from .._core.state import Array
-from ..agents.base import BatchAgent
+from ..agents.base import BatchAgent, Fallbacks, fallbacks_of
 from ..agents.loading import AgentLike, batch_agent
-from ..agents.one_game import kept_apart, played_together
+from ..agents.one_game import any_keeps_state, kept_apart, played_together
 from ..agents.policy import Policy
-from ..errors import LostCitiesError
+from ..errors import blaming
 from ..game import seeds
 from ..game.batch import Batch
 from ..game.game import Game, Record
 from ..game.rules import Rules
 from ..game.vector import Finished
-from ..progress import ShowProgress, show_nothing
+from ..progress import ShowProgress, as_part, show_nothing
 from ..version import __version__
 from . import luck, statistics
+from .overlapping import Table, any_asks_a_model, play_overlapping
 from .recorded import record_of
 from .result import Result
 
@@ -29,13 +30,54 @@ MAX_DEALS = 10**8
 _CHUNK = 512  # deals in play at once, which keeps memory flat
 
 
+class Seating(NamedTuple):
+    """Who sits in seat 0 and in seat 1, on the deal of `Game(seed=seed)`."""
+
+    first: BatchAgent
+    second: BatchAgent
+    seed: int
+
+
+class Played(NamedTuple):
+    record: Record
+    fallbacks: tuple[Fallbacks, Fallbacks]  # by seat
+
+
+def play_games(
+    seatings: Sequence[Seating], rules: Rules, on_progress: ShowProgress = show_nothing
+) -> list[Played]:
+    """A game for each seating, which goes just as it would alone."""
+    players = [player for first, second, _ in seatings for player in (first, second)]
+    if any_asks_a_model(players) and not any_keeps_state(players):
+        tables = [_table_for(seating, rules) for seating in seatings]
+        play_overlapping(tables, on_progress)
+        return list(map(_played_at, tables))
+
+    played = []
+    for done, seating in enumerate(seatings):
+        table = _table_for(seating, rules)
+        show_turns = as_part(on_progress, done, 1, len(seatings))
+        _play_out(table.batch, *table.players, np.zeros(1, np.int8), show_turns)
+        played.append(_played_at(table))
+    return played
+
+
 def play_game(a: AgentLike, b: AgentLike, rules: Rules, seed: int) -> Record:
     """One game on the deal of `Game(seed=seed)`, with `a` in seat 0."""
-    game = Game.under(rules, seed)
-    game.batch.deal_seeds = np.array([seed])
-    first, second = _seated(a, b, seed)
-    _play_out(game.batch, first, second, np.zeros(1, np.int8))
-    return record_of(game, first, second)
+    (played,) = play_games([Seating(batch_agent(a), batch_agent(b), seed)], rules)
+    return played.record
+
+
+def _table_for(seating: Seating, rules: Rules) -> Table:
+    batch = Game.under(rules, seating.seed).batch
+    batch.deal_seeds = np.array([seating.seed])
+    return Table(batch, 0, _seated(*seating))
+
+
+def _played_at(table: Table) -> Played:
+    first, second = table.players
+    record = record_of(Game.of(table.batch, table.row), first, second)
+    return Played(record, (fallbacks_of(first), fallbacks_of(second)))
 
 
 def play_pairs(
@@ -69,7 +111,7 @@ def play_pairs(
         batch = Batch.dealt(rules, deal_seeds, logged=bool(judge or on_record))
         batch.deal_seeds = deal_seeds
         seats = (batch.rows % 2).astype(np.int8)
-        _play_out(batch, first, second, seats)
+        _play_out(batch, first, second, seats, as_part(on_progress, start, stop - start, deals))
         finished = Finished.of(batch, batch.rows)
         sides = {name: _own_first(getattr(finished, name)) for name in totals}
         for name, total in totals.items():
@@ -93,6 +135,8 @@ def play_pairs(
     score, opponent_score = (totals["scores"] / games).tolist()
     expeditions, opponent_expeditions = (totals["expeditions"] / rounds_played).tolist()
     wagers, opponent_wagers = (totals["wagers"] / rounds_played).tolist()
+    own_fallbacks = fallbacks_of(first)
+    other_fallbacks = fallbacks_of(second)
     result = Result(
         agent=first.name,
         opponent=second.name,
@@ -117,6 +161,10 @@ def play_pairs(
         length=turns / rounds_played,
         piles_closed=closed / rounds_played,
         margins=margins,
+        fallbacks=own_fallbacks.count,
+        text_turns=own_fallbacks.turns,
+        opponent_fallbacks=other_fallbacks.count,
+        opponent_text_turns=other_fallbacks.turns,
     )
     if judge is None:
         return result
@@ -152,24 +200,36 @@ def _seated(a: AgentLike, b: AgentLike, seed: int) -> tuple[BatchAgent, BatchAge
     return first, kept_apart(second, [first])
 
 
-def _play_out(batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array) -> None:
-    """Play the games to their end, with `first` in each game's entry of `seats`."""
-    others = 1 - seats
-    for rows in played_together(batch, (first, second)):
-        is_going = True
-        while is_going:
-            first_turns = _play(first, batch, seats, rows)
-            second_turns = _play(second, batch, others, rows)
-            is_going = first_turns + second_turns > 0
+def _play_out(
+    batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array, on_turn: ShowProgress
+) -> None:
+    """Play the games to their end, with `first` in each game's entry of `seats`.
+
+    Only a language model's turns are slow enough to be shown in the progress.
+    """
+    sets_of_rows = played_together(batch, (first, second))
+    for done, rows in enumerate(sets_of_rows):
+        if any_asks_a_model((first, second)):
+            by_seat = (first, second), (second, first)
+            tables = [Table(batch, row, by_seat[seats[row]]) for row in rows.tolist()]
+            play_overlapping(tables, as_part(on_turn, done, 1, len(sets_of_rows)))
+        else:
+            _play_in_step(batch, first, second, seats, rows)
         batch.forget(rows)
 
 
-def _play(player: BatchAgent, batch: Batch, seats: Array, rows: Array) -> int:
-    try:
-        return player.play_seats(batch, seats, rows)
-    except LostCitiesError as error:
-        error.player = player.name
-        raise
+def _play_in_step(
+    batch: Batch, first: BatchAgent, second: BatchAgent, seats: Array, rows: Array
+) -> None:
+    """Let each player in turn move in all of its games at once."""
+    others = 1 - seats
+    is_going = True
+    while is_going:
+        with blaming(first.name):
+            first_turns = first.play_seats(batch, seats, rows)
+        with blaming(second.name):
+            second_turns = second.play_seats(batch, others, rows)
+        is_going = first_turns + second_turns > 0
 
 
 def _own_first(by_seat: Array) -> Array:

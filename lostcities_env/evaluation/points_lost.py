@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..agents.base import Fallbacks
 from ..game.rules import Rules
 from .review import KINDS, STAGES, Move, Review
 from .statistics import mean_interval
@@ -31,6 +32,7 @@ class Seat(NamedTuple):
     review: Review
     seat: int
     command: str  # the `lostcities replay` command for this game
+    fallbacks: Fallbacks = Fallbacks()
 
     @property
     def points_lost(self) -> list[tuple[Move, float]]:
@@ -61,6 +63,8 @@ class Losses:
     by_kind: dict[str, PointsLost]
     by_stage: dict[str, PointsLost]
     worst: list[tuple[Move, str]]  # each with the command that shows it
+    fallbacks: int  # as in a `Result`
+    text_turns: int
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
@@ -80,6 +84,8 @@ class Losses:
             f"  {self.rules.in_words()}",
             f"  {'points lost a round':<27}{self.lost}",
         ]
+        if self.text_turns:
+            lines.append(f"  fallbacks: {Fallbacks(self.fallbacks, self.text_turns)}")
         for title, losses in (("by kind of move", self.by_kind), ("by stage", self.by_stage)):
             lines.append(f"  {title}")
             lines += [f"    {_LABELS[key]:<25}{loss}" for key, loss in losses.items()]
@@ -154,6 +160,8 @@ def _losses(agent: str, rules: Rules, seats: Sequence[Seat]) -> Losses:
         by_kind={kind: having("kind", kind) for kind in KINDS},
         by_stage={stage: having("stage", stage) for stage in STAGES},
         worst=sorted(mistakes, key=lambda shown: -shown[0].cost)[:_WORST_SHOWN],
+        fallbacks=sum(seat.fallbacks.count for seat in seats),
+        text_turns=sum(seat.fallbacks.turns for seat in seats),
     )
 
 

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from .._core.state import Array
+from ..agents.base import Fallbacks
 from ..agents.loading import AgentLike, rules_for
 from ..errors import InputError, LostCitiesError
 from ..game.rules import RulesLike
 from ..notebooks import Shown
+from ..progress import ShowProgress, as_part, show_nothing
 from ..text.columns import aligned
 from .bradley_terry import Fit
 from .entrants import Entrants, Entries, named_entrants
 from .equilibrium import equilibrium
+from .overlapping import any_asks_a_model
 from .paired import play_pairs
 from .result import Result
 from .statistics import pair_points
@@ -61,6 +64,15 @@ class Ladder(Shown):
         """The mixture of the agents that none of them beats, in the order of `ratings`."""
         return equilibrium(self.payoffs)
 
+    @property
+    def fallbacks(self) -> dict[str, Fallbacks]:
+        """For each `TextAgent`, how often it named no legal move in all its pairings."""
+        totals: dict[str, Fallbacks] = {}
+        for pairing in self.pairings:
+            for name, fallbacks in pairing.fallbacks_by_agent():
+                totals[name] = totals.get(name, Fallbacks()) + fallbacks
+        return totals
+
     def to_dict(self) -> dict[str, Any]:
         """What `lostcities ladder --json` prints."""
         return {
@@ -71,6 +83,7 @@ class Ladder(Shown):
             "payoffs": self.payoffs.tolist(),
             "equilibrium": self.equilibrium.tolist(),
             "left_out": self.left_out,
+            "fallbacks": {name: asdict(some) for name, some in self.fallbacks.items()},
         }
 
     def table(self, with_payoffs: bool = True) -> list[list[str]]:
@@ -90,10 +103,13 @@ class Ladder(Shown):
     @property
     def caption(self) -> str:
         one = self.pairings[0]
+        fallbacks = "".join(
+            f"\nFallbacks of {name}: {some}." for name, some in self.fallbacks.items()
+        )
         return (
             f"Intervals are 95%, and the reference is {self.reference}. "
             f"Win rates are each row's,\nover {one.games:,} games a pairing: "
-            f"seed {one.seed}, {one.rules.in_words()}."
+            f"seed {one.seed}, {one.rules.in_words()}.{fallbacks}"
         )
 
     def __str__(self) -> str:
@@ -117,7 +133,7 @@ def ladder(
     rules: RulesLike = None,
     reference: AgentLike | None = None,
     on_pairing: Callable[[Result], None] | None = None,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Callable[..., None] | None = None,
     trust_code: bool = False,
     **keys: Any,
 ) -> Ladder:
@@ -131,7 +147,8 @@ def ladder(
         reference: One of them, from which the differences are measured. By default it is
             `heuristic` if that plays, and else the agent in the middle of the ranking.
         on_pairing: Called with each pairing's result.
-        on_progress: Called with the number of pairings played, and of all pairings.
+        on_progress: Called with the number of pairings played, and of all pairings. With a
+            `TextAgent`, it is called after each turn, with a fraction.
     """
     entrants = named_entrants(agents)
     if len(entrants) < 2:
@@ -143,12 +160,18 @@ def ladder(
     rules = rules_for(entries.players.values(), rules, **keys)
     base = entries.name_of(reference)
 
-    pairings = []
+    pairings: list[Result] = []
+    every_pairing = math.comb(len(entrants), 2)
     for a, b in combinations(list(entries.players.values()), 2):
         if a.name in entries.left_out or b.name in entries.left_out:
             continue
+        show_turns: ShowProgress = show_nothing
+        if on_progress and any_asks_a_model((a, b)):
+            show_turns = as_part(on_progress, len(pairings), 1, every_pairing)
         try:
-            pairings.append(play_pairs(a, b, deals, rules, seed, "evaluation"))
+            pairings.append(
+                play_pairs(a, b, deals, rules, seed, "evaluation", on_progress=show_turns)
+            )
         except LostCitiesError as error:
             if error.player is None:
                 raise
@@ -157,7 +180,7 @@ def ladder(
         if on_pairing:
             on_pairing(pairings[-1])
         if on_progress:
-            on_progress(len(pairings), math.comb(len(entrants), 2))
+            on_progress(len(pairings), every_pairing)
     return _rated(entries, pairings, base)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core.state import Array
+from ..agents.base import Fallbacks
 from ..game.rules import BASIC_KEYS, Rules, Variant
 from ..notebooks import Shown
 from . import statistics
@@ -45,6 +46,10 @@ class Result(Shown):
     adjusted_margin: float | None = None
     adjusted_margin_ci: tuple[float, float] | None = None
     judge: str | None = None  # whose critic measured the luck
+    fallbacks: int = 0  # turns in which a `TextAgent` named no legal move, and played at random
+    text_turns: int = 0  # all the turns for which it was asked
+    opponent_fallbacks: int = 0
+    opponent_text_turns: int = 0
 
     @property
     def colors(self) -> int:
@@ -66,6 +71,14 @@ class Result(Shown):
         """As in `rules`."""
         return self.rules.variant
 
+    def fallbacks_by_agent(self) -> list[tuple[str, Fallbacks]]:
+        """The fallbacks of each side that asked a model."""
+        sides = [
+            (self.agent, Fallbacks(self.fallbacks, self.text_turns)),
+            (self.opponent, Fallbacks(self.opponent_fallbacks, self.opponent_text_turns)),
+        ]
+        return [(name, fallbacks) for name, fallbacks in sides if fallbacks.turns]
+
     def to_dict(self) -> dict[str, Any]:
         """What `lostcities eval --json` prints: all that has a value, but `margins`."""
         values = vars(self) | {key: getattr(self, key) for key in BASIC_KEYS}
@@ -85,6 +98,7 @@ class Result(Shown):
             ["games", games],
             ["margin", f"{_margin_text(self.margin, self.margin_ci)}; {scores}"],
             *self._adjusted_rows(),
+            *(["fallbacks", f"{name}: {some}"] for name, some in self.fallbacks_by_agent()),
             ["expeditions", f"{self.expeditions:.1f} and {self.opponent_expeditions:.1f} a round"],
             ["wagers", f"{self.wagers:.1f} and {self.opponent_wagers:.1f} a round"],
             ["length", f"{self.length:.0f} turns a round; {closed}"],
@@ -97,9 +111,10 @@ class Result(Shown):
 
     def __repr__(self) -> str:
         low, high = self.win_rate_ci
+        fallbacks = "".join(f"; {name}: {some}" for name, some in self.fallbacks_by_agent())
         return (
             f"<Result: {self.agent} wins {self.win_rate:.1%} ({low:.1%} to {high:.1%}) "
-            f"of {self.games:,} games against {self.opponent}, rules {self.rules}>"
+            f"of {self.games:,} games against {self.opponent}, rules {self.rules}{fallbacks}>"
         )
 
     def _adjusted_rows(self) -> list[list[str]]:

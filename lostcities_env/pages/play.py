@@ -16,8 +16,8 @@ from ..game.cards import turn_text
 from ..game.view import View, last_mover
 from ..game.words import describe, obstacle
 from .advisers import Adviser
+from .play_help import help_text, worked_score
 from .replay import replay_page
-from .rules_text import rules_text, worked_score
 from .table import page, sheet_of, table_of
 
 Request = dict[str, Any]
@@ -51,7 +51,7 @@ class BrowserGame:
                 "game": self.id,
                 "seat": human.seat,
                 "example": worked_score(rules),
-                "help": rules_text(rules),
+                "help": help_text(rules),
                 "canReview": self._judge is not None,
                 "resumed": str(human.resumed_from) if human.resumed_from else None,
             }

@@ -96,12 +96,13 @@ def replay_page(
     judge: BatchAgent | None = None,
     turn: int | None = None,
     way_back: str | None = None,
+    notices: Sequence[str] = (),
     on_progress: ShowProgress = show_nothing,
 ) -> str:
     """The page for a record, with the probabilities of `advisers`, or else of its own players."""
     require_watchable(record)
     advisers = advisers or [Adviser.from_record(record, seat) for seat in (0, 1)]
-    notices = list(dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice))
+    notices = [*notices, *dict.fromkeys(adviser.notice for adviser in advisers if adviser.notice)]
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
     course = None

@@ -19,7 +19,7 @@ from lostcities_env.evaluation.judges import default_judge
 from lostcities_env.game.cards import card_name
 from lostcities_env.game.rules import Rules
 from lostcities_env.pages.play import BrowserGame
-from lostcities_env.pages.rules_text import rules_text
+from lostcities_env.pages.play_help import help_text
 from lostcities_env.pages.server import GameServer
 
 from helpers import COMMAND, SWEPT, deck_with, in_sight
@@ -443,5 +443,5 @@ def test_the_page_says_when_the_opponent_is_thinking(serve, open_page):
     ],
 )
 def test_the_rules_text_follows_the_rules(rules, said, unsaid):
-    text = " ".join(" ".join(paragraph) for paragraph in rules_text(Rules.of(rules)))
+    text = " ".join(" ".join(paragraph) for paragraph in help_text(Rules.of(rules)))
     assert [words for words in said + unsaid if words in text] == said

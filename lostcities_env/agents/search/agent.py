@@ -35,6 +35,10 @@ class Search(BatchAgent):
                 f"search cannot use '{base.name}', which has memory: its rollouts start in the "
                 "middle of a game"
             )
+        if base.asks_a_model:
+            raise InputError(
+                f"search cannot use '{base.name}', since one move would take thousands of calls"
+            )
         require_many_games(base, "a search")
         super().__init__(f"search{_brackets_of(effort)}:{base.name}", seed)
         self.base = base

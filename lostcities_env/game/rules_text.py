@@ -1,10 +1,9 @@
-"""How to play, in words that follow the rules of the game in hand."""
+"""The rules of a game in words, for the browser and for the prompt of a language model.
 
-from typing import Any
+The prompt is frozen, so any change to these words needs a new version of it.
+"""
 
-from ..game.cards import expedition_score
-from ..game.rules import Rules
-from ..game.score_sheet import working
+from .rules import Rules
 
 _COUNTS = ("no", "one", "two", "three")
 _MULTIPLIERS = ("one wager doubles it", "two triple it", "three make it four times as much")
@@ -15,7 +14,7 @@ def rules_text(rules: Rules) -> list[tuple[str, str]]:
     return [
         ("The aim", _aim(rules)),
         ("The cards.", _cards(rules)),
-        ("Each colour has a row.", _rows(rules)),
+        ("Each colour", _places(rules)),
         ("On your turn,", _turn(rules)),
         ("A colour that you never start scores 0.", _scoring(rules)),
     ]
@@ -26,30 +25,30 @@ def _aim(rules: Rules) -> str:
         return "is to outscore your opponent. The game ends when the deck runs out."
     return (
         f"is to outscore your opponent, over {rules.rounds} rounds. A round ends when the deck "
-        "runs out, and whoever leads starts the next."
+        "runs out. Whoever leads starts the next, or with level totals whoever went second."
     )
 
 
 def _cards(rules: Rules) -> str:
     count = rules.wager_cards
     noun = "wager" if count == 1 else "wagers"
-    wagers = f", and {_COUNTS[count]} {noun} (\u00d7)" if count else ""
+    wagers = f", and {_COUNTS[count]} {noun}" if count else ""
     return (
         f"Each of the {rules.colors} colours has one card of each number from 2 to "
         f"{rules.max_value}{wagers}. You hold {rules.hand_size}."
     )
 
 
-def _rows(rules: Rules) -> str:
+def _places(rules: Rules) -> str:
     order = "any wagers first, and then rising numbers" if rules.wager_cards else "rising numbers"
     return (
-        f"Your expedition, on the left, holds the cards that you have played: {order}. "
-        "The pile, in the middle, holds both players' discards."
+        "has an expedition for each player, and one pile. Your expedition holds the cards that you "
+        f"have played: {order}. The pile holds both players' discards."
     )
 
 
 def _turn(rules: Rules) -> str:
-    turn = "tap a card, and then its expedition or its pile. Then draw from the deck"
+    turn = "play a card to its expedition, or discard it to its pile. Then draw from the deck"
     if not rules.piles_close_after:
         return f"{turn}."
     return (
@@ -72,12 +71,3 @@ def _scoring(rules: Rules) -> str:
             f"With {rules.bonus_length} or more cards{counted} it earns {rules.bonus} extra{flat}."
         )
     return " ".join(sentences)
-
-
-def worked_score(rules: Rules) -> dict[str, Any]:
-    """An expedition for the page's help: a wager if the rules have any, and the highest numbers."""
-    values = list(range(2, rules.max_value + 1))[-3:]
-    if rules.wager_cards:
-        values.insert(0, 0)
-    points = expedition_score(values, rules)
-    return {"values": values, "working": working(values, rules), "points": points}
