@@ -14,7 +14,13 @@ from ..agents.base import BatchAgent
 from ..agents.loading import batch_agent, optional_agent, rules_for
 from ..errors import InputError
 from ..evaluation.human_game import HumanGame
-from ..evaluation.judges import default_judge, default_opponent, judge_flags, judge_if_any
+from ..evaluation.judges import (
+    default_judge,
+    default_opponent,
+    judge_flags,
+    judge_if_any,
+    why_no_judge,
+)
 from ..evaluation.recorded import PERSON, RecordedPlayer, recorded_players, runs_code
 from ..game import seeds
 from ..game.game import Record
@@ -23,6 +29,7 @@ from ..pages.play import BrowserGame
 from ..pages.server import GameServer
 from ..progress import note
 from ..text import literals, shell
+from ..training import signals
 from .outputs import belongs_to_a_run, require_suffix
 from .records import load_record, rules_of_flags
 from .shared import AGENT_HELP, Colors, Judge, Rounds, RulesText, TrustCode
@@ -95,13 +102,15 @@ def play(
         human.resume(record, resume)
     human.resume_flags = _resume_flags(against, hints, judge, trust_code)
 
-    if browser:
-        _serve(human, port or 0, margins)
-    else:
+    with signals.as_ctrl_c():
+        if browser:
+            _serve(human, port or 0, margins)
+            return
         try:
             play_in_terminal(human)
         finally:
-            _save(human)
+            _save([human])
+            _say_how_to_go_on(human.resume_command)
 
 
 def _margins_in(tally: str) -> list[int]:
@@ -137,7 +146,8 @@ def _how_to_watch(path: Path, rules: Rules, judge: BatchAgent | None) -> str:
     if judge:
         flags = judge_flags(judge, rules)
         return f"To review it: {shell.command('replay', path, '--review', *flags)}"
-    return f"To watch it: {shell.command('replay', path)}"
+    watching = shell.command("replay", path)
+    return f"To watch it: {watching}\nThere is no review, since {why_no_judge(rules)}"
 
 
 def _own_seat(record: Record, seat: int | None) -> int:
@@ -161,30 +171,38 @@ def _recorded_opponent(record: Record, seat: int, trust_code: bool) -> BatchAgen
 
 
 def _serve(human: HumanGame, port: int, tally: list[int]) -> None:
-    game = None
     with GameServer(port) as server:
+        game = BrowserGame(human, server.server_address[1], tally)
         try:
-            game = BrowserGame(human, server.server_address[1], tally)
-            print(server.address, flush=True)
-            if human.resumed_from:
-                note(f"You go on with the game in {human.resumed_from}.")
-            note("Open that address to play. The game is saved after each move; Ctrl-C stops it.")
-            if sys.stdout.isatty():
-                # An opener may wait for its browser to close, and the browser waits for the page.
-                threading.Thread(target=typer.launch, args=[server.address], daemon=True).start()
             with contextlib.suppress(KeyboardInterrupt):
+                game.open()
+                _announce(server.address, human)
                 server.serve(game)
         finally:
-            if game is None:
-                _save(human, "--browser")
-            else:
-                for played in [*game.finished, game.human]:
-                    _save(played, *game.flags)
+            _save([*game.finished, game.human])
+            _say_how_to_go_on(game.command_to_go_on)
 
 
-def _save(human: HumanGame, *flags: str) -> None:
-    human.save()
-    if human.saved:
-        print(f"Saved. {_how_to_watch(human.saved, human.game.rules, human.judge)}")
-    if human.resume_command and not human.game.done:
-        print(f"To go on with it: {' '.join([human.resume_command, *flags])}")
+def _announce(address: str, human: HumanGame) -> None:
+    print(address, flush=True)
+    if human.resumed_from:
+        note(f"You go on with the game in {human.resumed_from}.")
+    note("Open that address to play. The game is saved after each move; Ctrl-C stops it.")
+    if sys.stdout.isatty():
+        # An opener may wait for its browser to close, and the browser waits for the page.
+        threading.Thread(target=typer.launch, args=[address], daemon=True).start()
+
+
+def _save(games: list[HumanGame]) -> None:
+    """Save every game before anything is printed, since after a hang-up printing may fail."""
+    with signals.deferred():  # a hang-up often comes twice
+        for human in games:
+            human.save()
+    for human in games:
+        if human.saved:
+            print(f"Saved. {_how_to_watch(human.saved, human.game.rules, human.judge)}")
+
+
+def _say_how_to_go_on(command: str | None) -> None:
+    if command:
+        print(f"To go on with it: {command}")

@@ -1,5 +1,6 @@
 """A game in the terminal."""
 
+import contextlib
 import io
 import os
 import sys
@@ -33,6 +34,8 @@ def play_in_terminal(human: HumanGame) -> None:
     try:
         while not human.game.done:
             _play_step(human)
+            with contextlib.suppress(OSError):  # the save at the end reports a failure
+                human.save()
     except (EOFError, KeyboardInterrupt):
         print("\nYou leave the game unfinished.")
         return
@@ -42,7 +45,7 @@ def play_in_terminal(human: HumanGame) -> None:
     elif own < other:
         verdict = "You lose"
     else:
-        verdict = "A draw"
+        verdict = "A tie"
     print(f"\n{verdict}, {own} to {other}.")
 
 

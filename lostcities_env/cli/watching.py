@@ -72,7 +72,9 @@ def replay(
     with_review: Annotated[
         bool, typer.Option("--review", help="Mark the mistakes, and explain the result.")
     ] = False,
-    turn: Annotated[int | None, typer.Option(help="The turn at which the page opens.")] = None,
+    turn: Annotated[
+        int | None, typer.Option(help="The turn at which the page opens, counted through a match.")
+    ] = None,
     judge: Judge = None,
     trust_code: TrustCode = False,
 ) -> None:

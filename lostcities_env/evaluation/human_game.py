@@ -10,6 +10,7 @@ from .. import checks
 from ..agents.base import BatchAgent
 from ..agents.loading import AgentLike, batch_agent
 from ..errors import IllegalActionError, IllegalAgentActionError
+from ..files import unused
 from ..game import seeds
 from ..game.cards import Card
 from ..game.game import Game, Record
@@ -77,9 +78,19 @@ class HumanGame:
 
     @property
     def resume_command(self) -> str | None:
-        if self.saved is None:
+        """The command that goes on with this game, if it is saved and unfinished."""
+        if self.saved is None or self.game.done:
             return None
         return shell.command("play", "--resume", self.saved, *self.resume_flags)
+
+    @property
+    def new_game_command(self) -> str:
+        """The command for the game that is due: a rematch, or one like this if it has not ended."""
+        seat = 1 - self.seat if self.game.done else self.seat
+        flags = [f"--rules={self.game.rules}", f"--seat={seat}", f"--out={unused(self._out)}"]
+        if "--against" not in self.resume_flags:
+            flags.insert(0, f"--against={self.opponent.name}")
+        return shell.command("play", *flags, *self.resume_flags)
 
     def resume(self, record: Record, path: Path) -> None:
         """Make the record's moves again, so that an agent with memory sees them too."""
@@ -118,7 +129,10 @@ class HumanGame:
         return self._hint
 
     def hint_text(self) -> str:
-        return f"{self.adviser.name} would {describe(self.view, self.hint())}"
+        move = describe(self.view, self.hint())
+        if self.judge and self.judge.name == self.adviser.name:
+            return f"The judge would {move}"
+        return f"Your adviser, {self.adviser.name}, would {move}"
 
     def step(self, action: int) -> None:
         """Make the person's move. An illegal one raises, and changes nothing."""

@@ -50,17 +50,23 @@ def required_judge(
     if given is None:
         if judge := default_judge(rules, players):
             return judge
-        problem = f"no player here knows the rules {rules} well enough to judge moves"
+        raise InputError(why_no_judge(rules))
+    if reason := _why_unfit(given, rules):
+        raise InputError(f"{given.name} cannot judge, since {reason}. {_how_to_train(rules)}")
+    return given
+
+
+def why_no_judge(rules: Rules) -> str:
+    problem = f"no player here knows the rules {rules} well enough to judge moves"
+    return f"{problem}. {_how_to_train(rules)}"
+
+
+def _how_to_train(rules: Rules) -> str:
+    if shell.is_running_a_command():
+        training = shell.command("train", "quick", f"env.rules={rules}", "--out", "runs/judge")
     else:
-        reason = _why_unfit(given, rules)
-        if reason is None:
-            return given
-        problem = f"{given.name} cannot judge, since {reason}"
-    training = shell.command("train", "quick", f"env.rules={rules}", "--out", "runs/judge")
-    if not shell.is_running_a_command():
         training = f"train('quick', 'runs/judge', {{'env.rules': '{rules}'}})"
-    remedy = shell.option("judge", "runs/judge")
-    raise InputError(f"{problem}. Train a judge, and then give {remedy}: {training}")
+    return f"Train a judge, and then give {shell.option('judge', 'runs/judge')}: {training}"
 
 
 def judge_if_any(

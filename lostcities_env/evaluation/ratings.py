@@ -100,23 +100,22 @@ class Ladder(Shown):
             rows.append([str(place + 1), rating.agent, elo, gap, f"{shares[place]:.0%}", *rates])
         return rows if with_payoffs else [row[: -len(payoffs)] for row in rows]
 
-    @property
-    def caption(self) -> str:
+    def caption(self, with_payoffs: bool = True) -> str:
         one = self.pairings[0]
-        fallbacks = "".join(
-            f"\nFallbacks of {name}: {some}." for name, some in self.fallbacks.items()
-        )
-        return (
-            f"Intervals are 95%, and the reference is {self.reference}. "
-            f"Win rates are each row's,\nover {one.games:,} games a pairing: "
-            f"seed {one.seed}, {one.rules.in_words()}.{fallbacks}"
-        )
+        lines = [
+            f"Elo has a mean of 0, and the reference is {self.reference}. Intervals are 95%.",
+            f"Each pairing has {one.games:,} games: seed {one.seed}, {one.rules.in_words()}.",
+        ]
+        if with_payoffs:
+            lines.append("A win rate is that of the row's agent.")
+        lines += [f"Fallbacks of {name}: {some}." for name, some in self.fallbacks.items()]
+        return "\n".join(lines)
 
     def __str__(self) -> str:
         rows = self.table()
         lines = aligned(rows, right={0, *range(2, len(rows[0]))})
         absent = [f"Left out: {name}: {cause}" for name, cause in self.left_out.items()]
-        return "\n".join([*lines, "", self.caption, *absent])
+        return "\n".join([*lines, "", self.caption(), *absent])
 
     def __repr__(self) -> str:
         return f"<Ladder of {len(self.ratings)} agents, led by {self.ratings[0].agent}>"

@@ -25,9 +25,9 @@ class Result(Shown):
     deals: int
     games: int
     wins: int
-    draws: int
+    draws: int  # tied games
     losses: int
-    win_rate: float  # a draw counts half
+    win_rate: float  # a tie counts half
     win_rate_ci: tuple[float, float]
     margin: float  # points a game
     margin_ci: tuple[float, float]
@@ -89,7 +89,7 @@ class Result(Shown):
     def table(self) -> list[list[str]]:
         low, high = self.win_rate_ci
         digits = _digits_for(self.margin_ci)
-        games = f"{self.games:,}: {self.wins:,} won, {self.draws:,} drawn, {self.losses:,} lost"
+        games = f"{self.games:,}: {self.wins:,} won, {self.draws:,} tied, {self.losses:,} lost"
         scores = f"scores {self.score:.{digits}f} and {self.opponent_score:.{digits}f}"
         closed = f"the piles closed in {self.piles_closed:.1%}"
         deals = f"{self.deals:,} deals from both seats, seed {self.seed}"

@@ -65,7 +65,7 @@ def margin_interval(leads: Array, margins: Array, widest: float) -> tuple[float,
 
 
 def pair_points(margins: Array) -> Array:
-    """The share of each deal's two games that was won, a draw counting half."""
+    """The share of each deal's two games that was won, a tie counting half."""
     return (np.sign(margins).mean(axis=1) + 1) / 2
 
 

@@ -32,8 +32,12 @@ def working(expedition: Sequence[int], rules: Rules) -> str:
     """How an expedition's score comes about, such as "(23 - 20) x 2"."""
     if not expedition:
         return "-"
-    bonus = f" + {rules.bonus}" if len(expedition) >= rules.bonus_length else ""
-    return f"({sum(expedition)} - {rules.cost}) x {1 + expedition.count(0)}{bonus}"
+    text = f"{sum(expedition)} - {rules.cost}"
+    if wagers := expedition.count(0):
+        text = f"({text}) x {1 + wagers}"
+    if rules.bonus and len(expedition) >= rules.bonus_length:
+        text += f" + {rules.bonus}"
+    return text
 
 
 def score_sheet(view: View) -> str:

@@ -18,6 +18,7 @@ class Adviser(NamedTuple):
 
     policy: Any = None
     notice: str | None = None  # why there is none, or why it may not be the one that played
+    title: str | None = None  # what the page calls it, unless it is the seat's own player
 
     @classmethod
     def of(cls, agent: Any) -> "Adviser":
@@ -26,11 +27,10 @@ class Adviser(NamedTuple):
     @classmethod
     def chosen(cls, agent: Any) -> "Adviser":
         """The agent that the user named for its probabilities, which it must have."""
-        adviser = cls.of(agent)
-        if adviser.policy is None:
-            name = getattr(agent, "name", type(agent).__name__)
+        name = getattr(agent, "name", type(agent).__name__)
+        if not hasattr(agent, "probabilities"):
             raise InputError(f"{name} offers no probabilities; name a saved policy")
-        return adviser
+        return cls(agent, title=f"the policy {name}")
 
     @classmethod
     def from_record(cls, record: Record, seat: int) -> "Adviser":
@@ -58,6 +58,6 @@ class Adviser(NamedTuple):
         ranked = sorted(chances, key=lambda text: -chances[text])
         shown = [text for text in ranked if text in (*ranked[:_MOVES_SHOWN], played, better)]
         return {
-            "adviser": getattr(self.policy, "name", "the policy"),
+            "adviser": self.title,
             "weighed": [(text, round(chances[text], 4)) for text in shown],
         }

@@ -13,15 +13,6 @@ function ticks(low, high, most) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
-// Turns count from 1 within each round, as in the footer. Each tick is [turns played before, label].
-function turnTicks(turns, roundStarts) {
-  const [step, starts] = [tickStep(turns, 9), roundStarts.length ? roundStarts : [0]];
-  return starts.flatMap((start, round) => {
-    const count = Math.floor(((starts[round + 1] ?? turns) - start) / step);
-    return Array.from({ length: count }, (_, index) => [start + (index + 1) * step - 1, (index + 1) * step]);
-  });
-}
-
 // `margins[t]` is `near`'s after t turns. Each mark is { kind, step, seat, title }, and `onPick`
 // gets a step. Returns the function that moves the cursor to a step.
 function drawChart(svg, margins, near, roundStarts, marks, onPick) {
@@ -43,8 +34,8 @@ function drawChart(svg, margins, near, roundStarts, marks, onPick) {
       shape("line", { class: margin ? "grid" : "zero", x1: left, x2: right, y1: y(margin), y2: y(margin) }),
       shape("text", { class: "end", x: left - 5, y: y(margin) + 4 }, signed(margin)),
     ]),
-    ...turnTicks(turns, roundStarts).map(([played, label]) => shape("text", { class: "turn", x: x(played), y: bottom + 15 }, label)),
-    shape("text", { x: (left + right) / 2, y: height - 3 }, roundStarts.length ? "turn of the round" : "turn"),
+    ...ticks(1, turns, 9).map((turn) => shape("text", { class: "turn", x: x(turn - 1), y: bottom + 15 }, turn)),
+    shape("text", { x: (left + right) / 2, y: height - 3 }, roundStarts.length ? "turn of the match" : "turn"),
     ...roundStarts.flatMap((turn, round) => [
       shape("line", { class: "round", x1: x(turn), x2: x(turn), y1: 2, y2: bottom }),
       shape("text", { class: "start", x: x(turn) + 4, y: 11 }, `round ${round + 1}`),

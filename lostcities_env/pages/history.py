@@ -21,6 +21,6 @@ def history_file(history: History, suffix: str) -> bytes:
         f'<section class="verdicts">{verdicts}</section>',
         f'<figure class="wide">{draw_history(history).as_markup()}</figure>',
         document.text_table(ladder.table(with_payoffs=False)),
-        f"<p>{escape(ladder.caption)}</p>",
+        f"<p>{escape(ladder.caption(with_payoffs=False))}</p>",
     ]
     return document.page("Lost Cities: strength over training", "".join(parts))

@@ -47,7 +47,7 @@ def _result(result: Result) -> str:
 @as_html.register
 def _ladder(ladder: Ladder) -> str:
     absent = document.left_out(ladder.left_out.items())
-    return f"{_table(ladder.table())}<p>{escape(ladder.caption)}</p>{absent}"
+    return f"{_table(ladder.table())}<p>{escape(ladder.caption())}</p>{absent}"
 
 
 @as_html.register

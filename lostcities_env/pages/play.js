@@ -13,6 +13,7 @@ let busy = false;
 let message = "";
 let isTheirTurn = false; // from the moment that a draw is sent, until the answer comes
 let reconnecting = null;
+const pauseAtResult = 700; // milliseconds
 
 const roundEnd = () => state.roundEnds[state.done ? state.roundEnds.length - 1 : roundsSeen];
 const isDrawing = () => state.moves.some((move) => move.slot === null);
@@ -20,11 +21,11 @@ const choices = () => (roundEnd() ? [] : state.moves.filter((move) => move.slot 
 const remember = () => history.replaceState({ game: data.game, roundsSeen }, "");
 
 async function ask(path, fields) {
-  const body = fields && JSON.stringify({ ...fields, game: data.game, step: state.step });
+  const body = fields && JSON.stringify({ ...fields, game: data.game, step: state.step, laid: state.laid });
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body };
   const response = await fetch(path, options).catch(() => {
     reconnect();
-    const remedy = state?.resume && !state.done ? ` To go on${state.notice ? " from the last move that was saved" : ""}, run: ${state.resume}` : "";
+    const remedy = state?.resume ? ` To go on${state.notice ? " from the last move that was saved" : ""}, run: ${state.resume}` : "";
     throw new Error(`The program that serves this game has stopped.${remedy}`);
   });
   const answer = await response.json();
@@ -51,6 +52,7 @@ async function catchUp() {
   const current = await ask("/state");
   if (current.game !== data.game) await reload();
   if (current.step !== state?.step) picked = hinted = null;
+  roundsSeen = Math.min(roundsSeen, current.roundEnds.length);
   state = current;
 }
 
@@ -130,18 +132,18 @@ function prompt(end) {
   if (!end) {
     if (isTheirTurn) return "Your opponent is thinking";
     if (isDrawing()) return "Draw a card";
-    if (picked === null) return `${stageOf(state.table)}: choose a card`;
+    if (picked === null) return `${stageOf(state.table, state.step)}: choose a card`;
     return choices().some((move) => move.refusal) ? "It does not fit, so it can only be discarded" : "Play it, or discard it";
   }
   const points = state.done ? end.table.seats.map((side) => side.total) : end.sheet.seats.map((side) => sum(side.points));
   const [own, other] = [points[me], points[1 - me]];
-  const verdict = own === other ? "You draw" : own > other ? "You win" : "You lose";
+  const verdict = own === other ? "You tie" : own > other ? "You win" : "You lose";
   return `${verdict}${state.done ? "" : ` round ${end.sheet.round + 1}`}, ${own} to ${other}`;
 }
 
 function tally({ margins }) {
   const count = (sign) => margins.filter((margin) => Math.sign(margin) === sign).length;
-  return `Games: ${count(1)} won, ${count(-1)} lost${count(0) ? `, ${count(0)} drawn` : ""}; ${signed(sum(margins))} points`;
+  return `Games: ${count(1)} won, ${count(-1)} lost${count(0) ? `, ${count(0)} tied` : ""}; ${signed(sum(margins))} points`;
 }
 
 function showSheets() {
@@ -159,7 +161,9 @@ function showStatus() {
   byId("last-move").replaceChildren(...(lastMove ? [nameOf(1 - me), ` ${lastMove}`] : []));
   byId("prompt").textContent = prompt(end);
   byId("tally").textContent = state.margins.length ? tally(state) : "";
-  byId("message").textContent = message || state.notice || (state.done ? `Saved as ${state.saved}` : "");
+  const resumed = state.resumed && `You go on with the game in ${state.resumed}.`;
+  const saved = state.done && `Saved as ${state.saved}`;
+  byId("message").textContent = message || state.notice || saved || resumed || "";
   document.body.ariaBusy = busy;
 }
 
@@ -172,10 +176,15 @@ function pickFocused({ target }) {
 // Drawing the table replaces its buttons, so the focus goes to whatever the next move needs.
 function restoreFocus(focused) {
   for (const one of document.querySelectorAll("button.card")) one.tabIndex = one.id === `card-${picked ?? 0}` ? 0 : -1;
-  const afterRound = state.done ? (data.canReview ? "review" : "table") : "next";
+  if (focused.closest("#buttons") && !focused.hidden && !focused.disabled) return;
   const inTurn = isDrawing() ? "deck" : picked === null ? "table" : `card-${picked}`;
-  const stays = focused.closest("#buttons") && !focused.hidden && !focused.disabled;
-  if (!stays) byId(roundEnd() ? afterRound : inTurn).focus({ preventScroll: true });
+  byId(roundEnd() ? "table" : inTurn).focus({ preventScroll: true });
+  // The way on gets the focus only after a pause, so that a second Enter cannot skip the result.
+  if (roundEnd()) setTimeout(focusWayOn, pauseAtResult);
+}
+
+function focusWayOn() {
+  if (document.activeElement.id === "table") document.querySelector("#buttons .leading:not([hidden])")?.focus();
 }
 
 function showSaving() {
@@ -187,14 +196,15 @@ function showSaving() {
 function show() {
   const [end, focused] = [roundEnd(), document.activeElement];
   drawTable((end ?? state).table, me, false, offers());
-  showSheets();
   showStatus();
   showSaving();
   byId("hint").disabled = Boolean(end);
   byId("take-back").hidden = Boolean(end) || !state.mayTakeBack;
   byId("next").hidden = !end || state.done;
   byId("rematch").hidden = !state.done;
-  byId("review").hidden = !state.done || !data.canReview;
+  byId("review").hidden = !state.done || Boolean(data.whyNoReview);
+  fill("no-review", "No review", state.done && data.whyNoReview ? [make("p", "notice", `There is none, since ${data.whyNoReview}`)] : []);
+  showSheets(); // last, since it scrolls to a new sheet, above the footer as that now is
   restoreFocus(focused);
 }
 
@@ -225,12 +235,10 @@ async function start() {
   await catchUp();
   // A reload goes on where it was: only a sheet that has just come up is shown again.
   const ended = state.roundEnds.length;
-  const wasPutAway = earlier?.game === data.game && earlier.roundsSeen === ended;
+  const isSameGame = earlier?.game === data.game;
+  const wasPutAway = isSameGame ? earlier.roundsSeen === ended : state.resumed;
   roundsSeen = state.table.turn < 2 && !isDrawing() && !wasPutAway ? Math.max(ended - 1, 0) : ended;
-  if (earlier?.game !== data.game) {
-    const news = [earlier && !data.resumed && "This tab was out of date, and now shows the game in play.", data.resumed && `You go on with the game in ${data.resumed}.`];
-    message = news.filter(Boolean).join(" ");
-  }
+  if (earlier && !isSameGame) message = "This tab was out of date, so it made no move. It now shows the game in play.";
   remember();
   show();
   onKeys((key) => (busy && /^(\w|ArrowLeft|ArrowRight)$/.test(key) ? () => typedAhead.push(key) : actionOf(key)));

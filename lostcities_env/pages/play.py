@@ -1,15 +1,16 @@
 """The game in the browser: what the page is told, and what it may ask for."""
 
-import secrets
+import hashlib
 import threading
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 from .. import checks
 from .._core.actions import DISCARD, DRAW_DECK, DRAW_PILE, action_count
 from ..errors import IllegalActionError
 from ..evaluation.human_game import HumanGame
-from ..evaluation.judges import required_judge
+from ..evaluation.judges import required_judge, why_no_judge
 from ..evaluation.recorded import PERSON
 from ..evaluation.review import review_by
 from ..game.cards import turn_text
@@ -26,7 +27,8 @@ Request = dict[str, Any]
 class BrowserGame:
     """A series of games against one opponent. The page is told only what the person may see.
 
-    Each request holds the `game` and the `step` that its page shows, so an old tab cannot move.
+    Each request names the position that its page shows, by `game`, `step` and `laid`. So a tab
+    that is behind cannot move, and one that is not goes on after a resume.
     """
 
     def __init__(self, human: HumanGame, port: int = 0, tally: Sequence[int] = ()) -> None:
@@ -39,7 +41,12 @@ class BrowserGame:
         self._moving = threading.RLock()
         self._reviewing = threading.Lock()
         self._judge = human.judge
+        self._is_just_resumed = human.resumed_from is not None
         self._begin(human)
+
+    def open(self) -> None:
+        """Let the opponent move, if it is its turn."""
+        self._reply()
 
     def page(self) -> str:
         with self._moving:
@@ -52,8 +59,7 @@ class BrowserGame:
                 "seat": human.seat,
                 "example": worked_score(rules),
                 "help": help_text(rules),
-                "canReview": self._judge is not None,
-                "resumed": str(human.resumed_from) if human.resumed_from else None,
+                "whyNoReview": None if self._judge else why_no_judge(rules),
             }
             return page("play", rules, names, data)
 
@@ -61,21 +67,20 @@ class BrowserGame:
         with self._moving:
             human = self.human
             view = self.human.view
-            margins = self._tally
-            if human.game.done:
-                margins.append(human.margin)
             return {
                 "game": self.id,
                 "step": self._step,
+                "laid": self._laid,
                 "table": table_of(view),
                 "moves": _moves(view),
                 "drawn": human.drawn and view.hand.index(human.drawn),
                 "lastMove": self._opponents_last_turn(view),
                 "roundEnds": [self._round_end(end) for end in human.round_ends],
                 "done": human.game.done,
-                "margins": margins,
+                "margins": self._margins,
                 "saved": human.saved and str(human.saved),
-                "resume": human.resume_command and " ".join([human.resume_command, *self.flags]),
+                "resume": self.command_to_go_on,
+                "resumed": str(human.resumed_from) if self._is_just_resumed else None,
                 "mayTakeBack": human.may_take_back,
                 "notice": self._notice,
                 "reviewed": self._reviewed,
@@ -86,6 +91,7 @@ class BrowserGame:
         with self._moving:
             self._require_current(request)
             self.human.step(action)
+            self._is_just_resumed = False
             self._reply()
             return self.state()
 
@@ -93,7 +99,6 @@ class BrowserGame:
         with self._moving:
             self._require_current(request)
             self.human.take_back()
-            self._taken_back += 1
             self._reply()
             return self.state()
 
@@ -109,6 +114,7 @@ class BrowserGame:
             self._require_ended(request, "another game")
             self.finished.append(self.human)
             self._begin(self.human.rematch())
+            self._reply()
             return self.state()
 
     def review(self, request: Request) -> dict[str, Any]:
@@ -126,7 +132,7 @@ class BrowserGame:
                 judged = review_by(judge, record, (0, 1), on_progress)
                 self.review_pages[game_id] = replay_page(
                     record,
-                    advisers=[Adviser.of(self._judge)] * 2,
+                    advisers=[Adviser()] * 2,  # so the judge weighs both players' moves
                     judge=self._judge,
                     review=judged,
                     way_back="/",
@@ -134,31 +140,48 @@ class BrowserGame:
         return {"page": f"/review?game={game_id}"}
 
     @property
-    def flags(self) -> list[str]:
-        """With these, a resumed game is served to the same tab, and keeps the tally."""
-        tally = [f"--tally={','.join(map(str, self._tally))}"] if self._tally else []
-        return ["--browser", f"--port={self._port}", *tally]
+    def command_to_go_on(self) -> str | None:
+        """It serves the same tab, and keeps the tally. Before any move, there is none."""
+        margins = self._margins
+        if not (self.human.resume_command or margins):
+            return None
+        words = [self.human.resume_command or self.human.new_game_command]
+        words += ["--browser", f"--port={self._port}"]
+        if margins:
+            words.append(f"--tally={','.join(map(str, margins))}")
+        return " ".join(words)
 
     @property
-    def _tally(self) -> list[int]:
-        """The margins of the games before this one."""
-        return [*self._resumed_tally, *(game.margin for game in self.finished)]
+    def _margins(self) -> list[int]:
+        """Those of all the games that have ended."""
+        ended = [game for game in [*self.finished, self.human] if game.game.done]
+        return [*self._resumed_tally, *(game.margin for game in ended)]
 
     @property
     def _step(self) -> int:
-        """A count that every change to the game raises."""
-        return len(self.human.record.actions) + 2 * self._taken_back
+        return len(self.human.record.actions)
+
+    @property
+    def _laid(self) -> int | None:
+        """The person's card action, while they could still take it back and choose another."""
+        view = self.human.view
+        is_drawing = view.phase == "draw" and view.legal_actions
+        return self.human.record.actions[-1] if is_drawing else None
 
     def _begin(self, human: HumanGame) -> None:
         self.human = human
-        self.id = secrets.token_hex(8)
-        self._taken_back = 0
-        self._reply()
+        # A resumed game keeps its id, which is made of nothing that is hidden from the person.
+        first_view = human.record.replay(steps=0).view(human.seat)
+        earlier_games = len(self._resumed_tally) + len(self.finished)
+        judge = self._judge and self._judge.name
+        known = repr((astuple(first_view), human.opponent.name, judge, earlier_games))
+        self.id = hashlib.sha256(known.encode()).hexdigest()[:16]
 
     def _require_current(self, request: Request) -> None:
         if request.get("game") != self.id:
             raise IllegalActionError("that request is stale: it does not name the game in play")
-        if checks.integer("step", request.get("step"), 0) != self._step:
+        step = checks.integer("step", request.get("step"), 0)
+        if (step, request.get("laid")) != (self._step, self._laid):
             raise IllegalActionError("that request is stale: the game has gone on in another tab")
 
     def _require_ended(self, request: Request, what: str) -> None:

@@ -164,15 +164,16 @@ def draw_history(history: History) -> Plot:
         elos = [rating.elo_vs_reference for rating in own]
         lows, highs = np.transpose([rating.elo_vs_reference_ci for rating in own])
         (mark,) = axes.plot(list(names), elos, color=color, lw=1.6, marker="o", ms=3.5)
-        marks[run] = mark
+        marks[f"{run} (unfinished)" if run in history.unfinished else run] = mark
         axes.vlines(list(names), lows, highs, color=color)
     for (name, rating), color in zip(ratings.items(), colors, strict=False):
         marks[name] = axes.axhline(rating.elo_vs_reference, color=color, lw=1, ls="dashed")
         axes.axhspan(*rating.elo_vs_reference_ci, color=color, alpha=0.15, linewidth=0)
-    axes.set_ylabel("Elo, with 95% intervals", color=GREY)
+    axes.set_ylabel("Elo from the reference, with 95% intervals", color=GREY)
     rules = history.ladder.pairings[0].rules.in_words()
-    title = f"Measured from {history.ladder.reference}\n{rules}"
+    title = f"The reference is {history.ladder.reference}\n{rules}"
     axes.set_title(title, fontsize="medium", parse_math=False)
     figure.add_legend(marks)
     style_over_turns(axes)
+    axes.set_xlabel("turns of training", color=GREY)
     return figure

@@ -19,7 +19,8 @@ const capitalized = (text) => text.replace(/^your/, "Your");
 const visibleMistakes = () => (data.mistakes ?? []).filter((mistake) => maySee(mistake.seat));
 const costOf = (mistake) => `${mistake.cost.toFixed(1)} \u00b1 ${(2 * mistake.standard_error).toFixed(1)}`;
 const mistakeAt = (step) => visibleMistakes().find((mistake) => mistake.steps.includes(step));
-const turnAt = (step) => frames[frameOf(step)].table.turn + 1;
+// The critic sees both hands, so its numbers would tell one player about the other's cards.
+const hasChart = () => Boolean(data.expected) && viewer === "both";
 
 // The place is kept in session storage, since browsers drop frequent writes to their history.
 // A sandboxed frame has no storage, and there the page simply starts afresh.
@@ -39,7 +40,7 @@ function storedPlace() {
 
 function outcome(points, what) {
   const winner = Number(points[1] > points[0]);
-  if (points[0] === points[1]) return [`Nobody wins${what}: both have ${points[0]}`];
+  if (points[0] === points[1]) return [`A tie${what && ` in${what}`}, ${points[0]} to ${points[1]}`];
   return [...says(winner, "win", "wins"), `${what}, ${points[winner]} to ${points[1 - winner]}`];
 }
 
@@ -59,7 +60,7 @@ function luckText({ step, points }) {
 function moveLine({ move, sheet, table, step }) {
   if (move) {
     if (!maySee(move.seat) && step % 2 === 0) return says(move.seat, "are to lay a card", "is to lay a card");
-    const luck = data.luck.filter((one) => one.step === step).map((one) => make("span", "luck", `. ${luckText(one)}`));
+    const luck = data.luck.filter((one) => one.step === step && maySee(move.seat)).map((one) => make("span", "luck", `. ${luckText(one)}`));
     return [nameOf(move.seat), ` will ${move.text}`, ...verdictOn(step), ...luck];
   }
   if (data.forfeiter !== null && at === last) return says(data.forfeiter, "forfeit", "forfeits");
@@ -78,13 +79,14 @@ function showWeighing({ move, step }) {
     element.style.setProperty("--share", `${100 * chance}%`);
     return element;
   });
-  const adviser = labels[names[move?.seat] === move?.adviser ? move?.seat : names.indexOf(move?.adviser)] ?? move?.adviser;
+  const adviser = move?.adviser ?? labels[move?.seat];
   byId("weighed").replaceChildren(...(chances.length ? [make("span", "", `${adviser} weighs`), ...chances] : []));
 }
 
 function showSplit() {
   const mistakesOf = (seat) => [`${seat === person ? "your" : seat === near() ? "its own" : "the opponent's"} mistakes`, data.split[`seat_${seat}`]];
-  const known = [["the deal", data.split.deal], ["the luck of the draws", data.split.draws], mistakesOf(near()), mistakesOf(1 - near())];
+  const judged = [near(), 1 - near()].filter((seat) => data.judgedSeats.includes(seat));
+  const known = [["the deal", data.split.deal], ["the luck of the draws", data.split.draws], ...judged.map(mistakesOf)];
   const parts = known.map(([label, points]) => [label, Math.round(ownMargin(points))]);
   const margin = Math.round(ownMargin(data.expected.at(-1)));
   parts.push(["the rest", margin - sum(parts.map(([, points]) => points))]);
@@ -100,7 +102,7 @@ function showSplit() {
 }
 
 function showChart() {
-  const mistakes = visibleMistakes().map((one) => ({ kind: "mistake", step: one.step, seat: one.seat, title: `${one.played}: ${costOf(one)}` }));
+  const mistakes = (data.mistakes ?? []).map((one) => ({ kind: "mistake", step: one.step, seat: one.seat, title: `${one.played}: ${costOf(one)}` }));
   const luck = data.luck.map((one) => ({ kind: "luck", step: one.step, title: luckText(one) }));
   const starts = data.rules.rounds > 1 ? frames.filter((frame) => frame.move && frame.table.turn === 0 && frame.step % 2 === 0) : [];
   const roundStarts = starts.map((frame) => turnsBefore(frame.step));
@@ -109,7 +111,7 @@ function showChart() {
     ...[near(), 1 - near()].map((seat) => make("span", `seat-${seat}`, make("i", ""), `${labels[seat]} ahead`)),
     ...(data.mistakes ? [make("span", "", make("i", "dot"), "a mistake, in its player's colour")] : []),
     make("span", "", make("i", "diamond"), "a swing by luck"),
-    make("span", "judge", `judged by ${data.judge}`),
+    make("span", "judge", `the judge is ${data.judge}`),
   );
 }
 
@@ -125,8 +127,15 @@ function showMistakes() {
     };
     return Object.assign(row, { value: step });
   });
-  const judge = make("p", "keys judge", `Judged by ${data.judge}.`);
-  fill("mistakes", "Mistakes, with their cost in points", [...(rows.length ? rows : ["None is clearly above the noise."]), judge]);
+  const notes = [near(), 1 - near()].flatMap((seat) => whyNoMistakesOf(seat) ?? []).map((text) => make("p", "keys", capitalized(text)));
+  const judge = make("p", "keys judge", `The judge is ${data.judge}.`);
+  fill("mistakes", "Mistakes, with their cost in points", [...rows, ...notes, judge]);
+}
+
+function whyNoMistakesOf(seat) {
+  if (!maySee(seat)) return `${whose(seat)} moves are hidden in this view.`;
+  if (!data.judgedSeats.includes(seat)) return `${whose(seat)} moves were not judged.`;
+  if (!data.mistakes.some((mistake) => mistake.seat === seat)) return `${whose(seat)} moves hold no clear mistake.`;
 }
 
 function showRounds() {
@@ -150,11 +159,11 @@ function show(wanted) {
   const frame = frames[at];
   const sheets = frames.slice(0, at + 1).flatMap((one) => one.sheet ?? []);
   drawTable(frame.table, near(), viewer === "both");
-  byId("stage").textContent = stageOf(frame.table);
+  byId("stage").textContent = stageOf(frame.table, frame.step);
   byId("move").replaceChildren(...moveLine(frame));
   fill("sheet", `Score sheet of round ${sheets.length}`, frame.sheet ? [scoreSheet(sheets, near())] : []);
   showWeighing(frame);
-  if (data.expected) showExpected(frame.step);
+  if (hasChart()) showExpected(frame.step);
   for (const row of document.querySelectorAll(".mistake")) row.classList.toggle("current", frameOf(Number(row.value)) === at);
   byId("slider").value = at;
   byId("viewer").value = viewer;
@@ -166,9 +175,12 @@ function show(wanted) {
 // The list is drawn only here, and not at each step, so that a button in it keeps the focus.
 function setViewer(wanted) {
   viewer = wanted;
-  byId("chart").parentElement.hidden = !data.expected;
-  if (data.expected) showChart();
-  if (data.split) showSplit();
+  byId("chart").parentElement.hidden = !hasChart();
+  byId("split").hidden = true;
+  const whyNoChart = data.expected ? "It is drawn with both hands open, so this view has none." : "It needs a judge with a critic that knows these rules.";
+  fill("no-chart", "The chart of the expected margin", hasChart() ? [] : [make("p", "keys", whyNoChart)]);
+  if (hasChart()) showChart();
+  if (hasChart() && data.split) showSplit();
   if (data.mistakes) showMistakes();
   show(at);
 }

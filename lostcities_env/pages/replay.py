@@ -113,7 +113,8 @@ def replay_page(
         judge_name = review.judge
         better = {move.step: move.better for move in review.moves if move.is_mistake}
         if course:  # the judge then weighs the moves of a player who has no policy
-            advisers = [one if one.policy else Adviser(review.judged_by) for one in advisers]
+            as_judge = Adviser(review.judged_by, title="the judge")
+            advisers = [one if one.policy else as_judge for one in advisers]
     else:
         judge = judge or default_judge(record.rules)
         if isinstance(judge, Policy):
@@ -136,6 +137,7 @@ def replay_page(
         "firstStep": _first_step(review, turn, names),
         "turn": turn,
         "mistakes": review and _mistakes(review),
+        "judgedSeats": review and sorted({move.seat for move in review.moves}),
         "split": review and course and review.split(),
         "wayBack": way_back,
     }

@@ -113,9 +113,12 @@ function scoreSheet(sheets, near) {
   return make("table", "sheet", make("thead", "", make("tr", "", ...heads)), make("tbody", "", ...rows));
 }
 
-function stageOf({ round, turn, deck }) {
-  const prefix = data.rules.rounds > 1 ? `Round ${round + 1} of ${data.rules.rounds}, turn` : "Turn";
-  return `${prefix} ${turn + (deck > 0)}`;
+// Turns count from 1 through the whole game, as in a review and for --turn. Each has two steps.
+const turnAt = (step) => Math.floor(step / 2) + 1;
+
+function stageOf({ round, deck }, step) {
+  const turn = turnAt(deck > 0 ? step : step - 1); // a round that has ended has no next turn
+  return data.rules.rounds > 1 ? `Round ${round + 1} of ${data.rules.rounds}, turn ${turn} of the match` : `Turn ${turn}`;
 }
 
 document.querySelector("aside").append(make("section", "", make("h2", "", "Rules"), make("p", "variant", data.rulesText.replaceAll(",", ", "))));

@@ -13,7 +13,7 @@ Child = subprocess.Popen[bytes]
 
 # Cluster schedulers warn with these. We take each only if the user's program has no handler for it.
 _IF_UNCLAIMED = ("SIGUSR1", "SIGUSR2", "SIGXCPU")
-_replaced: list[dict[signal.Signals, Any]] = []  # the handlers from before each `deferred`
+_replaced: list[dict[signal.Signals, Any]] = []  # the handlers from before each of ours
 
 
 class Interrupted(KeyboardInterrupt):
@@ -63,25 +63,38 @@ def when_parent_lets_go(action: Callable[[], object]) -> None:
 def deferred() -> Iterator[list[str]]:
     """Collects the names of the signals received. A second Ctrl-C stops at once."""
     received: list[str] = []
-    if threading.current_thread() is not threading.main_thread():
-        yield received
-        return
 
     def note(number: int, _frame: object) -> None:
         if number == signal.SIGINT and "SIGINT" in received:
             raise KeyboardInterrupt
         received.append(signal.Signals(number).name)
 
+    with _handled_by(note):
+        yield received
+
+
+@contextlib.contextmanager
+def as_ctrl_c() -> Iterator[None]:
+    """Within this, every signal to stop raises `KeyboardInterrupt`."""
+    with _handled_by(signal.default_int_handler):
+        yield
+
+
+@contextlib.contextmanager
+def _handled_by(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     numbers = [signal.SIGINT, signal.SIGTERM]
     # Under nohup, a hang-up stays ignored.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
     offered = (getattr(signal, name) for name in _IF_UNCLAIMED if hasattr(signal, name))
     numbers += [number for number in offered if signal.getsignal(number) == signal.SIG_DFL]
-    before = {number: signal.signal(number, note) for number in numbers}
+    before = {number: signal.signal(number, handler) for number in numbers}
     _replaced.append(before)
     try:
-        yield received
+        yield
     finally:
         _give_back(keep=len(_replaced) - 1)
 

@@ -124,7 +124,7 @@ def test_play_explains_mistakes_and_leaves_cleanly(cli, monkeypatch, tmp_path):
         "cannot read 'fly'",
         "do not hold",
         "laid first",
-        "champion-v1 would",
+        "The judge would",
         "unfinished",
     ):
         assert expected in out

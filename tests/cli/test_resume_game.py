@@ -3,6 +3,7 @@
 import io
 import shlex
 import shutil
+import signal
 from dataclasses import replace
 
 import pytest
@@ -49,6 +50,20 @@ def test_the_printed_command_goes_on_as_if_the_game_had_never_stopped(play, tmp_
     (saved,) = tmp_path.glob("*.json")
     expected = replace(whole, agents=(whole.agents[0], "you"))
     assert (lc.Record.load(saved), "To go on" in out) == (expected, False)
+
+
+def test_sigterm_in_the_terminal_saves_the_game_and_prints_the_command(cli, monkeypatch):
+    def typing(_prompt):
+        return typed.pop(0) if typed else signal.raise_signal(signal.SIGTERM)
+
+    typed = moves_of(play_game("greedy", "greedy", Rules(), 0), 0)[:2]
+    monkeypatch.setattr("builtins.input", typing)
+    code, out, _ = cli("play", "--against", "greedy", "--seed", 0)
+    assert (code, out.endswith("To go on with it: lostcities play --resume game.json\n")) == (
+        0,
+        True,
+    )
+    assert len(lc.Record.load("game.json").actions) == 4
 
 
 def test_a_record_that_stops_within_the_opponents_turn_goes_on(play):

@@ -38,6 +38,7 @@ def serve(tmp_path):
             rules, out = Rules.of(**rules), tmp_path / "game.json"
             human = HumanGame(rules, 1, seat, against, hints, out, default_judge(rules))
             server.game = BrowserGame(human)
+            server.game.open()
             threading.Thread(target=run, args=[server.game], daemon=True).start()
             return server, human
 
@@ -53,6 +54,11 @@ def ask(server, path, body=None, **headers):
     with contextlib.closing(connection):
         response = connection.getresponse()
         return response.status, json.loads(response.read())
+
+
+def position(game):
+    """What a request names, when its page is up to date."""
+    return {key: game.state()[key] for key in ("game", "step", "laid")}
 
 
 def settled(page):
@@ -84,15 +90,20 @@ def test_a_variant_has_its_own_table_and_help_and_no_review_without_a_judge(serv
     finish(human)
     page.reload()
     assert (settled(page).is_visible("#rematch"), page.is_visible("#review")) == (True, False)
+    assert "no player here knows the rules small,bonus=11" in page.inner_text("#no-review")
 
 
 def test_a_match_by_keyboard_with_a_reload(serve, open_page):
     server, human = serve("own_code:Diarist", hints="own_code:Diarist", rounds=3, seat=1)
     page, bot, sheets = settled(open_page(server.address, 640, 480)), lc.load_agent("greedy"), 0
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
     while not human.game.done:
         if len(human.round_ends) > sheets:
             sheets += 1
+            page.keyboard.press("Enter")  # too soon after the draw to be meant for the result
             assert f"round {sheets}," in page.inner_text("#prompt")
+            page.clock.run_for(1000)
             page.keyboard.press("Enter")
         if (action := bot.act(human.view)) < 16:
             page.keyboard.type(f"{action % 8 + 1}{'px'[action // 8]}")
@@ -112,7 +123,7 @@ def test_a_game_by_taps_on_a_phone_leads_to_its_review_and_to_another(serve, ope
     server, human = serve(hints="champion", seat=1)
     page = settled(open_page(server.address, 360, 640))
     page.click("#hint")
-    assert "champion-v1 would" in settled(page).inner_text("#message")
+    assert "The judge would" in settled(page).inner_text("#message")
     while not human.game.done:
         view, action = human.view, human.hint()
         if action < 16:
@@ -124,6 +135,7 @@ def test_a_game_by_taps_on_a_phone_leads_to_its_review_and_to_another(serve, ope
     page.click("#review")
     page.wait_for_url("**/review?*", timeout=120_000)
     assert page.locator(".share > :last-child").last.inner_text() == f"{margin:+}"
+    assert page.inner_text("#weighed").startswith("the judge weighs")
 
     page.click("#way-back")
     with settled(page).expect_navigation():
@@ -152,8 +164,8 @@ def test_an_old_tab_makes_no_move_in_a_new_game_and_loads_afresh(serve, open_pag
 def test_a_hint_in_a_tab_that_is_behind_marks_no_card(serve, open_page):
     server, human = serve()
     page = settled(open_page(server.address))
-    for step, action in enumerate((8, 16)):
-        server.game.move({"game": server.game.id, "step": step, "action": action})
+    for action in (8, 16):
+        server.game.move(position(server.game) | {"action": action})
     page.click("#hint")
     assert "another tab" in settled(page).inner_text("#message")
     assert page.locator(".picked").count() == 0
@@ -247,7 +259,6 @@ def test_the_page_is_told_nothing_that_is_hidden(tmp_path):
         human = HumanGame(Rules(), 0, 0, "greedy", "champion", tmp_path / "game.json")
         human.game = lc.Game(decks=[deck_with(own, other)])
         game = BrowserGame(human)
-        game.id = "the same"
         told.append([game.page(), game.state(), game.hint({"game": game.id, "step": 0})])
     assert told[0] == told[1]
 
@@ -297,8 +308,8 @@ def test_not_even_the_page_is_sent_to_a_site_that_points_its_name_here(serve):
 
 def test_an_opponent_that_raises_is_named_and_the_game_is_saved(cli, monkeypatch, tmp_path):
     def play_two_turns(server):
-        for step, action in ((0, 8), (1, 16), (4, 8), (5, 16)):
-            answers.append(ask(server, "/move", {"action": action, "step": step}))
+        for action in (8, 16, 8, 16):
+            answers.append(ask(server, "/move", position(server.game) | {"action": action}))
 
     def serve_with_a_player(server, game, serve=GameServer.serve):
         server.game = game
@@ -334,7 +345,7 @@ def test_the_printed_command_revives_the_old_tab_with_its_tally(open_page, tmp_p
         page = settled(open_page(first.stdout.readline().strip()))
         page.keyboard.type("1xd")
         wait_until(lambda: page.evaluate("!busy && state.step === 4"))
-        first.send_signal(signal.SIGINT)
+        first.send_signal(signal.SIGTERM)
         printed = first.stdout.read().partition("To go on with it: ")[2].strip()
     page.keyboard.type("1x")
     assert settled(page).inner_text("#message").endswith(f"run: {printed}")
@@ -352,11 +363,73 @@ def test_the_printed_command_revives_the_old_tab_with_its_tally(open_page, tmp_p
     assert len(lc.Record.load(saved).actions) == 5
 
 
-def test_a_game_after_a_rematch_is_resumed_with_the_tally(serve):
-    server, human = serve()
+def test_a_stop_between_games_prints_the_next_one_with_the_tally(cli, monkeypatch):
+    def play_a_game(server, game):
+        games.append(game)
+        if len(games) == 1:
+            finish(game.human)
+        signal.raise_signal(signal.SIGHUP)
+
+    games = []
+    monkeypatch.setattr(GameServer, "serve", play_a_game)
+    ignored = signal.signal(signal.SIGHUP, lambda *_: pytest.fail("the hang-up was not taken"))
+    try:
+        command = ["play", "--browser", "--against=greedy", "--rules=small", "--tally=7"]
+        for _ in range(3):
+            code, out, _ = cli(*command)
+            assert code == 0
+            command = shlex.split(out.partition("To go on with it: ")[2])[1:]
+    finally:
+        signal.signal(signal.SIGHUP, ignored)
+    first, *later = games
+    for game in later:
+        assert game.state()["margins"] == [7, first.human.margin]
+        assert (game.human.seat, game.human.opponent.name) == (1, "greedy-v1")
+        assert game.human.game.rules == Rules.of("small")
+
+
+def test_a_game_with_no_move_yet_keeps_its_seat_and_the_tally(serve):
+    server, human = serve(seat=1)
     finish(human)
-    server.game.rematch({"game": server.game.id, "step": len(human.record.actions)})
-    assert server.game.state()["resume"].endswith(f"--tally={human.margin}")
+    server.game.rematch(position(server.game))
+    command = server.game.state()["resume"].split()
+    assert {"--seat=0", "--against=heuristic-v1", f"--tally={human.margin}"} <= set(command)
+
+
+def resumed(human):
+    """The game as a new process would serve it."""
+    human.save()
+    again = HumanGame(human.game.rules, 9, human.seat, "heuristic", "greedy", human.saved)
+    again.judge = human.judge
+    again.resume(lc.Record.load(human.saved), human.saved)
+    return BrowserGame(again)
+
+
+def test_the_first_move_in_the_old_tab_counts_after_a_resume(serve, open_page):
+    server, human = serve()
+    page = settled(open_page(server.address))
+    page.keyboard.type("2xz1x")
+    wait_until(lambda: page.evaluate("!busy && state.laid === 8"))
+    server.game = resumed(human)
+    page.keyboard.press("d")
+    assert settled(page).inner_text("#message") == ""
+    assert server.game.human.record.actions[:2] == (8, 16)
+    page.goto("about:blank")
+    assert settled(open_page(server.address)).inner_text("#message") == ""
+
+
+def test_a_resume_brings_back_no_sheet_that_was_put_away(serve, open_page):
+    server, human = serve(rules="small,rounds=3")
+    bot = lc.load_agent("greedy")
+    while not human.round_ends or human.awaits_opponent:
+        human.play_opponent() if human.awaits_opponent else human.step(bot.act(human.view))
+    page = settled(open_page(server.address))
+    page.click("#next")
+    server.game = resumed(human)
+    page.reload()
+    assert not settled(page).is_visible("#next")
+    page.goto("about:blank")
+    assert not settled(open_page(server.address)).is_visible("#next")
 
 
 def test_after_a_failed_save_the_page_does_not_say_that_it_saves(serve, open_page):
@@ -383,8 +456,9 @@ def test_the_keys_act_on_the_card_that_has_the_focus_and_z_takes_it_back(serve, 
     page.keyboard.press("z")
     assert (settled(page).is_visible("#take-back"), human.view) == (False, before)
     assert lc.Record.load(human.saved).actions == ()
-    assert "stale" in ask(server, "/move", {"action": 8, "step": 0})[1]["error"]
-    assert "just laid" in ask(server, "/take_back", {"step": 2})[1]["error"]
+    assert "just laid" in ask(server, "/take_back", {"step": 0})[1]["error"]
+    ask(server, "/move", {"action": 8, "step": 0})
+    assert "stale" in ask(server, "/move", {"action": 16, "step": 1, "laid": 2})[1]["error"]
 
 
 def test_a_card_that_is_taken_back_leaves_no_trace(tmp_path):
@@ -412,6 +486,7 @@ def test_no_button_comes_up_where_hint_was_and_each_total_is_on_its_side(serve, 
     own, other = (page.locator(f"#{side} .total").bounding_box()["x"] for side in ("near", "far"))
     assert own < page.locator(".deck").bounding_box()["x"] < other
     assert all(in_sight(page, f"#{side} .name") for side in ("near", "far"))
+    assert in_sight(page, "#help h2")
     box = page.locator("#hint").bounding_box()
     finish(human)
     page.reload()
@@ -420,6 +495,7 @@ def test_no_button_comes_up_where_hint_was_and_each_total_is_on_its_side(serve, 
         True,
     )
     assert page.evaluate("document.activeElement.id") != "rematch"
+    assert in_sight(page, ".sheet .sum")
 
 
 def test_the_page_says_when_the_opponent_is_thinking(serve, open_page):

@@ -155,6 +155,10 @@ def test_a_review_marks_the_mistakes_and_keys_jump_between_them(tmp_path, open_p
     assert sum(parts) == margin == record.scores[0] - record.scores[1]
     page.select_option("#viewer", "1")
     assert page.locator(".mistake").count() == 0
+    assert page.locator("#mistakes .keys").all_inner_texts()[:2] == [
+        "heuristic-v1's moves were not judged.",
+        "greedy-v1's moves are hidden in this view.",
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -210,6 +214,10 @@ def test_a_click_beside_a_marks_centre_opens_that_mark(tmp_path, open_page, revi
             assert page.input_value("#slider") == str(step)
     was_good = (luck[step // 2] > 0) == (reviewed.record.replay(step).player == 0)
     assert ("A lucky" if was_good else "An unlucky") in page.inner_text("#move")
+
+    page.select_option("#viewer", str(1 - reviewed.record.replay(step).player))
+    assert "lucky" not in page.inner_text("#move")
+    assert not any(map(page.is_visible, ("#chart", "#expected", "#split")))
 
 
 def test_a_reload_keeps_the_place_unless_a_turn_was_asked_for(tmp_path, open_page):
@@ -279,11 +287,11 @@ def test_without_a_judge_of_its_rules_a_replay_has_no_chart(tmp_path, open_page)
 def test_the_page_names_its_judge_as_text(tmp_path, open_page):
     record = play_game("greedy", "heuristic", Rules.of("small"), 0)
     page = open_page(saved(tmp_path, record))
-    assert page.inner_text("#legend .judge") == "judged by champion-small-v1"
+    assert page.inner_text("#legend .judge") == "the judge is champion-small-v1"
     judge = lc.load_agent("champion-small").named("<b>mine</b>")
     (tmp_path / "r.html").write_text(replay_page(record, review=lc.review(record, judge=judge)))
     page = open_page((tmp_path / "r.html").as_uri())
-    assert page.inner_text("#mistakes .judge") == "Judged by <b>mine</b>."
+    assert page.inner_text("#mistakes .judge") == "The judge is <b>mine</b>."
 
 
 def test_in_self_play_each_seats_probabilities_are_its_own(tmp_path, open_page):
@@ -293,14 +301,11 @@ def test_in_self_play_each_seats_probabilities_are_its_own(tmp_path, open_page):
     assert page.inner_text("#weighed").startswith("champion-v1 (seat 1) weighs")
 
 
-def test_a_match_lists_its_rounds_on_every_frame_and_the_chart_counts_within_them(
-    tmp_path, open_page
-):
-    lc.replay(play_game("greedy", "greedy", Rules(rounds=3), 0)).save(tmp_path / "page.html")
-    page = open_page(tmp_path / "page.html")
-    assert page.locator("#chart .turn").all_text_contents() == ["20", "40"] * 3
-    page.locator("#chart .turn").nth(2).click(force=True)
-    assert page.inner_text("#stage") == "Round 2 of 3, turn 20"
+def test_a_match_lists_its_rounds_and_counts_its_turns_as_a_review_does(tmp_path, open_page):
+    page = open_page(saved(tmp_path, play_game("greedy", "greedy", Rules(rounds=3), 0), turn=70))
+    assert page.inner_text("#stage") == "Round 2 of 3, turn 70 of the match"
+    page.locator("#chart .turn", has_text="100").click(force=True)
+    assert page.inner_text("#stage") == "Round 3 of 3, turn 100 of the match"
     assert page.locator(".round-result").count() == 3
     page.locator(".round-result").first.click()
     assert "round 1" in page.inner_text("#move")
@@ -316,3 +321,32 @@ def test_no_name_breaks_inside_a_number(tmp_path, open_page, size):
     numbers = page.locator(".name .number")
     assert set(numbers.all_text_contents()) == {"0.000312345", "123456789"}
     assert max(numbers.evaluate_all("all => all.map(one => one.getClientRects().length)")) == 1
+    is_cut = "all => all.some(one => one.scrollWidth > one.clientWidth + 1)"
+    assert not page.locator(".who .name").evaluate_all(is_cut)
+
+
+@pytest.mark.parametrize("size", [(360, 640), (844, 340)])
+def test_on_a_phone_the_table_stays_still_and_each_card_can_be_read(
+    tmp_path, open_page, reviewed, size
+):
+    with pytest.warns(UserWarning, match="No probabilities"):
+        page = open_page(saved(tmp_path, reviewed.record, review=reviewed), *size)
+    heights = "frames.map((_, at) => (show(at), document.querySelector('footer').offsetHeight))"
+    assert len(set(page.evaluate(heights))) == 1
+    assert all(mark.is_visible() for mark in page.locator("#far .card svg").all())
+    number_is_largest = """all => all.every((card) => {
+        const size = parseFloat(getComputedStyle(card.querySelector("b")).fontSize);
+        return size > card.querySelector("svg").getBoundingClientRect().height;
+    })"""
+    assert page.locator(".lane .card").evaluate_all(number_is_largest)
+
+
+def test_a_tie_is_called_one_and_only_wagers_multiply(tmp_path, open_page):
+    rules = Rules.of("tiny")
+    games = (play_game("random", "random", rules, seed) for seed in range(200))
+    tie = next(game for game in games if game.scores[0] == game.scores[1] != 0)
+    page = open_page(saved(tmp_path, tie))
+    page.keyboard.press("End")
+    assert page.inner_text("#move") == f"A tie, {tie.scores[0]} to {tie.scores[1]}"
+    assert " - 5" in page.inner_text("#sheet")
+    assert "\u00d7" not in page.inner_text("#sheet")

@@ -36,6 +36,14 @@ def test_a_run_keeps_evenly_spaced_policies_and_its_last_through_interruptions(t
     assert next(contents) == next(contents)
 
 
+def test_a_history_says_which_run_was_stopped(tmp_path):
+    whole = train(KEEPING, tmp_path / "whole")
+    broken = train(KEEPING, tmp_path / "broken", on_metrics=stop_at(3300))
+    rated = history([whole, broken], deals=1)
+    assert list(rated.unfinished) == [str(broken.path)]
+    assert f"{broken.path}: It stopped before its end, at 56% of its budget" in str(rated)
+
+
 def test_a_run_can_keep_none(tmp_path):
     assert train(TINY, tmp_path, {"keep_policies": 0}).policies == {}
 

@@ -15,7 +15,7 @@ from ...evaluation.ratings import Ladder, ladder
 from ...evaluation.result import Result
 from ...evaluation.statistics import FALSE_ALARMS, p_value_of_winning
 from ...notebooks import Shown
-from ..runs.run import CHECKPOINTS_NAME, Run, policies_in
+from ..runs.run import BUDGET_SPENT, CHECKPOINTS_NAME, Run, policies_in
 from .logs import runs_in
 
 _LATE = 0.75  # the share of a run after which a gain counts as still improving
@@ -27,6 +27,7 @@ class History(Shown):
 
     ladder: Ladder
     runs: dict[str, dict[int, str]]  # for each run, its policies' names in the ladder, by turns
+    unfinished: dict[str, str]  # for each run that did not reach its end, how far it got and why
 
     @property
     def reversals(self) -> list[Result]:
@@ -50,16 +51,19 @@ class History(Shown):
             for turns, name in names.items()
         ]
         reversals = [pairing.to_dict() for pairing in self.reversals]
-        return self.ladder.to_dict() | {"history": policies, "reversals": reversals}
+        own = {"history": policies, "reversals": reversals, "unfinished": self.unfinished}
+        return self.ladder.to_dict() | own
 
     @property
     def verdicts(self) -> dict[str, list[str]]:
-        """For each run, in words: whether it was still improving, and whether it cycled."""
+        """For each run, in words: whether it was stopped, was still improving, and cycled."""
         reversals = self.reversals
-        return {
-            run: [self._late_gain(names), _cycles(names, reversals)]
-            for run, names in self.runs.items()
-        }
+        verdicts: dict[str, list[str]] = {run: [] for run in self.runs}
+        for run, names in self.runs.items():
+            if run in self.unfinished:
+                verdicts[run].append(f"It stopped before its end, {self.unfinished[run]}.")
+            verdicts[run] += [self._late_gain(names), _cycles(names, reversals)]
+        return verdicts
 
     def _late_gain(self, names: dict[int, str]) -> str:
         """Test the last policy against the one kept nearest to three quarters of the run."""
@@ -91,18 +95,19 @@ def history(agents: Entrants, **options: Any) -> History:
             each of its policies.
         options: As for `lc.ladder`.
     """
-    runs, players = _with_policies(agents)
+    runs, unfinished, players = _with_policies(agents)
     rated = ladder(players, **options)
     playing = {
         run: {turns: name for turns, name in names.items() if name not in rated.left_out}
         for run, names in runs.items()
     }
-    return History(rated, {run: names for run, names in playing.items() if names})
+    return History(rated, {run: names for run, names in playing.items() if names}, unfinished)
 
 
-def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[Any]]:
-    """Each run's policies' names by their turns, and all the entrants of the ladder."""
+def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], dict[str, str], list[Any]]:
+    """A `History`'s `runs` and `unfinished`, and all the entrants of the ladder."""
     runs: dict[str, dict[int, str]] = {}
+    unfinished = {}
     players: list[Any] = []
     for given, agent in named_entrants(agents):
         specs = _runs_named_by(agent)
@@ -114,14 +119,19 @@ def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], list[An
                 name = given if len(specs) == 1 else f"{given}: {name}"
             if name in runs:
                 continue
+            run = Run(Path(spec.name).expanduser())
             runs[name] = {}
-            for turns, file in _policies_of(spec).items():
+            for turns, policy in _policies_of(run).items():
+                file = f"{policy}{spec.brackets}"
                 policy_name = f"{name} at {turns:,}" if given else file
                 runs[name][turns] = policy_name
                 players.append((policy_name, file))
+            if run.stopped != BUDGET_SPENT and run.progress < 1:
+                cause = run.stopped or "still going, or killed"
+                unfinished[name] = f"at {int(100 * run.progress)}% of its budget ({cause})"
     if not runs:
         raise InputError("a history needs a run folder among its agents")
-    return runs, players
+    return runs, unfinished, players
 
 
 def _cycles(names: dict[int, str], reversals: list[Result]) -> str:
@@ -151,12 +161,11 @@ def _runs_named_by(agent: AgentLike) -> list[Spec]:
     return []
 
 
-def _policies_of(spec: Spec) -> dict[int, str]:
-    run = Run(Path(spec.name).expanduser())
+def _policies_of(run: Run) -> dict[int, Path]:
     policies = run.policies
     if not policies:
         policies = policies_in(run.path / CHECKPOINTS_NAME)
         if not policies:
             raise InputError(f"{run.path} has kept no policy yet")
         warnings.warn(f"{run.path} kept no history, so its checkpoints stand in", stacklevel=2)
-    return {turns: f"{path}{spec.brackets}" for turns, path in policies.items()}
+    return policies
