@@ -44,10 +44,7 @@ NEARBY_SPREAD = 0.3  # the deviation of a nearby trial, as a share of each logar
 CHANCE_TO_MOVE = 0.5  # that a nearby trial changes any one setting
 # A task with k times the turns begins with k to these powers times the first task's best.
 POWERS = {"batch": 0.45, "passes": -0.3}
-# Without shaping, each method begins with more exploration, and anneals it further. Ours gets it
-# from its barrier, whose weight is a share of the entropy's.
-UNSHAPED_EXPLORATION = 0.15
-UNSHAPED_EXPLORATION_WITH_BARRIER = 0.05
+# Without shaping, the entropy is annealed further, and our recipe strengthens its barrier.
 UNSHAPED_BARRIER = 0.6
 UNSHAPED_FINAL_ENTROPY_SHARE = 0.02
 
@@ -92,14 +89,9 @@ def point_near(best, rng):
     return point
 
 
-def first_point_on(task, method, best):
+def first_point_on(task, best):
     growth = task.turns / TASKS[FIRST_TASK].turns
-    point = best | {name: best[name] * growth**power for name, power in POWERS.items()}
-    if task.allows_shaping:
-        return point
-    if method == "efficient":
-        return point | {"exploration": UNSHAPED_EXPLORATION_WITH_BARRIER}
-    return point | {"exploration": UNSHAPED_EXPLORATION}
+    return best | {name: best[name] * growth**power for name, power in POWERS.items()}
 
 
 def next_point(method, task, trials):
@@ -110,7 +102,7 @@ def next_point(method, task, trials):
     if task.name == FIRST_TASK and len(own) == RANDOM_TRIALS:
         return GUESS
     if not own:
-        return first_point_on(task, method, best_of(trials[FIRST_TASK])["point"])
+        return first_point_on(task, best_of(trials[FIRST_TASK])["point"])
     return point_near(best_of(own)["point"], rng)
 
 

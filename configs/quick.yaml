@@ -6,4 +6,7 @@ budget:
 ppo:
   horizon: 16
   minibatch: 1024
+  # A strong barrier keeps rare moves alive. It fades with the entropy, so the final policy is sharp.
+  barrier: 0.2
+  final_entropy_share: 0.02
   average_updates: 8

@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import onnxruntime
@@ -12,6 +13,7 @@ import pytest
 
 import lostcities_env as lc
 import lostcities_env.training
+from lostcities_env.benchmark import TASKS
 from lostcities_env.pages.server import GameServer
 from lostcities_env.training import sweep, train
 
@@ -34,6 +36,8 @@ def run_script(monkeypatch, script, *arguments):
 def shortened(command):
     if "--exact" in command:
         return command
+    if command[0] == "sweep" and "--task" in command:  # the task sets the budget
+        return [*(word for word in command if not word.startswith("seed=")), "evaluation.deals=2"]
     if command[0] in ("train", "sweep", "exploit") and "--check" not in command:
         words = (word for word in command if not word.startswith("budget.turns="))
         command = [re.sub(r"^seed=0\.\..*", "seed=0", word) for word in words] + SMALL_RUN
@@ -65,6 +69,8 @@ def test_a_pages_examples_run_in_order(page, cli, tmp_path, monkeypatch):
         train(config, run, resume=True, trust_code=trust_code)
 
     monkeypatch.setattr("lostcities_env.training.experiments.job.train_apart", train_here)
+    short_tasks = {name: replace(task, turns=1024, deals=20) for name, task in TASKS.items()}
+    monkeypatch.setattr("lostcities_env.benchmark.tasks.TASKS", short_tasks)
     monkeypatch.setattr(lc.training, "train", short_train)
     monkeypatch.setattr(lc.training, "sweep", short_sweep)
     monkeypatch.setattr("builtins.input", lambda _prompt: "quit")

@@ -17,7 +17,7 @@ from lostcities_env.training import Run, compare, load_config, signals, sweep
 from lostcities_env.training.config import advice, dump_config
 from lostcities_env.training.health import health
 
-from helpers import COMMAND, TINY
+from helpers import COMMAND, POLICY, TINY
 from running import STALE_LAUNCHER, child, config_file, logged_run
 
 
@@ -53,6 +53,16 @@ def test_a_chain_that_never_ends_is_refused(tmp_path, base_of, message):
 def test_other_libraries_names_suggest_ours(key, ours):
     with pytest.raises(ConfigError, match=f"Did you mean 'ppo.{ours}'"):
         load_config("quick", {key: 1})
+
+
+def test_a_packaged_configs_network_yields_to_init_from_and_to_an_encoder(cli, tmp_path):
+    code, out, _ = cli("train", "efficient", "--check", f"init_from={POLICY}")
+    network = json.loads(out)["network"]
+    assert (code, network["width"], network["gated"]) == (0, 12, False)
+    assert list(advice.cautions(load_config("sb3", {"network.encoder": "own_code:Any"}))) == []
+    (tmp_path / "wide.yaml").write_text("extends: efficient\nnetwork: {width: 96}")
+    code, _, err = cli("train", "wide.yaml", "--check", f"init_from={POLICY}")
+    assert (code, "network.width is 96" in err) == (2, True)
 
 
 def test_idle_keys_are_mentioned_and_a_short_budget_is_not():

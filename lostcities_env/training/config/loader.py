@@ -21,6 +21,11 @@ Layer: TypeAlias = tuple[str, dict[str, Any]]  # where it comes from, and its va
 
 MAX_BASES = 16
 _NULLS = ("~", "null", "Null", "NULL")
+# Each of these keys takes the place of what a packaged config says about the network.
+_REPLACES = {
+    "init_from": ("network.width", "network.blocks", "network.gated", "network.critic_blocks"),
+    "network.encoder": ("network.blocks", "network.gated"),
+}
 
 
 def packaged_configs() -> dict[str, Path]:
@@ -63,8 +68,7 @@ def overridden_keys(overrides: Overrides | None) -> set[str]:
 def own_keys(config: ConfigLike, overrides: Overrides | None = None) -> set[str]:
     """The dotted keys whose values the user wrote, and did not take from a packaged config."""
     merged, sources = _merged([*_layers(config), _layer("overrides", _overriding(overrides))])
-    packaged = {path.resolve() for path in packaged_configs().values()}
-    return {key for key in merged if Path(sources[key]).resolve() not in packaged}
+    return {key for key in merged if not _is_packaged(sources[key])}
 
 
 def dump_config(config: Config, given_only: bool = False) -> str:
@@ -86,9 +90,22 @@ def _merged(layers: list[Layer]) -> tuple[dict[str, Any], dict[str, str]]:
         merged = {key: value for key, value in merged.items() if not key.startswith(cleared)}
         if any(values.get(key) is not None for key in BUDGET_KEYS):
             merged = {key: value for key, value in merged.items() if key not in BUDGET_KEYS}
+        for key in _replaced_by(values):
+            if key in merged and _is_packaged(sources[key]):
+                del merged[key]
         merged |= values
         sources |= dict.fromkeys(values, source)
     return merged, sources
+
+
+def _replaced_by(values: dict[str, Any]) -> Iterator[str]:
+    for key, replaced in _REPLACES.items():
+        if values.get(key) is not None:
+            yield from replaced
+
+
+def _is_packaged(source: str) -> bool:
+    return Path(source).resolve() in (path.resolve() for path in packaged_configs().values())
 
 
 def _layers(config: Any, above: tuple[Path, ...] = ()) -> list[Layer]:
