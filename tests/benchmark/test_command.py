@@ -136,7 +136,8 @@ def test_one_folder_holds_one_method_on_all_its_tasks(cli, shrunk, tmp_path, has
     assert file.name in cli(*other_task)[2]
     file.write_text(source.format(1))
     assert cli(*other_task)[0] == 0
-    assert list(results()) == ["small-300k-v1", "unshaped-2m-v1"]
+    assert cli(*method, "--task=unshaped-300k-v1")[0] == 0
+    assert set(results()) == {"small-300k-v1", "unshaped-2m-v1", "unshaped-300k-v1"}
 
 
 def test_a_learner_with_its_own_loader_is_scored_unless_it_overspends(cli, shrunk, monkeypatch):

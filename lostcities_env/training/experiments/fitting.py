@@ -62,7 +62,7 @@ def resized_for(config: ConfigLike, overrides: Overrides | None, task: Task) -> 
 def keys_that_may_differ(first: Task, second: Task) -> list[str]:
     """The keys that a user may give otherwise for two tasks, and still run one method."""
     keys = ["seed", *_RULES_KEYS, *MEASURE_KEYS]
-    if first.allows_shaping != second.allows_shaping:
+    if not (first.allows_shaping and second.allows_shaping):  # an unshaped task sets these itself
         keys += _SHAPING_KEYS
     return keys
 
