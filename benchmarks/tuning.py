@@ -22,6 +22,9 @@ FIRST_TASK = "standard-300k-v1"
 FIRST_TASK_TRIALS = 24  # some at random, one at `GUESS`, and the others near the best so far
 RANDOM_TRIALS = 15
 LATER_TRIALS = 6  # on each other task: the first task's best, and then near the best so far
+LONGEST_TASK = "standard-4m-v1"
+LONGEST_TASK_TRIALS = 4  # as on the other tasks, but the second is at `LONG_GUESS`
+TRIALS = {FIRST_TASK: FIRST_TASK_TRIALS, LONGEST_TASK: LONGEST_TASK_TRIALS}
 SEED = 100
 EVALUATION = {"evaluation.against": "heuristic-v1", "evaluation.deals": 4000}
 EVALUATION["evaluation.every"] = 10**9
@@ -40,6 +43,8 @@ RANGES = {
 # What did best in a few trials of our own recipe, before any search.
 GUESS = {"batch": 2048, "minibatches": 4, "passes": 3, "rate": 1.17, "reach": 2}
 GUESS |= {"exploration": 0.04, "width": 48, "own": 1, "gated": True}
+# The same for a long run, where a wider network and a longer reach have time to pay.
+LONG_GUESS = {"batch": 4096, "passes": 2, "reach": 3.3, "width": 64}
 NEARBY_SPREAD = 0.3  # the deviation of a nearby trial, as a share of each logarithmic range
 CHANCE_TO_MOVE = 0.5  # that a nearby trial changes any one setting
 # A task with k times the turns begins with k to these powers times the first task's best.
@@ -103,6 +108,8 @@ def next_point(method, task, trials):
         return GUESS
     if not own:
         return first_point_on(task, best_of(trials[FIRST_TASK])["point"])
+    if task.name == LONGEST_TASK and len(own) == 1:
+        return own[0]["point"] | LONG_GUESS
     return point_near(best_of(own)["point"], rng)
 
 
@@ -186,8 +193,7 @@ def tune(method, task, folder):
     file.parent.mkdir(parents=True, exist_ok=True)
     trials = json.loads(file.read_text()) if file.exists() else {}
     own = trials.setdefault(task.name, [])
-    wanted = FIRST_TASK_TRIALS if task.name == FIRST_TASK else LATER_TRIALS
-    while len(own) < wanted:
+    while len(own) < TRIALS.get(task.name, LATER_TRIALS):
         point = next_point(method, task, trials)
         own.append(run_trial(point, method, task, folder / method / task.name / str(len(own))))
         file.write_text(json.dumps(trials, indent=1) + "\n")

@@ -51,9 +51,7 @@ def reference_rows():
         for place, (method, _, wins, points, *_, seconds) in enumerate(lines):
             label = "" if place else f"`{task.name}`"
             yield f"| {label} | `{method}` | {wins} | {points} | {seconds} |"
-    _, *lines = tables.table(
-        standings.overall_rows(methods) or [standings.Standing("all tasks", "", "player", 0, None)]
-    )
+    _, *lines = tables.table(standings.overall_rows(methods))
     for place, (method, _, wins) in enumerate(lines):
         yield f"| {'' if place else standings.ALL_TASKS} | `{method}` | {wins} | | |"
 

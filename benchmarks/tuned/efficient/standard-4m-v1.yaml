@@ -1,0 +1,12 @@
+extends: efficient
+ppo.learning_rate: 0.007
+env.num_envs: 256
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 2
+ppo.gae_lambda: 0.7
+ppo.entropy: 0.04
+network.width: 64
+network.gated: false
+network.critic_blocks: 0
+ppo.clip: 0.12

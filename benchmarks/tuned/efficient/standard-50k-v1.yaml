@@ -1,0 +1,12 @@
+extends: efficient
+ppo.learning_rate: 0.007
+env.num_envs: 64
+ppo.horizon: 16
+ppo.minibatch: 512
+ppo.epochs: 5
+ppo.gae_lambda: 0.38
+ppo.entropy: 0.05
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.2

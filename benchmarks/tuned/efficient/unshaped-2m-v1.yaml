@@ -1,0 +1,14 @@
+extends: efficient
+ppo.learning_rate: 0.007
+env.num_envs: 256
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 2
+ppo.gae_lambda: 0.5
+ppo.entropy: 0.024
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.22
+ppo.final_entropy_share: 0.02
+ppo.barrier: 0.6

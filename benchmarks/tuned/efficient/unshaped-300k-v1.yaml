@@ -1,0 +1,14 @@
+extends: efficient
+ppo.learning_rate: 0.007
+env.num_envs: 128
+ppo.horizon: 16
+ppo.minibatch: 512
+ppo.epochs: 3
+ppo.gae_lambda: 0.78
+ppo.entropy: 0.0058
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.1
+ppo.final_entropy_share: 0.02
+ppo.barrier: 0.6

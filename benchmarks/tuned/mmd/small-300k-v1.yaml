@@ -1,0 +1,12 @@
+extends: mmd
+ppo.learning_rate: 0.0033
+env.num_envs: 128
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 6
+ppo.gae_lambda: 0.5
+ppo.entropy: 0.11
+network.width: 96
+network.gated: true
+network.critic_blocks: 1
+ppo.kl_weight: 0.24

@@ -1,0 +1,12 @@
+extends: mmd
+ppo.learning_rate: 0.007
+env.num_envs: 64
+ppo.horizon: 16
+ppo.minibatch: 256
+ppo.epochs: 5
+ppo.gae_lambda: 0.55
+ppo.entropy: 0.054
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.kl_weight: 0.3

@@ -1,0 +1,13 @@
+extends: mmd
+ppo.learning_rate: 0.0025
+env.num_envs: 256
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 2
+ppo.gae_lambda: 0.5
+ppo.entropy: 0.15
+network.width: 64
+network.gated: true
+network.critic_blocks: 1
+ppo.kl_weight: 0.3
+ppo.final_entropy_share: 0.02

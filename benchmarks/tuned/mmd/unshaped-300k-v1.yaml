@@ -1,0 +1,13 @@
+extends: mmd
+ppo.learning_rate: 0.007
+env.num_envs: 128
+ppo.horizon: 16
+ppo.minibatch: 512
+ppo.epochs: 3
+ppo.gae_lambda: 0.56
+ppo.entropy: 0.043
+network.width: 64
+network.gated: true
+network.critic_blocks: 1
+ppo.kl_weight: 0.3
+ppo.final_entropy_share: 0.02

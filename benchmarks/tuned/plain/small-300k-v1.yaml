@@ -1,0 +1,12 @@
+extends: plain
+ppo.learning_rate: 0.0019
+env.num_envs: 64
+ppo.horizon: 16
+ppo.minibatch: 256
+ppo.epochs: 6
+ppo.gae_lambda: 0.69
+ppo.entropy: 0.049
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.0091

@@ -1,0 +1,12 @@
+extends: plain
+ppo.learning_rate: 0.002
+env.num_envs: 128
+ppo.horizon: 16
+ppo.minibatch: 512
+ppo.epochs: 3
+ppo.gae_lambda: 0.62
+ppo.entropy: 0.072
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.078

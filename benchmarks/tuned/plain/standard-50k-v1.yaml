@@ -1,0 +1,12 @@
+extends: plain
+ppo.learning_rate: 0.003
+env.num_envs: 32
+ppo.horizon: 16
+ppo.minibatch: 128
+ppo.epochs: 7
+ppo.gae_lambda: 0.55
+ppo.entropy: 0.062
+network.width: 32
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.3

@@ -1,0 +1,12 @@
+extends: plain
+ppo.learning_rate: 0.0017
+env.num_envs: 128
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 6
+ppo.gae_lambda: 0.65
+ppo.entropy: 0.072
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.042

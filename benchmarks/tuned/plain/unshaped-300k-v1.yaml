@@ -1,0 +1,13 @@
+extends: plain
+ppo.learning_rate: 0.002
+env.num_envs: 64
+ppo.horizon: 16
+ppo.minibatch: 256
+ppo.epochs: 6
+ppo.gae_lambda: 0.62
+ppo.entropy: 0.072
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.1
+ppo.final_entropy_share: 0.02

@@ -1,0 +1,14 @@
+extends: sb3
+ppo.learning_rate: 0.0059
+env.num_envs: 128
+ppo.horizon: 8
+ppo.minibatch: 256
+ppo.epochs: 3
+ppo.gae_lambda: 0.53
+ppo.entropy: 0.04
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.2
+pool.every: 10000
+ppo.warmup: 0.05

@@ -1,0 +1,14 @@
+extends: sb3
+ppo.learning_rate: 0.013
+env.num_envs: 64
+ppo.horizon: 8
+ppo.minibatch: 256
+ppo.epochs: 5
+ppo.gae_lambda: 0.45
+ppo.entropy: 0.023
+network.width: 64
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.035
+pool.every: 1666
+ppo.warmup: 0.05

@@ -1,0 +1,15 @@
+extends: sb3
+ppo.learning_rate: 0.0059
+env.num_envs: 256
+ppo.horizon: 8
+ppo.minibatch: 512
+ppo.epochs: 2
+ppo.gae_lambda: 0.53
+ppo.entropy: 0.04
+network.width: 48
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.2
+ppo.final_entropy_share: 0.02
+pool.every: 66666
+ppo.warmup: 0.05
