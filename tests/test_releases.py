@@ -17,6 +17,7 @@ from helpers import DATA
 
 RELEASE, SECOND_RELEASE = DATA / "release-0.1.0", DATA / "release-0.2.0"
 THIRD_RELEASE, FOURTH_RELEASE = DATA / "release-0.3.0", DATA / "release-0.4.0"
+FIFTH_RELEASE = DATA / "release-0.5.0"
 LATER_RELEASES = [SECOND_RELEASE, THIRD_RELEASE, FOURTH_RELEASE]
 each_later_release = pytest.mark.parametrize("release", LATER_RELEASES, ids=lambda path: path.name)
 
@@ -141,14 +142,14 @@ def test_a_pickled_record_of_a_match_replays_to_its_pickled_view(release):
     assert lc.Record.from_json(record.to_json()) == record
 
 
-@each_later_release
+@pytest.mark.parametrize("release", [*LATER_RELEASES, FIFTH_RELEASE], ids=lambda path: path.name)
 def test_a_vector_game_that_was_pickled_with_its_agents_plays_on(release):
     games = unpickled(release, "vector-game-with-agents")
     rewards = sum(games.step(lc.batch_actions("champion", games))[0] for _ in range(60))
     assert rewards[:, 0].tolist() == pytest.approx(outputs_of(release)["vector_game_rewards"])
 
 
-@each_later_release
+@pytest.mark.parametrize("release", [*LATER_RELEASES, FIFTH_RELEASE], ids=lambda path: path.name)
 def test_a_pickled_environment_plays_on_against_its_policy(release):
     env = unpickled(release, "env")
     for scores in outputs_of(release)["env_scores"]:
@@ -201,9 +202,16 @@ def test_a_run_of_0_4_0_with_both_colours_keeps_its_games_and_its_measure(tmp_pa
     assert [str(rules) for rules in Weights.load(run).trained_on] == ["colors=6", "standard"]
 
 
-@pytest.mark.parametrize("name", ["many-rules-run", "sb3-run", "encoder-run"])
-def test_a_run_of_0_4_0_plays_and_resumes(tmp_path, name):
-    path = shutil.copytree(FOURTH_RELEASE / name, tmp_path / "run")
+@pytest.mark.parametrize(
+    "stored",
+    [
+        *(FOURTH_RELEASE / name for name in ("many-rules-run", "sb3-run", "encoder-run")),
+        *(FIFTH_RELEASE / name for name in ("mmd-run", "sb3-run")),
+    ],
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_a_run_plays_and_resumes(tmp_path, stored):
+    path = shutil.copytree(stored, tmp_path / "run")
     assert lc.evaluate(path, deals=1, rules="standard", trust_code=True).games == 2
     before = Run(path).metrics
     after = train(path / "config.yaml", path, resume=True).metrics
@@ -218,3 +226,26 @@ def test_a_policy_a_game_and_the_benchmarks_results_of_0_4_0():
     (own, *_) = lc.training.compare(FOURTH_RELEASE / "results.json").by_task["small-300k-v1"]
     assert (own.entry.win_rates[0], own.entry.margins[0]) == (0.5249375, -3.954)
     assert [round(100 * rate, 1) for rate in (own.win_rate, *own.win_rate_ci)] == [52.5, 52.1, 52.9]
+
+
+def test_the_policies_and_the_game_of_0_5_0_play_as_they_did():
+    outputs = outputs_of(FIFTH_RELEASE)
+    whole = lc.load_agent(FIFTH_RELEASE / "whole-observation.safetensors")
+    assert lc.evaluate(whole, deals=10).margins.tolist() == outputs["whole_observation_margins"]
+    saved = lc.load_agent(FIFTH_RELEASE / "saved-agent.safetensors", trust_code=True)
+    assert lc.evaluate(saved, deals=2).margins.tolist() == outputs["saved_agent_margins"]
+    assert str(unpickled(FIFTH_RELEASE, "game").view()) == outputs["game_view"]
+
+
+def test_a_log_of_0_5_0_answers_every_call(tmp_path):
+    log = shutil.copy(FIFTH_RELEASE / "calls.jsonl", tmp_path)
+    agent = lc.TextAgent(lambda _prompt: pytest.fail("it was asked again"), log=log, name="first")
+    result = lc.evaluate(agent, "greedy", 1, rules="tiny")
+    assert result.margins.tolist() == outputs_of(FIFTH_RELEASE)["logged_margins"]
+
+
+def test_the_benchmarks_results_of_0_5_0_keep_their_curves():
+    (own, *_) = lc.training.compare(FIFTH_RELEASE / "results.json").by_task["standard-50k-v1"]
+    stored = json.loads((FIFTH_RELEASE / "results.json").read_text())["standard-50k-v1"]
+    assert own.entry.curve.win_rates == stored["curve"]["win_rates"]
+    assert own.entry.seconds == stored["seconds"]
