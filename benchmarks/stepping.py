@@ -60,11 +60,14 @@ def first_step(cache):
 
 
 if __name__ == "__main__":
-    tic_tac_toe, large = aec(pettingzoo.make("aec", "classic/tictactoe-v3")), vector(100_000)
+    tic_tac_toe = aec(pettingzoo.make("aec", "classic/tictactoe-v3"))
+    as_default = vector(1024, dtype="float32", opponent="heuristic")
+    large = vector(100_000)
     print(HEADER)
     for name, work, peer in (
-        ("AEC steps", aec(lc.env(observation_dtype="int8")), tic_tac_toe),
-        ("vector steps, 1,024 games", vector(1024), tic_tac_toe),
+        ("AEC steps, with the defaults", aec(lc.env()), tic_tac_toe),
+        ("vector steps, with the defaults", as_default, tic_tac_toe),
+        ("vector steps, int8 against `random`", vector(1024), tic_tac_toe),
         ("games in `lc.evaluate`", evaluation, tic_tac_toe),
         ("OpenSpiel gin rummy steps", gin_rummy(), tic_tac_toe),
         ("stock `MaskablePPO` steps", stock_sb3(), tic_tac_toe),

@@ -43,10 +43,10 @@ def random_actions(masks, rng):
     return (rng.integers(1, 2**15, masks.shape, np.int16) * masks).argmax(-1)
 
 
-def vector(games, threads=1, dtype="int8"):
+def vector(games, threads=1, dtype="int8", opponent="random"):
     """Only `step` is timed, with its observations and masks. Choosing the actions is not."""
     env = gymnasium.make_vec(
-        "LostCities-v0", num_envs=games, opponent="random", threads=threads, observation_dtype=dtype
+        "LostCities-v0", num_envs=games, opponent=opponent, threads=threads, observation_dtype=dtype
     )
     rng, (observation, _) = np.random.default_rng(0), env.reset(seed=0)
 
