@@ -104,7 +104,8 @@ def arguments(function):
     signature = inspect.signature(function)
     kept = [p for name, p in signature.parameters.items() if name != "self"]
     bare = [parameter.replace(annotation=parameter.empty) for parameter in kept]
-    return str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    text = str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    return re.sub(r"<function (\w+) at \w+>", r"lc.\1", text)
 
 
 def is_plain_data(thing):

@@ -65,7 +65,8 @@ def legal_moves(view: View) -> dict[str, int]:
     """The action of each legal move, by its words. Identical wagers give one move."""
     whole_turn = view.phase == "card"
     moves: dict[str, int] = {}
-    for action in legal_turns(view) if whole_turn else view.legal_actions:
+    actions = legal_turns(view) if whole_turn else view.legal_actions
+    for action in actions:
         moves.setdefault(describe(view, action, whole_turn), action)
     return moves
 

@@ -77,7 +77,7 @@ def test_play_and_replay_take_one(cli, monkeypatch):
     code, out, _ = cli(
         "play", "--seed", 1, *(f"--{x}=own_code:Diarist" for x in ("against", "hints"))
     )
-    assert (code, out.count("Diarist would")) == (0, 2)
+    assert (code, out.count("Diarist, would")) == (0, 2)
     assert cli("replay", "own_code:Diarist", "--against", "own_code:Diarist", "--rounds", 3)[0] == 0
 
 

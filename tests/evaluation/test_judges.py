@@ -33,7 +33,7 @@ def test_the_small_game_has_its_own_opponent_and_judge(cli, monkeypatch):
     typing(monkeypatch, "hint")
     out = cli("play", "--rules", "small")[1]
     assert "You play champion-small-v1" in out
-    assert "champion-small-v1 would" in out
+    assert "The judge would" in out
     out = cli("review", "greedy", "--against", "random", "--rules=small", "--deals=1", "--json")[1]
     assert json.loads(out)["judge"] == "champion-small-v1"
 
@@ -68,15 +68,15 @@ def test_a_record_is_judged_by_its_own_player_while_that_file_is_unchanged(cli, 
 def test_the_judge_gives_the_hints_and_stays_in_the_printed_commands(cli, mine, monkeypatch):
     game = ["play", "--against", "greedy", "--rules", str(VARIANT), "--seed", 0]
     typing(monkeypatch, "hint")
-    assert "heuristic-v1 would" in cli(*game)[1]
+    assert "Your adviser, heuristic-v1, would" in cli(*game)[1]
 
     typing(monkeypatch, "hint", lc.describe(lc.Game(seed=0, rules=VARIANT).view(), 8), "deck")
     out = cli(*game, "--judge", mine)[1]
-    assert f"{mine} would" in out
+    assert "The judge would" in out
     review, resume = (shlex.split(part.splitlines()[0]) for part in out.split("lostcities ")[1:])
     assert cli(*review)[0] == 0
     typing(monkeypatch, "hint")
-    assert f"{mine} would" in cli(*resume)[1]
+    assert "The judge would" in cli(*resume)[1]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_a_run_and_a_comparison_plot_any_metric(tmp_path):
 
 def test_a_replay_refuses_what_is_not_its_own(tmp_path):
     record, other = (play_game("greedy", "greedy", lc.Rules.of("small"), seed) for seed in (0, 1))
-    assert "judged by" in lc.replay(record, review=True).html
+    assert '"judge":"champion-small-v1"' in lc.replay(record, review=True).html
     with pytest.raises(lc.InputError, match="its own record"):
         lc.replay(record, lc.review(other, seats=[]))
     with pytest.raises(lc.InputError, match=r"game\.record\(\)"):

@@ -158,4 +158,4 @@ def test_the_commands_take_the_rules(cli, monkeypatch):
     monkeypatch.setattr("builtins.input", lambda _prompt: next(answers))
     _, out, _ = cli("play", "--rules", "small", "--against", "greedy")
     assert "Rules: small." in out
-    assert "champion-small-v1 would" in out
+    assert "The judge would" in out
