@@ -10,10 +10,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from lostcities_env.agents.specs import CHAMPIONS
 from lostcities_env.benchmark import TASKS, score
 from lostcities_env.benchmark.standings import Standings, references, task_rows
 from lostcities_env.benchmark.tasks import OPPONENT
 from lostcities_env.evaluation.judges import shipped
+
+from tuning import tasks_of
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "lostcities_env" / "benchmark"
@@ -24,10 +27,6 @@ SCORES = ("win_rate", "win_rate_ci", "margin", "margin_ci")
 def config_of(method):
     """`quick` is the row for no tuning. Each other method has a config for each of its tasks."""
     return "quick" if method == "quick" else f"benchmarks/tuned/{method}"
-
-
-def can_train(method, task):
-    return method not in ("sb3", "dqn") or len(TASKS[task].training_rules) == 1
 
 
 def measure(method, task, folder, jobs):
@@ -48,7 +47,7 @@ def store(method, task, entry):
 def players_of(task):
     players = {}
     for name in dict.fromkeys(["greedy-v1", OPPONENT, task.reference_player]):
-        result = score(shipped(name) if name.startswith("champion") else name, task)
+        result = score(shipped(name) if name in CHAMPIONS else name, task)
         players[name] = {key: getattr(result, key) for key in SCORES}
     return players
 
@@ -58,7 +57,8 @@ def write(file, content):
 
 
 def draw():
-    rows = {name: task_rows(task, references()) for name, task in TASKS.items()}
+    methods = references()
+    rows = {name: task_rows(task, methods) for name, task in TASKS.items()}
     figure = Standings(rows, left_out={}).plot()
     (ROOT / "docs/images/benchmark.png").write_bytes(figure.as_file(".png", dpi=100))
 
@@ -74,6 +74,6 @@ if __name__ == "__main__":
         write(PACKAGE / "players.json", {name: players_of(task) for name, task in TASKS.items()})
     for task in args.task or TASKS:
         for method in args.method or METHODS:
-            if can_train(method, task):
+            if task in tasks_of(method):
                 store(method, task, measure(method, task, args.folder.resolve(), args.jobs))
     draw()

@@ -75,6 +75,7 @@ class Ladder(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """What `lostcities ladder --json` prints."""
+        fallbacks = {name: asdict(some) for name, some in self.fallbacks.items()}
         return {
             "ratings": [asdict(rating) for rating in self.ratings],
             "pairings": [pairing.to_dict() for pairing in self.pairings],
@@ -83,7 +84,7 @@ class Ladder(Shown):
             "payoffs": self.payoffs.tolist(),
             "equilibrium": self.equilibrium.tolist(),
             "left_out": self.left_out,
-            "fallbacks": {name: asdict(some) for name, some in self.fallbacks.items()},
+            "fallbacks": fallbacks,
         }
 
     def table(self, with_payoffs: bool = True) -> list[list[str]]:

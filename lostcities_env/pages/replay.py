@@ -137,7 +137,7 @@ def replay_page(
         "firstStep": _first_step(review, turn, names),
         "turn": turn,
         "mistakes": review and _mistakes(review),
-        "judgedSeats": review and sorted({move.seat for move in review.moves}),
+        "judgedSeats": review and _judged_seats(review),
         "split": review and course and review.split(),
         "wayBack": way_back,
     }
@@ -176,6 +176,10 @@ def _large_luck(course: luck.Course) -> list[dict[str, int]]:
         for turns, points in enumerate(course.draws)
         if abs(points) >= _LARGE_LUCK
     ]
+
+
+def _judged_seats(review: Review) -> list[int]:
+    return sorted({move.seat for move in review.moves})
 
 
 def _mistakes(review: Review) -> list[dict[str, Any]]:

@@ -15,8 +15,8 @@ from ...evaluation.ratings import Ladder, ladder
 from ...evaluation.result import Result
 from ...evaluation.statistics import FALSE_ALARMS, p_value_of_winning
 from ...notebooks import Shown
-from ..runs.run import BUDGET_SPENT, CHECKPOINTS_NAME, Run, policies_in
-from .logs import runs_in
+from ..runs.run import CHECKPOINTS_NAME, Run, policies_in
+from .logs import budget_shortfall, runs_in, stop_in_words
 
 _LATE = 0.75  # the share of a run after which a gain counts as still improving
 
@@ -126,9 +126,8 @@ def _with_policies(agents: Entrants) -> tuple[dict[str, dict[int, str]], dict[st
                 policy_name = f"{name} at {turns:,}" if given else file
                 runs[name][turns] = policy_name
                 players.append((policy_name, file))
-            if run.stopped != BUDGET_SPENT and run.progress < 1:
-                cause = run.stopped or "still going, or killed"
-                unfinished[name] = f"at {int(100 * run.progress)}% of its budget ({cause})"
+            if shortfall := budget_shortfall(run.progress, run.stopped):
+                unfinished[name] = f"{shortfall} ({stop_in_words(run.stopped)})"
     if not runs:
         raise InputError("a history needs a run folder among its agents")
     return runs, unfinished, players

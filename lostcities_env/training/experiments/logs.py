@@ -108,7 +108,7 @@ class Log:
     @property
     def state(self) -> str:
         """Why it stopped, in words."""
-        return self.stopped or "still going, or killed"
+        return stop_in_words(self.stopped)
 
     @property
     def scored_turns(self) -> int:
@@ -119,8 +119,8 @@ class Log:
     def shortfall(self) -> str | None:
         """How far an unfinished run got. It is None for one that trained and saved to its end."""
         spent = self.config.budget.share_spent(self.last["turns"], self.last["seconds"])
-        if spent < 1 and self.stopped != BUDGET_SPENT:
-            return f"at {int(100 * spent)}% of its budget"
+        if shortfall := budget_shortfall(spent, self.stopped):
+            return shortfall
         if self.policy_turns < self.last["turns"]:
             return f"last saved at {self.policy_turns:,} of its {self.last['turns']:,} turns"
         return None
@@ -133,6 +133,17 @@ class Log:
         if self.last_evaluation and "win_rate" not in self.last:
             return "its final policy was not evaluated"
         return None
+
+
+def stop_in_words(stopped: str | None) -> str:
+    return stopped or "still going, or killed"
+
+
+def budget_shortfall(spent: float, stopped: str | None) -> str | None:
+    """How far a run got, from the share of its budget that it spent. It is None if it spent all."""
+    if spent < 1 and stopped != BUDGET_SPENT:
+        return f"at {int(100 * spent)}% of its budget"
+    return None
 
 
 def run_folders(folders: Iterable[str | os.PathLike[str]]) -> list[Path]:
