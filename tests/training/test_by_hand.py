@@ -48,7 +48,9 @@ def learner_of(keys, seed=0, kind=PpoLearner):
 
 
 def assert_close(ours, exact, name):
-    np.testing.assert_allclose(ours, exact, 1e-3, 2e-5 * np.abs(exact).max() + 1e-6, err_msg=name)
+    # A saturated tanh leaves only its last bit to the gradient, and NumPy rounds it otherwise.
+    floor = 1e-5 if name.startswith("odds.") else 1e-6
+    np.testing.assert_allclose(ours, exact, 1e-3, 2e-5 * np.abs(exact).max() + floor, err_msg=name)
 
 
 @settings(max_examples=40)

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+from importlib import metadata
 from itertools import combinations
 from pathlib import Path
 
@@ -42,7 +43,8 @@ def test_a_run_folder_holds_the_whole_story(unbroken):
     assert [row["turns"] for row in unbroken.metrics] == list(range(256, 8193, 256))
     assert "win_rate" in unbroken.metrics[-1]
     (launch,) = unbroken.history
-    assert (launch["stopped"], launch["versions"]["torch"]) == ("budget spent", torch.__version__)
+    assert launch["stopped"] == "budget spent"
+    assert launch["versions"]["torch"] == metadata.version("torch")
     assert (launch["precision"], launch["code"]) == ("float32", None)
     assert launch["processor"] in Path("/proc/cpuinfo").read_text() + platform.machine()
     assert len(list((unbroken.path / "checkpoints").glob("*.ckpt"))) == 3
