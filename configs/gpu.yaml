@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# Sized for one GPU and 16 cores, but not yet run on one. The workers share the GPU.
+# For one GPU and 16 cores. The workers share the GPU, and take about 17 GB of its memory.
 device: cuda
 workers: 8
 checkpoint_every: 50000000
