@@ -22,12 +22,10 @@ FIRST_TASK = "standard-300k-v1"
 FIRST_TASK_TRIALS = 24  # some at random, one at `GUESS`, and the others near the best so far
 RANDOM_TRIALS = 15
 LATER_TRIALS = 6  # on each other task: the first task's best, and then near the best so far
-LONGEST_TASK = "standard-4m-v1"
-LONGEST_TASK_TRIALS = 4  # as on the other tasks, but the second is at `LONG_GUESS`
-TRIALS = {FIRST_TASK: FIRST_TASK_TRIALS, LONGEST_TASK: LONGEST_TASK_TRIALS}
+LONGEST_TASK = "standard-4m-v1"  # its second trial is at `LONG_GUESS`
 SEED = 100
-EVALUATION = {"evaluation.against": "heuristic-v1", "evaluation.deals": 4000}
-EVALUATION["evaluation.every"] = 10**9
+DEALS = 4000
+LONGEST_TASK_DEALS = 16_000  # its trials end within a point or two of each other
 
 # Each is drawn evenly on a logarithmic scale. A nearby trial may leave its range.
 RANGES = {
@@ -45,6 +43,33 @@ GUESS = {"batch": 2048, "minibatches": 4, "passes": 3, "rate": 1.17, "reach": 2}
 GUESS |= {"exploration": 0.04, "width": 48, "own": 1, "gated": True}
 # The same for a long run, where a wider network and a longer reach have time to pay.
 LONG_GUESS = {"batch": 4096, "passes": 2, "reach": 3.3, "width": 64}
+# Settings that were chosen by hand for long runs of two baselines. Each has one more trial there.
+LONG_RUN_TURNS = 2_000_000
+NARROW = {"network.width": 48, "network.gated": False, "network.critic_blocks": 0, "ppo.clip": 0.2}
+CHOSEN_BY_HAND = {
+    "plain": {
+        **NARROW,
+        "ppo.learning_rate": 0.008,
+        "env.num_envs": 512,
+        "ppo.horizon": 16,
+        "ppo.minibatch": 1024,
+        "ppo.epochs": 4,
+        "ppo.gae_lambda": 0.8,
+        "ppo.entropy": 0.04,
+    },
+    "sb3": {
+        **NARROW,
+        "ppo.learning_rate": 0.007,
+        "env.num_envs": 1024,
+        "ppo.horizon": 32,
+        "ppo.minibatch": 2048,
+        "ppo.epochs": 1,
+        "ppo.gae_lambda": 0.85,
+        "ppo.entropy": 0.05,
+        "pool.every": 200_000,
+        "ppo.warmup": 0.02,
+    },
+}
 NEARBY_SPREAD = 0.3  # the deviation of a nearby trial, as a share of each logarithmic range
 CHANCE_TO_MOVE = 0.5  # that a nearby trial changes any one setting
 # A task with k times the turns begins with k to these powers times the first task's best.
@@ -173,14 +198,30 @@ def write_config(file, method, settings):
     file.write_text(yaml.safe_dump({"extends": METHODS[method].base, **settings}, sort_keys=False))
 
 
-def run_trial(point, method, task, out):
-    """Train at a point. The result is the final win rate on the run's own validation deals."""
-    settings = settings_at(point, method, task)
+def next_trial(method, task, trials):
+    """The settings to try next, and the point that they come from. None after the last."""
+    searched = FIRST_TASK_TRIALS if task.name == FIRST_TASK else LATER_TRIALS
+    done = len(trials[task.name])
+    if done < searched:
+        point = next_point(method, task, trials)
+        return {"point": point, "settings": settings_at(point, method, task)}
+    if done == searched and task.turns >= LONG_RUN_TURNS and method in CHOSEN_BY_HAND:
+        return {"settings": CHOSEN_BY_HAND[method]}
+    return None
+
+
+def run_trial(trial, method, task, out):
+    """The trial with its result, which is the final win rate on the run's own validation deals."""
     config = TUNED / method / "trial.yaml"
-    write_config(config, method, settings)
-    done = sweep(config, out, EVALUATION | {"seed": SEED}, task=task)
+    write_config(config, method, trial["settings"])
+    overrides = {
+        "seed": SEED,
+        "evaluation.against": "heuristic-v1",
+        "evaluation.deals": LONGEST_TASK_DEALS if task.name == LONGEST_TASK else DEALS,
+        "evaluation.every": 10**9,
+    }
+    done = sweep(config, out, overrides, task=task)
     config.unlink()
-    trial = {"point": point, "settings": settings}
     if done.failed:
         (cause,) = done.failed.values()
         return trial | {"win_rate": 0.0, "failure": cause}
@@ -193,9 +234,8 @@ def tune(method, task, folder):
     file.parent.mkdir(parents=True, exist_ok=True)
     trials = json.loads(file.read_text()) if file.exists() else {}
     own = trials.setdefault(task.name, [])
-    while len(own) < TRIALS.get(task.name, LATER_TRIALS):
-        point = next_point(method, task, trials)
-        own.append(run_trial(point, method, task, folder / method / task.name / str(len(own))))
+    while trial := next_trial(method, task, trials):
+        own.append(run_trial(trial, method, task, folder / method / task.name / str(len(own))))
         file.write_text(json.dumps(trials, indent=1) + "\n")
         print(method, task.name, f"{own[-1]['win_rate']:.1%}", own[-1]["settings"], flush=True)
     write_config(TUNED / method / f"{task.name}.yaml", method, best_of(own)["settings"])

@@ -114,3 +114,23 @@ def test_the_references_have_five_seeds_of_the_configs_as_they_are_now(name, mon
             config = f"{config}/{name}.yaml"
         stored = load_config(entry["config"], {"keep_policies": 20})
         assert stored == fit_to_task(config, None, task).config
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_a_task_has_a_reference_of_each_method_that_can_train_on_it(name):
+    methods = {"efficient", "mmd", "plain", "quick"}
+    if len(TASKS[name].training_rules) == 1:
+        methods |= {"sb3", "dqn"}
+    assert set(TASKS[name].references) == methods
+
+
+@pytest.mark.parametrize(
+    ("method", "config", "task"),
+    [
+        *((name, name, "standard-300k-v1") for name in ("efficient", "mmd", "plain", "sb3")),
+        ("dqn", "training/dqn.yaml", "standard-4m-v1"),
+    ],
+)
+def test_a_methods_own_config_has_the_settings_that_won(method, config, task, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert load_config(config) == load_config(f"benchmarks/tuned/{method}/{task}.yaml")

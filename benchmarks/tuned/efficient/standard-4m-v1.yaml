@@ -7,6 +7,6 @@ ppo.epochs: 2
 ppo.gae_lambda: 0.7
 ppo.entropy: 0.04
 network.width: 64
-network.gated: false
-network.critic_blocks: 0
-ppo.clip: 0.12
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.2

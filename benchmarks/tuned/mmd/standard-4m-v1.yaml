@@ -1,0 +1,12 @@
+extends: mmd
+ppo.learning_rate: 0.007
+env.num_envs: 512
+ppo.horizon: 16
+ppo.minibatch: 1024
+ppo.epochs: 2
+ppo.gae_lambda: 0.88
+ppo.entropy: 0.04
+network.width: 64
+network.gated: true
+network.critic_blocks: 1
+ppo.kl_weight: 0.26

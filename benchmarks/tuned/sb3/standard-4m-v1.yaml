@@ -1,0 +1,14 @@
+extends: sb3
+ppo.learning_rate: 0.0059
+env.num_envs: 256
+ppo.horizon: 8
+ppo.minibatch: 512
+ppo.epochs: 2
+ppo.gae_lambda: 0.7
+ppo.entropy: 0.04
+network.width: 64
+network.gated: true
+network.critic_blocks: 1
+ppo.clip: 0.2
+pool.every: 133333
+ppo.warmup: 0.05
