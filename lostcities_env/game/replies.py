@@ -11,7 +11,7 @@ from ..errors import IllegalActionError
 from . import seeds
 from .cards import COLOR_NAMES
 from .view import View
-from .words import describe, legal_turns, parse_action
+from .words import describe, legal_actions, parse_action
 
 _WORD = re.compile(r"\\[nrt]|([a-z]+|[0-9]+)")  # an escaped line break in JSON is no word
 _FILLER = frozenset(
@@ -65,8 +65,7 @@ def legal_moves(view: View) -> dict[str, int]:
     """The action of each legal move, by its words. Identical wagers give one move."""
     whole_turn = view.phase == "card"
     moves: dict[str, int] = {}
-    actions = legal_turns(view) if whole_turn else view.legal_actions
-    for action in actions:
+    for action in legal_actions(view, whole_turn):
         moves.setdefault(describe(view, action, whole_turn), action)
     return moves
 

@@ -71,7 +71,7 @@ def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
     if action is None:
         hint = _hint(view, whole_turn)
         raise IllegalActionError(f"cannot read {text.strip()!r} as a move; {hint}")
-    legal = legal_turns(view) if whole_turn else view.legal_actions
+    legal = legal_actions(view, whole_turn)
     if action not in legal:
         reason = _turn_obstacle(view, action) if whole_turn else obstacle(view, action)
         raise IllegalActionError(f"cannot {describe(view, action, whole_turn)}: {reason}")
@@ -80,7 +80,7 @@ def parse_action(view: View, text: str, whole_turn: bool = False) -> int:
 
 def _hint(view: View, whole_turn: bool) -> str:
     """The first and the last of the legal moves, as examples of how to write one."""
-    legal = legal_turns(view) if whole_turn else view.legal_actions
+    legal = legal_actions(view, whole_turn)
     if not legal:
         return obstacle(view, DRAW_DECK)
     examples = dict.fromkeys(describe(view, action, whole_turn) for action in (legal[0], legal[-1]))
@@ -91,7 +91,10 @@ def _words(text: str) -> list[str]:
     return [word for word in re.findall(r"[a-z]+|\d+|\S", text) if word not in _FILLER]
 
 
-def legal_turns(view: View) -> tuple[int, ...]:
+def legal_actions(view: View, whole_turn: bool) -> tuple[int, ...]:
+    """The legal whole turns, or else the legal actions of the view's phase."""
+    if not whole_turn:
+        return view.legal_actions
     return codec.legal_actions(codec.write_view(view), rules_of(view), view.player, whole_turn=True)
 
 
