@@ -15,6 +15,7 @@ from typing import NamedTuple
 import yaml
 
 from lostcities_env.benchmark import TASKS
+from lostcities_env.benchmark.tasks import OPPONENT
 from lostcities_env.training import sweep
 
 TUNED = Path(__file__).parent / "tuned"
@@ -216,7 +217,7 @@ def run_trial(trial, method, task, out):
     write_config(config, method, trial["settings"])
     overrides = {
         "seed": SEED,
-        "evaluation.against": "heuristic-v1",
+        "evaluation.against": OPPONENT,
         "evaluation.deals": LONGEST_TASK_DEALS if task.name == LONGEST_TASK else DEALS,
         "evaluation.every": 10**9,
     }
